@@ -1,0 +1,40 @@
+project(
+  'kymo',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'cpp_std=c++17', 'buildtype=debugoptimized', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DKYMO_VERSION="@0@"'.format(meson.project_version()),
+  '-Wno-unused-parameter',
+  '-Wshadow',
+  '-Wmissing-prototypes',
+  language: 'c',
+)
+
+root_include = include_directories('.')
+public_include = include_directories('include')
+private_libdir = get_option('libdir') / 'kymo'
+
+threads_dep = dependency('threads')
+math_dep = cc.find_library('m')
+
+install_subdir('include/kymo', install_dir: get_option('includedir'))
+subdir('sdk/probe')
+subdir('sdk/bench')
+
+if get_option('tools')
+  glib_dep = dependency('glib-2.0', version: '>= 2.74')
+  subdir('schema')
+  subdir('sdk/recorder')
+  subdir('viewer')
+  subdir('data')
+endif
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,131 @@
+/* What a trace holds. Times are nanoseconds from the start of the trace, and may be negative on a
+ * named track. Every string is valid UTF-8. */
+#pragma once
+
+#include <glib.h>
+
+#define KYMO_ERROR (kymo_error_quark())
+GQuark kymo_error_quark(void);
+
+typedef enum {
+    KYMO_ERROR_FAILED,
+    KYMO_ERROR_NOT_A_TRACE,
+    KYMO_ERROR_NEWER_FORMAT,
+    KYMO_ERROR_DAMAGED,
+    KYMO_ERROR_DISK_FULL,
+    KYMO_ERROR_CANCELLED,
+} KymoError;
+
+typedef enum {
+    KYMO_KIND_BLOCK,
+    KYMO_KIND_EVENT,
+    KYMO_KIND_MARKER,
+    KYMO_KIND_COUNTER,
+    KYMO_KIND_ARG,
+    KYMO_KIND_WAIT, /* a block during which the thread waited for the recorder */
+    KYMO_KIND_COUNT,
+} KymoKind;
+
+/* The word in descriptors.kind. */
+const char *kymo_kind_name(KymoKind kind);
+
+#define KYMO_NO_COLOR (-1)
+
+typedef struct {
+    guint32 id;      /* from 1 */
+    guint32 name_id; /* the lowest id among blocks of this name, or among other kinds of it */
+    KymoKind kind;
+    const char *name;
+    const char *file;
+    const char *unit; /* or NULL */
+    int line;
+    gint32 color; /* 0xRRGGBB or KYMO_NO_COLOR */
+    gboolean enabled;
+} KymoDescriptor;
+
+typedef struct {
+    guint32 id; /* from 1 */
+    int pid;
+    const char *name;
+    const char *ending; /* NULL if unknown */
+    gint64 start_ns, end_ns;
+} KymoProcess;
+
+/* A thread's records are kept as two streams of pages. */
+typedef enum {
+    KYMO_STREAM_BLOCKS,
+    KYMO_STREAM_POINTS, /* events, markers and counter values */
+    KYMO_STREAM_COUNT,
+} KymoStream;
+
+typedef struct {
+    guint32 id; /* from 1 */
+    guint32 process;
+    int pid;
+    int tid; /* 0 for a named track, which takes several threads of one name if blocks overlap */
+    const char *name;
+    gint64 start_ns, end_ns;
+    guint32 depths; /* the deepest block's depth + 1 */
+    gint64 n_blocks, n_points;
+    gint64 first_block_id; /* a block's id in SQL is this + its ordinal */
+    gint64 next_ordinal;   /* above every ordinal */
+    gint64 first_page[KYMO_STREAM_COUNT], end_page[KYMO_STREAM_COUNT];
+} KymoThread;
+
+typedef enum { KYMO_VALUE_NONE, KYMO_VALUE_INT, KYMO_VALUE_REAL, KYMO_VALUE_TEXT } KymoValueType;
+
+typedef struct {
+    KymoValueType type;
+    union {
+        gint64 integer;
+        double real;
+        const char *text;
+    };
+} KymoValue;
+
+#define KYMO_NO_BLOCK (-1)
+
+typedef struct {
+    guint32 thread;
+    guint32 descriptor;
+    gint64 ordinal; /* counts the thread's blocks in the order they began */
+    gint64 parent;  /* an ordinal, or KYMO_NO_BLOCK */
+    gint64 start_ns, end_ns, self_ns;
+    guint32 depth;
+    gboolean unfinished; /* its end was never seen; end_ns is the last time known */
+    const char *text;    /* or NULL */
+} KymoBlock;
+
+typedef struct {
+    guint32 key; /* a descriptor */
+    KymoValue value;
+} KymoArg;
+
+/* An event or marker, whose value is its text or none, or one value of a counter. */
+typedef struct {
+    gint64 time_ns;
+    guint32 descriptor;
+    KymoValue value;
+} KymoPoint;
+
+/* One block or point, or a stretch of neighbours too close together to tell apart. */
+typedef struct {
+    gint64 start_ns, end_ns;
+    gint64 count;
+    guint32 lane;       /* the depth of blocks, the descriptor of points */
+    guint32 descriptor; /* of the longest block */
+    union {
+        struct {
+            gint64 busy_ns, longest_ns;
+            gboolean unfinished;
+        };
+        struct {
+            double min, max; /* of a counter, leaving NaN out unless there is nothing else */
+            double last;
+        };
+    };
+    const char *text; /* when count is 1: the start of the label, or NULL */
+} KymoRun;
+
+/* Hears how far a long job is, from 0 to 1. Returning FALSE ends it with KYMO_ERROR_CANCELLED. */
+typedef gboolean (*KymoProgress)(double fraction, gpointer data);

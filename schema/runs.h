@@ -1,0 +1,28 @@
+/* Runs: what a stream looks like at a given resolution. */
+#pragma once
+
+#include "schema/trace.h"
+
+/* Runs sorted by lane, then time. It owns their texts and may outlive its trace. */
+typedef struct {
+    KymoRun *runs;
+    gsize n_runs;
+    GStringChunk *texts;
+} KymoRuns;
+
+void kymo_runs_free(KymoRuns *runs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoRuns, kymo_runs_free)
+
+typedef struct {
+    guint32 thread;
+    KymoStream stream;
+    gint64 from_ns, to_ns;
+    gint64 pixel_ns;               /* at least 1 */
+    guint32 first_lane, last_lane; /* both included */
+} KymoRunQuery;
+
+/* Everything that touches the range, at a cost that follows its width in pixels. A block a few
+ * pixels wide is always a run of its own, with its true start and end, and a run of several is at
+ * most a few pixels wide. A counter's lane starts with the last run before the range, if there is
+ * one, of which only end_ns and last are of use. */
+KymoRuns *kymo_trace_query_runs(KymoTrace *trace, const KymoRunQuery *query, GError **error);

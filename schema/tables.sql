@@ -1,0 +1,146 @@
+-- The stored schema. docs/trace-format.md describes it and the blobs.
+-- Times are integer nanoseconds from the start of the trace.
+
+-- state, duration_ns, wall_start_ns, monotonic_start_ns, boot, time_axis, recorder and the like.
+CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+CREATE TABLE processes (
+    id INTEGER PRIMARY KEY,
+    pid INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    ts INTEGER NOT NULL,
+    end_ts INTEGER,
+    ending TEXT,         -- 'exit 0', 'signal 11 (SIGSEGV)', 'exec', 'stopped'; NULL if unknown
+    descriptor_map BLOB  -- of a merged process: the id here of each id in its blobs
+);
+
+CREATE TABLE threads (
+    id INTEGER PRIMARY KEY,
+    process INTEGER NOT NULL,
+    pid INTEGER NOT NULL,
+    tid INTEGER NOT NULL,  -- 0 for a named track
+    name TEXT NOT NULL,
+    ts INTEGER NOT NULL DEFAULT 0,
+    end_ts INTEGER NOT NULL DEFAULT 0,
+    depths INTEGER NOT NULL DEFAULT 0,
+    blocks INTEGER NOT NULL DEFAULT 0,
+    points INTEGER NOT NULL DEFAULT 0,
+    -- The pages that are stored; a flight recording drops the oldest.
+    first_block_page INTEGER NOT NULL DEFAULT 0,
+    block_pages INTEGER NOT NULL DEFAULT 0,
+    first_point_page INTEGER NOT NULL DEFAULT 0,
+    point_pages INTEGER NOT NULL DEFAULT 0,
+    next_ordinal INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE descriptors (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,  -- block, event, marker, counter, arg or wait
+    name TEXT NOT NULL,
+    file TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    color INTEGER,  -- 0xRRGGBB; NULL if the site gave none
+    enabled INTEGER NOT NULL,
+    unit TEXT
+);
+
+CREATE TABLE environment (
+    pid INTEGER,  -- NULL for a fact about the whole trace
+    section TEXT NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL
+);
+CREATE UNIQUE INDEX environment_keys ON environment (ifnull(pid, 0), section, key);
+
+CREATE TABLE benchmarks (
+    name TEXT PRIMARY KEY,
+    failure TEXT,  -- NULL if it ran well
+    traced_iterations INTEGER NOT NULL
+);
+
+CREATE TABLE benchmark_samples (
+    benchmark TEXT NOT NULL,
+    pid INTEGER NOT NULL,
+    iterations INTEGER NOT NULL,
+    dur INTEGER NOT NULL
+);
+
+CREATE TABLE losses (
+    pid INTEGER,
+    tid INTEGER,  -- NULL if the loss is not one thread's
+    ts INTEGER NOT NULL,
+    count INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    dur INTEGER NOT NULL
+);
+
+-- Which event, marker and counter descriptors each thread used.
+CREATE TABLE series (
+    descriptor INTEGER NOT NULL,
+    thread INTEGER NOT NULL,
+    PRIMARY KEY (descriptor, thread)
+) WITHOUT ROWID;
+
+-- Level 0 is a page. A node of level L summarises pages seq * 4^L up to (seq + 1) * 4^L.
+CREATE TABLE nodes (
+    id INTEGER PRIMARY KEY,
+    thread INTEGER NOT NULL,
+    stream INTEGER NOT NULL,  -- 0 blocks, 1 points
+    level INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
+    ts INTEGER NOT NULL,
+    end_ts INTEGER NOT NULL,
+    count INTEGER NOT NULL,
+    first_ordinal INTEGER NOT NULL,
+    open_before INTEGER NOT NULL,  -- the innermost block open at ts, or -1
+    open_after INTEGER NOT NULL,   -- and at end_ts
+    grain INTEGER NOT NULL,        -- the widest stretch that runs merges
+    runs BLOB NOT NULL,
+    data BLOB  -- a page's records, or a higher node's totals
+);
+CREATE UNIQUE INDEX node_places ON nodes (thread, stream, level, seq);
+
+-- Blocks that do not begin and end in one page.
+CREATE TABLE long_blocks (
+    thread INTEGER NOT NULL,
+    ordinal INTEGER NOT NULL,
+    parent INTEGER NOT NULL,
+    depth INTEGER NOT NULL,
+    descriptor INTEGER NOT NULL,
+    ts INTEGER NOT NULL,
+    end_ts INTEGER,  -- NULL while it is open
+    children_dur INTEGER NOT NULL,
+    unfinished INTEGER NOT NULL,
+    text TEXT,
+    PRIMARY KEY (thread, ordinal)
+) WITHOUT ROWID;
+
+CREATE TABLE long_args (
+    thread INTEGER NOT NULL,
+    ordinal INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (thread, ordinal, seq)
+) WITHOUT ROWID;
+
+-- The whole trace's totals, written when it is finished.
+CREATE TABLE totals (
+    descriptor INTEGER PRIMARY KEY,
+    count INTEGER NOT NULL,
+    total_dur INTEGER NOT NULL,
+    self_dur INTEGER NOT NULL,
+    sum_dur INTEGER NOT NULL,
+    min_dur INTEGER NOT NULL,
+    max_dur INTEGER NOT NULL
+);
+
+CREATE TABLE paths (
+    id INTEGER PRIMARY KEY,
+    parent_id INTEGER,
+    descriptor INTEGER,  -- NULL for the root
+    name TEXT,
+    count INTEGER NOT NULL,
+    total_dur INTEGER NOT NULL,
+    self_dur INTEGER NOT NULL,
+    folded_dur INTEGER NOT NULL
+);

@@ -1,0 +1,41 @@
+/* An open trace. It is never written to. One thread uses it at a time: a worker opens its own.
+ * Every error message starts with the file's name. */
+#pragma once
+
+#include "schema/database.h"
+#include "schema/model.h"
+
+typedef struct KymoTrace KymoTrace;
+
+typedef struct {
+    guint32 descriptor, thread;
+} KymoSeries;
+
+/* What is read on opening. It never changes, so any thread may read it while the trace is open.
+ * Arrays with ids are indexed by id: element 0 is unused, and element n_... is the last. */
+typedef struct {
+    const char *path;
+    gboolean finished;       /* FALSE while it is being recorded, or until it is recovered */
+    gint64 start_ns, end_ns; /* start_ns is 0 unless the start was dropped or a track is earlier */
+    gint64 wall_start_ns;    /* time 0, since 1970 */
+    gint64 n_blocks, n_points;
+    const KymoDescriptor *descriptors;
+    const KymoProcess *processes;
+    const KymoThread *threads;
+    guint32 n_descriptors, n_processes, n_threads;
+    const KymoSeries *series; /* from 0, sorted: which threads have points of which descriptor */
+    guint32 n_series;
+} KymoTraceInfo;
+
+KymoTrace *kymo_trace_open(const char *path, GError **error);
+
+/* Reads the main database of a connection that stays the caller's. Free the trace first. */
+KymoTrace *kymo_trace_new_for_database(sqlite3 *db, GError **error);
+
+void kymo_trace_free(KymoTrace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoTrace, kymo_trace_free)
+
+const KymoTraceInfo *kymo_trace_get_info(const KymoTrace *trace);
+
+/* For the plain tables: environment, benchmarks, benchmark_samples, losses, meta. */
+sqlite3 *kymo_trace_get_database(KymoTrace *trace);

@@ -1,0 +1,6 @@
+draw_sources = files(
+)
+
+draw_deps = [analysis_dep, dependency('cairo'), dependency('pangocairo')]
+draw_lib = static_library('kymo-draw', draw_sources, dependencies: draw_deps)
+draw_dep = declare_dependency(link_with: draw_lib, dependencies: draw_deps)

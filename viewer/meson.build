@@ -1,0 +1,10 @@
+subdir('analysis')
+subdir('draw')
+subdir('cli')
+
+gtk_dep = dependency('gtk4', version: '>= 4.8', required: get_option('viewer'))
+adwaita_dep = dependency('libadwaita-1', version: '>= 1.2', required: get_option('viewer'))
+has_viewer = gtk_dep.found() and adwaita_dep.found()
+if has_viewer
+  subdir('ui')
+endif
