@@ -35,6 +35,6 @@ if get_option('tools')
   subdir('viewer')
   subdir('data')
 endif
-if get_option('tests')
+if get_option('tools') and get_option('tests')
   subdir('tests')
 endif

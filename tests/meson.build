@@ -1,0 +1,35 @@
+# Programs that tests run, from programs/NAME.c. kymo_test_program("NAME") finds one.
+traced_programs = [
+]
+
+# GTest suites, from test-NAME.c. Each may give 'sources', 'dependencies' and a 'timeout' in seconds.
+suites = {
+}
+
+# Built programs, each found by kymo_test_program() under its key.
+built_programs = {
+  'kymo': kymo_cli,
+}
+
+foreach name : traced_programs
+  built_programs += {
+    name: executable(name, 'programs' / name + '.c', dependencies: [kymo_dep, threads_dep, math_dep]),
+  }
+endforeach
+
+subdir('support')
+
+foreach name, suite : suites
+  test(
+    name,
+    executable(
+      'test-' + name,
+      ['test-' + name + '.c', suite.get('sources', [])],
+      dependencies: [support_dep, suite.get('dependencies', [])],
+    ),
+    args: ['--keep-going'],
+    protocol: 'tap',
+    depends: support_programs,
+    timeout: suite.get('timeout', 120),
+  )
+endforeach

@@ -1,4 +1,7 @@
 analysis_sources = files(
+  'facts.c',
+  'names.c',
+  'units.c',
 )
 
 analysis_lib = static_library('kymo-analysis', analysis_sources, dependencies: [schema_dep, math_dep])

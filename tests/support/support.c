@@ -1,0 +1,104 @@
+#include "tests/support/support.h"
+
+#include <sys/wait.h>
+
+void kymo_test_init(int *argc, char ***argv)
+{
+    g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name != NULL; name++) {
+        if (g_str_has_prefix(*name, "KYMO_"))
+            g_unsetenv(*name);
+    }
+}
+
+/* GTest gives each case a home of its own, and removes it afterwards. */
+const char *kymo_test_folder(void)
+{
+    g_assert_no_errno(g_mkdir_with_parents(g_get_home_dir(), 0755));
+    return g_get_home_dir();
+}
+
+const char *kymo_test_path(const char *name)
+{
+    g_autofree char *path = g_build_filename(kymo_test_folder(), name, NULL);
+    return g_intern_string(path);
+}
+
+const char *kymo_test_program(const char *name)
+{
+    static const struct {
+        const char *name, *path;
+    } programs[] = {KYMO_TEST_PROGRAMS};
+    for (gsize i = 0; i < G_N_ELEMENTS(programs); i++) {
+        if (g_str_equal(programs[i].name, name))
+            return programs[i].path;
+    }
+    g_error("tests/meson.build lists no program '%s'", name);
+}
+
+void kymo_test_run_free(KymoTestRun *run)
+{
+    g_free(run->out);
+    g_free(run->err);
+    g_free(run);
+}
+
+KymoTestRun *kymo_test_run(const char *const *argv, const char *const *settings)
+{
+    g_auto(GStrv) environment = g_get_environ();
+    for (; settings != NULL && *settings != NULL; settings++) {
+        g_auto(GStrv) parts = g_strsplit(*settings, "=", 2);
+        environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+    }
+
+    KymoTestRun *run = g_new0(KymoTestRun, 1);
+    g_autoptr(GError) error = NULL;
+    int status = 0;
+    g_spawn_sync(kymo_test_folder(), (char **)argv, environment, G_SPAWN_SEARCH_PATH, NULL, NULL,
+                 &run->out, &run->err, &status, &error);
+    g_assert_no_error(error);
+    run->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return run;
+}
+
+char *kymo_test_output(const char *const *argv, const char *const *settings)
+{
+    g_autoptr(KymoTestRun) run = kymo_test_run(argv, settings);
+    if (run->status != 0)
+        g_error("%s exited with %d:\n%s%s", g_strjoinv(" ", (char **)argv), run->status, run->out,
+                run->err);
+    return g_steal_pointer(&run->out);
+}
+
+const char *kymo_test_record(const char *trace_name, const char *const *argv)
+{
+    const char *path = kymo_test_path(trace_name);
+    g_autofree char *setting = g_strconcat("KYMO_OUTPUT=", path, NULL);
+    g_free(kymo_test_output(argv, KYMO_WORDS(setting)));
+    return path;
+}
+
+char *kymo_test_query(const char *trace, const char *sql)
+{
+    g_autofree char *csv = kymo_test_kymo_output("sql", "--format", "csv", "--", trace, sql);
+    const char *rows = strchr(csv, '\n');
+    g_assert_nonnull(rows);
+    rows++;
+    return g_strndup(rows, *rows ? strlen(rows) - 1 : 0);
+}
+
+void kymo_test_check_contains(const char *text, const char *part, const char *place)
+{
+    if (text == NULL || strstr(text, part) == NULL)
+        g_error("%s: '%s' is not in:\n%s", place, part, text ? text : "(null)");
+}
+
+void kymo_test_check_refused(const KymoTestRun *run, const char *part, const char *place)
+{
+    const char *line_end = strchr(run->err, '\n');
+    if (run->status != 2 || line_end == NULL || line_end[1] != '\0')
+        g_error("%s: expected status 2 and one line, got %d and:\n%s", place, run->status,
+                run->err);
+    kymo_test_check_contains(run->err, part, place);
+}

@@ -1,0 +1,61 @@
+/* What test suites share. A helper that cannot do its job fails the test. */
+#pragma once
+
+#include "tests/support/paths.h" /* KYMO_TEST_SOURCE_ROOT and KYMO_TEST_BUILD_ROOT */
+
+#include <glib.h>
+
+/* g_test_init(), with a temporary folder for each case and no KYMO_ variable inherited. */
+void kymo_test_init(int *argc, char ***argv);
+
+/* The current case's own folder, empty at first and removed after it. */
+const char *kymo_test_folder(void);
+
+/* A path in that folder. The string lasts for good. */
+const char *kymo_test_path(const char *name);
+
+/* A program from built_programs or traced_programs in tests/meson.build. */
+const char *kymo_test_program(const char *name);
+
+/* A list of strings that ends with NULL. */
+#define KYMO_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+typedef struct {
+    int status; /* the exit status, or 128 + the signal */
+    char *out, *err;
+} KymoTestRun;
+
+void kymo_test_run_free(KymoTestRun *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoTestRun, kymo_test_run_free)
+
+/* Runs a command in the case's folder, to its end. settings is NULL or a list of "NAME=value". */
+KymoTestRun *kymo_test_run(const char *const *argv, const char *const *settings);
+
+/* The same for a command that must exit with 0; gives its stdout. (transfer full) */
+char *kymo_test_output(const char *const *argv, const char *const *settings);
+
+#define kymo_test_kymo(...) kymo_test_run(KYMO_WORDS(kymo_test_program("kymo"), __VA_ARGS__), NULL)
+#define kymo_test_kymo_output(...) \
+    kymo_test_output(KYMO_WORDS(kymo_test_program("kymo"), __VA_ARGS__), NULL)
+
+/* Records a command that must exit with 0 into the case's folder; gives the trace's path. */
+const char *kymo_test_record(const char *trace_name, const char *const *argv);
+
+/* What 'kymo sql' answers, as CSV without the heading and the last line's end: "a,1\nb,2".
+ * (transfer full) */
+char *kymo_test_query(const char *trace, const char *sql);
+
+#define kymo_assert_query(trace, sql, expected)                 \
+    G_STMT_START                                                \
+    {                                                           \
+        g_autofree char *answer_ = kymo_test_query(trace, sql); \
+        g_assert_cmpstr(answer_, ==, expected);                 \
+    }                                                           \
+    G_STMT_END
+
+#define kymo_assert_contains(text, part) kymo_test_check_contains(text, part, G_STRLOC)
+void kymo_test_check_contains(const char *text, const char *part, const char *place);
+
+/* The run exited with 2 and one line on stderr, which holds part. */
+#define kymo_assert_refused(run, part) kymo_test_check_refused(run, part, G_STRLOC)
+void kymo_test_check_refused(const KymoTestRun *run, const char *part, const char *place);

@@ -1,0 +1,44 @@
+#include "viewer/analysis/names.h"
+
+static int compare_rows(gconstpointer first, gconstpointer second)
+{
+    const KymoNameTotal *a = first, *b = second;
+    if (a->total_ns != b->total_ns)
+        return a->total_ns > b->total_ns ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+static void add_total(KymoNameTotal *row, const KymoTotal *total)
+{
+    row->count += total->count;
+    row->total_ns += total->total_ns;
+    row->self_ns += total->self_ns;
+    row->sum_ns += total->sum_ns;
+    row->mean_ns = (double)row->sum_ns / (double)row->count;
+    row->min_ns = MIN(row->min_ns, total->min_ns);
+    row->max_ns = MAX(row->max_ns, total->max_ns);
+}
+
+GArray *kymo_totals_by_name(const KymoTraceInfo *info, const KymoTotals *totals,
+                            const guint8 *hidden)
+{
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(KymoNameTotal));
+    g_autofree guint *row_numbers = g_new0(guint, (gsize)info->n_descriptors + 1);
+
+    for (gsize i = 0; i < totals->n_rows; i++) {
+        const KymoTotal *total = &totals->rows[i];
+        if (total->count <= 0 || (hidden != NULL && hidden[total->descriptor]))
+            continue;
+        const KymoDescriptor *descriptor = &info->descriptors[total->descriptor];
+        guint *row_number = &row_numbers[descriptor->name_id];
+        if (*row_number == 0) {
+            KymoNameTotal row = {
+                .name = descriptor->name, .name_id = descriptor->name_id, .min_ns = G_MAXINT64};
+            g_array_append_val(rows, row);
+            *row_number = rows->len;
+        }
+        add_total(&g_array_index(rows, KymoNameTotal, *row_number - 1), total);
+    }
+    g_array_sort(rows, compare_rows);
+    return rows;
+}

@@ -1,0 +1,24 @@
+#include "viewer/formats/numbers.h"
+
+#include <math.h>
+
+void kymo_append_integer(GString *out, gint64 value)
+{
+    char text[24];
+    g_string_append_len(out, text, g_snprintf(text, sizeof text, "%" G_GINT64_FORMAT, value));
+}
+
+void kymo_append_real(GString *out, double value)
+{
+    if (!isfinite(value)) {
+        g_string_append(out, isnan(value) ? "NaN" : value < 0 ? "-Inf" : "Inf");
+        return;
+    }
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(text, sizeof text, "%.15g", value);
+    if (g_ascii_strtod(text, NULL) != value)
+        g_ascii_dtostr(text, sizeof text, value);
+    g_string_append(out, text);
+    if (strpbrk(text, ".e") == NULL)
+        g_string_append(out, ".0");
+}
