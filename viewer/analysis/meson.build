@@ -1,6 +1,8 @@
 analysis_sources = files(
+  'call-tree.c',
   'facts.c',
   'names.c',
+  'timeline.c',
   'units.c',
 )
 

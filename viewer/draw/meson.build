@@ -1,4 +1,7 @@
 draw_sources = files(
+  'flame.c',
+  'labels.c',
+  'theme.c',
 )
 
 draw_deps = [analysis_dep, dependency('cairo'), dependency('pangocairo')]

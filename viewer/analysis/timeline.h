@@ -1,0 +1,71 @@
+/* The tracks of a trace, and what they hold in a range at a resolution. */
+#pragma once
+
+#include "schema/runs.h"
+
+typedef enum {
+    KYMO_TRACK_MARKERS, /* of all processes; first, if there are any */
+    KYMO_TRACK_PROCESS, /* a heading, when there are several processes */
+    KYMO_TRACK_THREAD,
+    KYMO_TRACK_COUNTER, /* one name in one process, whichever threads set it */
+    KYMO_TRACK_KIND_COUNT,
+} KymoTrackKind;
+
+typedef struct {
+    KymoTrackKind kind;
+    const char *name;
+    const KymoProcess *process; /* NULL for markers */
+    const KymoThread *thread;   /* of a thread's track */
+    GArray *series;             /* of KymoSeries, by thread: its events, markers or values */
+} KymoTrack;
+
+/* It never changes, so any thread may read it. It borrows info. */
+typedef struct {
+    const KymoTraceInfo *info;
+    KymoTrack *tracks;
+    guint n_tracks;
+    GArray *losses; /* of KymoLoss */
+} KymoTimeline;
+
+KymoTimeline *kymo_timeline_new(KymoTrace *trace, GError **error);
+void kymo_timeline_free(KymoTimeline *timeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoTimeline, kymo_timeline_free)
+
+/* The first of the track's point descriptors that is not hidden, or 0. */
+guint32 kymo_track_find_shown_descriptor(const KymoTrack *track, const guint8 *hidden);
+
+/* The part of one track that is wanted. */
+typedef struct {
+    guint track;
+    guint32 first_depth, n_depths;
+} KymoTrackWindow;
+
+typedef struct {
+    gint64 from_ns, to_ns, pixel_ns;
+    GArray *windows; /* of KymoTrackWindow, in the order of the tracks */
+} KymoSliceQuery;
+
+void kymo_slice_query_free(KymoSliceQuery *query);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoSliceQuery, kymo_slice_query_free)
+
+typedef struct {
+    guint track;
+    KymoRuns *blocks; /* or NULL */
+    GArray *points;   /* of KymoRun, by end_ns */
+    GArray *gaps;     /* of KymoRun, by start_ns: count is what was lost, and text is why */
+} KymoTrackSlice;
+
+/* Enough to draw one picture. It borrows from its timeline, but not from the trace queried. */
+typedef struct {
+    GArray *tracks; /* of KymoTrackSlice */
+    GStringChunk *texts;
+} KymoSlice;
+
+/* trace is the timeline's, or the same file opened by another thread. */
+KymoSlice *kymo_timeline_query(const KymoTimeline *timeline, KymoTrace *trace,
+                               const KymoSliceQuery *query, GError **error);
+void kymo_slice_free(KymoSlice *slice);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoSlice, kymo_slice_free)
+
+/* NULL if the track was not asked for. */
+const KymoTrackSlice *kymo_slice_find_track(const KymoSlice *slice, guint track);
