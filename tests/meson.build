@@ -4,6 +4,7 @@ traced_programs = [
 
 # GTest suites, from test-NAME.c. Each may give 'sources', 'dependencies' and a 'timeout' in seconds.
 suites = {
+  'environment': {'sources': environment_sources, 'dependencies': environment_deps},
 }
 
 # Built programs, each found by kymo_test_program() under its key.

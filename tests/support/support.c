@@ -2,12 +2,18 @@
 
 #include <sys/wait.h>
 
+static void ignore_message(const char *domain, GLogLevelFlags level, const char *text,
+                           gpointer data)
+{
+}
+
 void kymo_test_init(int *argc, char ***argv)
 {
     g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_log_set_handler("GLib", G_LOG_LEVEL_DEBUG, ignore_message, NULL);
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name != NULL; name++) {
-        if (g_str_has_prefix(*name, "KYMO_"))
+        if (g_str_has_prefix(*name, "KYMO_") || g_str_has_prefix(*name, "GIT_"))
             g_unsetenv(*name);
     }
 }

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-/* g_test_init(), with a temporary folder for each case and no KYMO_ variable inherited. */
+/* g_test_init(), with a temporary folder for each case and no KYMO_ or GIT_ variable inherited. */
 void kymo_test_init(int *argc, char ***argv);
 
 /* The current case's own folder, empty at first and removed after it. */
