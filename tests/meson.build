@@ -4,6 +4,7 @@ traced_programs = [
 
 # GTest suites, from test-NAME.c. Each may give 'sources', 'dependencies' and a 'timeout' in seconds.
 suites = {
+  'units': {},
   'environment': {'sources': environment_sources, 'dependencies': environment_deps},
 }
 

@@ -94,6 +94,11 @@ char *kymo_test_query(const char *trace, const char *sql)
     return g_strndup(rows, *rows ? strlen(rows) - 1 : 0);
 }
 
+void kymo_test_edit_trace(const char *trace, const char *sql)
+{
+    g_free(kymo_test_output(KYMO_WORDS("sqlite3", "-bail", trace, sql), NULL));
+}
+
 void kymo_test_check_contains(const char *text, const char *part, const char *place)
 {
     if (text == NULL || strstr(text, part) == NULL)

@@ -45,6 +45,9 @@ const char *kymo_test_record(const char *trace_name, const char *const *argv);
  * (transfer full) */
 char *kymo_test_query(const char *trace, const char *sql);
 
+/* Changes a trace's stored tables, to make a damaged or unusual one. */
+void kymo_test_edit_trace(const char *trace, const char *sql);
+
 #define kymo_assert_query(trace, sql, expected)                 \
     G_STMT_START                                                \
     {                                                           \
