@@ -1,5 +1,6 @@
 analysis_sources = files(
   'call-tree.c',
+  'exact.c',
   'facts.c',
   'names.c',
   'timeline.c',

@@ -71,8 +71,7 @@ static void cache_free(gpointer data)
 
 static Cache *cache_new(void)
 {
-    g_autoptr(PangoContext) context =
-        pango_font_map_create_context(pango_cairo_font_map_get_default());
+    PangoContext *context = pango_font_map_create_context(pango_cairo_font_map_get_default());
     cairo_font_options_t *options = cairo_font_options_create();
     cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
     cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_SLIGHT);
@@ -93,6 +92,7 @@ static Cache *cache_new(void)
         cache->labels[font] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, label_free);
         cache->ellipses[font] = label_new(layout, "…");
     }
+    g_object_unref(context);
     return cache;
 }
 

@@ -1,7 +1,13 @@
 draw_sources = files(
   'flame.c',
   'labels.c',
+  'pixels.c',
   'theme.c',
+  'timeline-counter.c',
+  'timeline-instants.c',
+  'timeline-ruler.c',
+  'timeline-thread.c',
+  'timeline.c',
 )
 
 draw_deps = [analysis_dep, dependency('cairo'), dependency('pangocairo')]

@@ -1,0 +1,225 @@
+/* A thread's track: a row of events, then a lane of blocks for each depth. */
+#include <math.h>
+
+#include "viewer/analysis/units.h"
+#include "viewer/draw/pixels.h"
+#include "viewer/draw/timeline-track.h"
+
+#define EVENTS_PX 16
+#define BLOCK_PX (KYMO_TIMELINE_LANE_PX - 1)
+#define MIN_LABELLED_PX 26
+#define MAX_DEPTHS 1000000
+
+static int events_height(const KymoTrackPlace *place)
+{
+    return kymo_track_find_shown_descriptor(place->track, place->view->hidden) ? EVENTS_PX : 0;
+}
+
+static int count_depths(const KymoTrackPlace *place)
+{
+    return (int)MIN(place->track->thread->depths, place->collapsed ? 1 : MAX_DEPTHS);
+}
+
+static int lanes_top(const KymoTrackPlace *place)
+{
+    return place->top + KYMO_TRACK_PADDING_PX + events_height(place);
+}
+
+static int measure(const KymoTrackPlace *place)
+{
+    int content = events_height(place) + count_depths(place) * KYMO_TIMELINE_LANE_PX;
+    return MAX(content, KYMO_TIMELINE_LANE_PX) + 2 * KYMO_TRACK_PADDING_PX;
+}
+
+static void find_depths(const KymoTrackPlace *place, int top, int bottom, KymoTrackWindow *window)
+{
+    int first = MAX(top - lanes_top(place), 0) / KYMO_TIMELINE_LANE_PX;
+    int end = MIN((bottom - lanes_top(place)) / KYMO_TIMELINE_LANE_PX + 1, count_depths(place));
+    window->first_depth = first;
+    window->n_depths = MAX(end - first, 0);
+}
+
+typedef struct {
+    int left, right, top;
+} Box;
+
+/* At least a pixel wide, and cut off just outside the plot. */
+static Box box_of(const KymoTimelineView *view, gint64 start_ns, gint64 end_ns, int top)
+{
+    int left = (int)floor(kymo_timeline_view_x(view, start_ns));
+    int right = (int)floor(kymo_timeline_view_x(view, end_ns));
+    return (Box){MAX(left, KYMO_TIMELINE_GUTTER_PX - 4), MIN(MAX(right, left + 1), view->width + 4),
+                 top};
+}
+
+static void draw_label(const KymoTimelineView *view, cairo_t *cr, const KymoRun *run, Box box,
+                       KymoColor ink)
+{
+    double x = MAX(box.left, KYMO_TIMELINE_GUTTER_PX) + 4, end = MIN(box.right, view->width) - 4;
+    double middle = box.top + BLOCK_PX / 2.0;
+    const char *name = view->timeline->info->descriptors[run->descriptor].name;
+    kymo_set_color(cr, ink, 0.92);
+    x += kymo_label_draw(cr, KYMO_FONT_NORMAL, name, x, middle, end - x) + 7;
+    if (end - x < MIN_LABELLED_PX)
+        return;
+    kymo_set_color(cr, ink, 0.68);
+    if (run->text != NULL)
+        x += kymo_label_draw(cr, KYMO_FONT_NORMAL, run->text, x, middle, end - x) + 7;
+    if (end - x < 56)
+        return;
+    g_autofree char *duration = kymo_format_duration((double)run->end_ns - (double)run->start_ns);
+    g_autofree char *note = run->unfinished ? g_strconcat("unfinished after ", duration, NULL)
+                                            : g_steal_pointer(&duration);
+    kymo_label_draw(cr, KYMO_FONT_SMALL, note, x, middle, end - x);
+}
+
+/* A torn right edge. */
+static void mark_unfinished(const KymoTimelineView *view, cairo_t *cr, Box box)
+{
+    double depth = MIN(box.right - box.left, 6);
+    kymo_set_color(cr, view->theme->error, 1);
+    cairo_move_to(cr, box.right, box.top);
+    for (int i = 0; i <= 6; i++)
+        cairo_line_to(cr, box.right - (i % 2 ? depth : depth / 3), box.top + BLOCK_PX * i / 6.0);
+    cairo_line_to(cr, box.right, box.top + BLOCK_PX);
+    cairo_fill(cr);
+}
+
+typedef struct {
+    const KymoRun *run;
+    Box box;
+} Detail;
+
+static void draw_detail(const KymoTimelineView *view, cairo_t *cr, const KymoRun *run, Box box)
+{
+    KymoColor ink = kymo_label_color(kymo_timeline_view_color(view, run->descriptor));
+    if (view->timeline->info->descriptors[run->descriptor].kind == KYMO_KIND_WAIT) {
+        kymo_set_color(cr, ink, 0.22);
+        kymo_hatch_rectangle(cr, box.left, box.top, box.right - box.left, BLOCK_PX);
+    }
+    if (run->unfinished)
+        mark_unfinished(view, cr, box);
+    if (run->count == 1 && box.right - box.left >= MIN_LABELLED_PX)
+        draw_label(view, cr, run, box, ink);
+}
+
+static void draw_blocks(const KymoTrackPlace *place, cairo_t *cr, const KymoRuns *blocks)
+{
+    const KymoTimelineView *view = place->view;
+    g_autoptr(GArray) details = g_array_new(FALSE, FALSE, sizeof(Detail));
+    int top = lanes_top(place), n_depths = count_depths(place), previous_right = 0;
+    const KymoRun *previous = NULL;
+    KymoPixels pixels = kymo_pixels_begin(cr);
+    for (gsize i = 0; i < blocks->n_runs && blocks->runs[i].lane < (guint32)n_depths; i++) {
+        const KymoRun *run = &blocks->runs[i];
+        Box box =
+            box_of(view, run->start_ns, run->end_ns, top + (int)run->lane * KYMO_TIMELINE_LANE_PX);
+        if (box.top >= pixels.clip_bottom || box.top + BLOCK_PX <= pixels.clip_top)
+            continue;
+        if (kymo_timeline_view_hides(view, run->descriptor)) {
+            /* Its longest block is hidden, but the others may not be. */
+            if (run->count > 1)
+                kymo_pixels_fill(&pixels, view->theme->neutral, box.left, box.top + BLOCK_PX - 1,
+                                 box.right, box.top + BLOCK_PX);
+            continue;
+        }
+        /* A pixel that two runs share goes to the longer block. */
+        if (previous && previous->lane == run->lane && previous->longest_ns > run->longest_ns)
+            box.left = MAX(box.left, previous_right);
+        if (box.right <= box.left)
+            continue;
+        if (run->count == 1 && box.right - box.left > 3)
+            box.right--;
+        kymo_pixels_fill(&pixels, kymo_timeline_view_color(view, run->descriptor), box.left,
+                         box.top, box.right, box.top + BLOCK_PX);
+        if (run->unfinished || box.right - box.left >= MIN_LABELLED_PX / 2)
+            g_array_append_vals(details, &(Detail){run, box}, 1);
+        previous = run;
+        previous_right = box.right;
+    }
+    kymo_pixels_end(&pixels);
+    for (guint i = 0; i < details->len; i++) {
+        const Detail *detail = &g_array_index(details, Detail, i);
+        draw_detail(view, cr, detail->run, detail->box);
+    }
+}
+
+static void draw_gap(const KymoTrackPlace *place, cairo_t *cr, const KymoRun *gap)
+{
+    const KymoTimelineView *view = place->view;
+    Box box = box_of(view, gap->start_ns, gap->end_ns, MAX(place->top, 0));
+    int width = MAX(box.right - box.left, 3);
+    int height = MIN(place->top + place->height - 1, view->height) - box.top;
+    if (box.right <= box.left)
+        return;
+    kymo_set_color(cr, view->theme->error, width > 8 ? 0.12 : 0.6);
+    cairo_rectangle(cr, box.left, box.top, width, height);
+    cairo_fill(cr);
+    kymo_set_color(cr, view->theme->error, 0.5);
+    if (width > 8)
+        kymo_hatch_rectangle(cr, box.left, box.top, width, height);
+}
+
+static void outline_chosen(const KymoTrackPlace *place, cairo_t *cr, const KymoBlock *block)
+{
+    Box box = box_of(place->view, block->start_ns, block->end_ns,
+                     lanes_top(place) + (int)block->depth * KYMO_TIMELINE_LANE_PX);
+    if (box.right <= box.left)
+        return;
+    kymo_set_color(cr, place->view->theme->text, 1);
+    cairo_set_line_width(cr, 2);
+    cairo_rectangle(cr, box.left, box.top, MAX(box.right - box.left - 1, 2), BLOCK_PX);
+    cairo_stroke(cr);
+}
+
+static void draw(const KymoTrackPlace *place, cairo_t *cr)
+{
+    const KymoBlock *chosen = place->view->chosen;
+    if (events_height(place) > 0)
+        kymo_instants_draw(place, cr, lanes_top(place) - EVENTS_PX / 2 - 2);
+    if (place->slice->blocks != NULL)
+        draw_blocks(place, cr, place->slice->blocks);
+    for (guint i = 0; i < place->slice->gaps->len; i++)
+        draw_gap(place, cr, &g_array_index(place->slice->gaps, KymoRun, i));
+    if (chosen != NULL && chosen->thread == place->track->thread->id &&
+        chosen->depth < (guint32)count_depths(place))
+        outline_chosen(place, cr, chosen);
+}
+
+static const KymoRun *pick_block(const KymoTrackPlace *place, double x, guint32 depth)
+{
+    const KymoRuns *blocks = place->slice->blocks;
+    if (blocks == NULL || blocks->n_runs == 0 || depth >= (guint32)count_depths(place))
+        return NULL;
+    gsize first = 0, end = blocks->n_runs;
+    while (first < end && blocks->runs[first].lane < depth)
+        first++;
+    while (end > first && blocks->runs[end - 1].lane > depth)
+        end--;
+    return kymo_timeline_view_find_run(place->view, blocks->runs + first, end - first, x,
+                                       KYMO_PICK_SLACK_PX);
+}
+
+static void pick(const KymoTrackPlace *place, double x, double y, KymoHit *hit)
+{
+    const GArray *gaps = place->slice->gaps;
+    if (y < lanes_top(place)) {
+        kymo_instants_pick(place, x, hit);
+    } else {
+        hit->run = pick_block(place, x, (guint32)((y - lanes_top(place)) / KYMO_TIMELINE_LANE_PX));
+        hit->kind = KYMO_HIT_BLOCKS;
+    }
+    if (hit->run != NULL)
+        return;
+    hit->run = kymo_timeline_view_find_run(place->view, (const KymoRun *)gaps->data, gaps->len, x,
+                                           KYMO_PICK_SLACK_PX);
+    hit->kind = hit->run ? KYMO_HIT_GAP : KYMO_HIT_NOTHING;
+}
+
+static char *describe(const KymoTrackPlace *place)
+{
+    int tid = place->track->thread->tid;
+    return tid != 0 ? g_strdup_printf("%d", tid) : NULL;
+}
+
+const KymoTrackOps kymo_thread_track_ops = {measure, find_depths, draw, pick, describe};

@@ -1,0 +1,50 @@
+/* What the timeline asks of each kind of track, and what those share. */
+#pragma once
+
+#include "viewer/draw/labels.h"
+#include "viewer/draw/timeline.h"
+
+#define KYMO_TRACK_PADDING_PX 5
+#define KYMO_PICK_SLACK_PX 3
+
+typedef struct {
+    const KymoTimelineView *view;
+    const KymoTrack *track;
+    const KymoTrackSlice *slice; /* for draw and pick */
+    gboolean collapsed;
+    int top, height; /* in the picture; not for measure */
+} KymoTrackPlace;
+
+typedef struct {
+    /* 0 leaves the track out. */
+    int (*measure)(const KymoTrackPlace *place);
+    /* The rest may be NULL. */
+    void (*find_depths)(const KymoTrackPlace *place, int top, int bottom, KymoTrackWindow *window);
+    void (*draw)(const KymoTrackPlace *place, cairo_t *cr);
+    void (*pick)(const KymoTrackPlace *place, double x, double y, KymoHit *hit);
+    /* Small print beside the name. (transfer full) */
+    char *(*describe)(const KymoTrackPlace *place);
+} KymoTrackOps;
+
+extern const KymoTrackOps kymo_marker_track_ops, kymo_thread_track_ops, kymo_counter_track_ops;
+
+static inline gboolean kymo_timeline_view_hides(const KymoTimelineView *view, guint32 descriptor)
+{
+    return view->hidden != NULL && view->hidden[descriptor];
+}
+
+KymoColor kymo_timeline_view_color(const KymoTimelineView *view, guint32 descriptor);
+
+/* The shown run nearest to x, within slack_px, or NULL. */
+const KymoRun *kymo_timeline_view_find_run(const KymoTimelineView *view, const KymoRun *runs,
+                                           gsize n_runs, double x, double slack_px);
+
+/* A row of events or markers: a diamond for each, with its name where there is room. */
+void kymo_instants_draw(const KymoTrackPlace *place, cairo_t *cr, int middle_y);
+void kymo_instants_pick(const KymoTrackPlace *place, double x, KymoHit *hit);
+
+/* The markers' lines, down from their track across all others. */
+void kymo_marker_lines_draw(const KymoTrackPlace *place, cairo_t *cr);
+
+/* The ruler, and its grid behind the tracks. */
+void kymo_ruler_draw(const KymoTimelineView *view, cairo_t *cr);

@@ -1,0 +1,76 @@
+/* A picture of a timeline: where its tracks lie, what to query for it, drawing and picking. */
+#pragma once
+
+#include "viewer/analysis/timeline.h"
+#include "viewer/draw/theme.h"
+
+#define KYMO_TIMELINE_GUTTER_PX 168 /* track names, left of the plot */
+#define KYMO_TIMELINE_RULER_PX 28
+#define KYMO_TIMELINE_LANE_PX 20
+
+/* Views stay within this of time 0, so that differences of their times cannot overflow. */
+#define KYMO_TIME_LIMIT_NS (G_MAXINT64 / 8)
+
+typedef struct {
+    gint64 from_ns, to_ns;
+} KymoRange;
+
+typedef struct {
+    const KymoTimeline *timeline;
+    int width, height;
+    int scroll_y;
+    KymoRange visible;       /* not empty */
+    KymoRange selection;     /* shaded unless it is empty */
+    const KymoBlock *chosen; /* outlined, or NULL */
+    /*< private >*/
+    const KymoTheme *theme;
+    const guint8 *hidden;
+    guint8 *collapsed;  /* by track */
+    int *tops;          /* by track, and one more: from the ruler, before scrolling */
+    KymoColor *palette; /* by descriptor, filled on use */
+} KymoTimelineView;
+
+/* Shows all of the timeline, which must outlive it, in the light theme. */
+KymoTimelineView *kymo_timeline_view_new(const KymoTimeline *timeline);
+void kymo_timeline_view_free(KymoTimelineView *view);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoTimelineView, kymo_timeline_view_free)
+
+void kymo_timeline_view_set_theme(KymoTimelineView *view, const KymoTheme *theme);
+
+/* hidden is by descriptor id, or NULL, and is borrowed. Set it again when it changes. */
+void kymo_timeline_view_set_hidden(KymoTimelineView *view, const guint8 *hidden);
+
+/* Switches a thread's track between all its depths and the top one. */
+void kymo_timeline_view_toggle_track(KymoTimelineView *view, guint track);
+
+/* The height that shows every track. */
+int kymo_timeline_view_measure(const KymoTimelineView *view);
+
+/* Times far outside the view give an x that is merely well outside it. */
+double kymo_timeline_view_x(const KymoTimelineView *view, gint64 time_ns);
+gint64 kymo_timeline_view_time(const KymoTimelineView *view, double x);
+
+/* Asks for what is visible and margin_px around it. (transfer full) */
+KymoSliceQuery *kymo_timeline_view_plan(const KymoTimelineView *view, int margin_px);
+
+/* slice may be NULL, or planned for another range: what it has is drawn in its place. */
+void kymo_timeline_view_draw(KymoTimelineView *view, const KymoSlice *slice, cairo_t *cr);
+
+typedef enum {
+    KYMO_HIT_NOTHING,
+    KYMO_HIT_RULER,
+    KYMO_HIT_TRACK_NAME,
+    KYMO_HIT_BLOCKS,
+    KYMO_HIT_INSTANTS,
+    KYMO_HIT_COUNTER,
+    KYMO_HIT_GAP,
+} KymoHitKind;
+
+typedef struct {
+    KymoHitKind kind;
+    guint track;
+    const KymoRun *run; /* the slice's, for the last four kinds */
+} KymoHit;
+
+KymoHit kymo_timeline_view_pick(const KymoTimelineView *view, const KymoSlice *slice, double x,
+                                double y);
