@@ -1,0 +1,21 @@
+/* What the runner knows of each benchmark, and the table it prints at the end. */
+#pragma once
+
+#include "sdk/bench/job.h"
+#include "sdk/bench/registry.h"
+
+#include <stddef.h>
+
+typedef struct {
+    const KymoBenchmark *benchmark;
+    char failure[KYMO_JOB_FAILURE_SIZE]; /* empty while all is well */
+    int64_t spent_ns;
+    int64_t iterations;
+    int n_processes;
+    double *process_ns; /* each process's typical time for one iteration */
+} KymoTally;
+
+/* Sorts the values, of which there is at least one. */
+double kymo_summary_median(double *values, size_t count);
+
+void kymo_summary_print(KymoTally *tallies, size_t count);
