@@ -7,10 +7,12 @@
 #include <err.h>
 #include <errno.h>
 #include <kymo/bench.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -145,13 +147,24 @@ static void trace_all(Run *run)
     show_progress("", 0, 0);
 }
 
+/* The usual name for a trace, made here so that the summary can give it. */
+static const char *name_trace(char *name, size_t size)
+{
+    char stamp[32];
+    time_t now = time(NULL);
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &(struct tm){0}));
+    snprintf(name, size, "%.200s-%s-%d.kymo", program_invocation_short_name, stamp, getpid());
+    return name;
+}
+
 static int record(Run *run)
 {
-    const char *output = run->options.output;
+    char name[NAME_MAX + 1];
+    const char *output = run->options.output ? run->options.output : name_trace(name, sizeof name);
     int started = kymo_start(output);
     if (started != 0 && started != -EALREADY)
         return EXIT_ERROR; /* kymo_start() has said why */
-    if (started == -EALREADY && output != NULL)
+    if (started == -EALREADY && run->options.output != NULL)
         warnx("this program is already being recorded: the results go into that trace, and %s is "
               "not written",
               output);

@@ -1,0 +1,105 @@
+#include "viewer/analysis/compare-environment.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "viewer/analysis/facts.h"
+
+static void pair_free(gpointer data)
+{
+    KymoFactPair *pair = data;
+    g_free(pair->section);
+    g_free(pair->key);
+    g_free(pair->values[KYMO_BASE]);
+    g_free(pair->values[KYMO_NEW]);
+    g_free(pair);
+}
+
+static int order_by_key(const char *section, const char *key, const KymoFact *other)
+{
+    int order = strcmp(section, other->section);
+    return order != 0 ? order : strcmp(key, other->key);
+}
+
+static int order_facts(gconstpointer a, gconstpointer b)
+{
+    const KymoFact *left = a, *right = b;
+    int order = order_by_key(left->section, left->key, right);
+    return order != 0 ? order : strcmp(left->value, right->value);
+}
+
+typedef struct {
+    const KymoFact *next, *end;
+} Facts;
+
+/* Takes the facts with the pair's key off the front, and joins their distinct values. */
+static char *take_values(Facts *facts, const KymoFactPair *pair)
+{
+    g_autoptr(GPtrArray) values = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    for (; facts->next != facts->end && order_by_key(pair->section, pair->key, facts->next) == 0;
+         facts->next++)
+        if (values->len == 0 || !g_str_equal(values->pdata[values->len - 1], facts->next->value))
+            g_ptr_array_add(values, facts->next->value);
+    return values->len > 0 ? g_strjoinv("; ", (char **)values->pdata) : NULL;
+}
+
+static KymoFactPair *take_pair(Facts *base, Facts *new)
+{
+    const KymoFact *first = base->next != base->end ? base->next : new->next;
+    if (new->next != new->end && order_facts(new->next, first) < 0)
+        first = new->next;
+    KymoFactPair *pair = g_new0(KymoFactPair, 1);
+    pair->section = g_strdup(first->section);
+    pair->key = g_strdup(first->key);
+    pair->values[KYMO_BASE] = take_values(base, pair);
+    pair->values[KYMO_NEW] = take_values(new, pair);
+    pair->differs = g_strcmp0(pair->values[KYMO_BASE], pair->values[KYMO_NEW]) != 0;
+    return pair;
+}
+
+/* A trace of several benchmark programs has a reference time from each. NaN if there is none. */
+static double mean_logarithm(const char *values)
+{
+    g_auto(GStrv) parts = g_strsplit(values != NULL ? values : "", ";", -1);
+    double sum = 0;
+    for (char **part = parts; *part != NULL; part++)
+        sum += log(g_ascii_strtod(*part, NULL));
+    return parts[0] != NULL && isfinite(sum) ? sum / g_strv_length(parts) : NAN;
+}
+
+static int order_differences_first(gconstpointer a, gconstpointer b)
+{
+    return (*(KymoFactPair *const *)b)->differs - (*(KymoFactPair *const *)a)->differs;
+}
+
+GPtrArray *kymo_environments_compare(KymoTrace *const traces[KYMO_SIDES], double *drift,
+                                     GError **error)
+{
+    g_autoptr(GArray) base = kymo_facts_read_environment(traces[KYMO_BASE], error);
+    g_autoptr(GArray) new = base ? kymo_facts_read_environment(traces[KYMO_NEW], error) : NULL;
+    if (new == NULL)
+        return NULL;
+    Facts facts[KYMO_SIDES] = {0};
+    for (int side = 0; side < KYMO_SIDES; side++) {
+        GArray *array = side == KYMO_BASE ? base : new;
+        g_array_sort(array, order_facts);
+        if (array->len > 0)
+            facts[side] = (Facts){(KymoFact *)array->data, (KymoFact *)array->data + array->len};
+    }
+
+    *drift = NAN;
+    GPtrArray *pairs = g_ptr_array_new_with_free_func(pair_free);
+    while (facts[KYMO_BASE].next != facts[KYMO_BASE].end ||
+           facts[KYMO_NEW].next != facts[KYMO_NEW].end) {
+        KymoFactPair *pair = take_pair(&facts[KYMO_BASE], &facts[KYMO_NEW]);
+        if (g_str_equal(pair->section, "benchmark") && g_str_equal(pair->key, "reference_ns")) {
+            *drift = expm1(mean_logarithm(pair->values[KYMO_NEW]) -
+                           mean_logarithm(pair->values[KYMO_BASE]));
+            pair_free(pair);
+        } else {
+            g_ptr_array_add(pairs, pair);
+        }
+    }
+    g_ptr_array_sort(pairs, order_differences_first); /* it is stable */
+    return pairs;
+}

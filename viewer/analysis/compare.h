@@ -1,0 +1,40 @@
+/* Everything that is said of two traces. It may outlive them. */
+#pragma once
+
+#include "viewer/analysis/compare-benchmarks.h"
+#include "viewer/analysis/compare-environment.h"
+#include "viewer/analysis/compare-names.h"
+
+#define KYMO_DEFAULT_LEAST_EFFECT 0.01
+
+typedef struct {
+    char *paths[KYMO_SIDES];
+    GStrv warnings;         /* losses, waits and the like, each with its file's name */
+    GPtrArray *benchmarks;  /* of KymoBenchmarkChange */
+    GPtrArray *names;       /* of KymoNameChange; empty if both traces have benchmarks */
+    GPtrArray *environment; /* of KymoFactPair */
+    guint n_differences;    /* the first so many of environment */
+    double least_effect;
+    double drift; /* how much slower the machine itself was in the new run, or NaN */
+} KymoComparison;
+
+KymoComparison *kymo_comparison_new(KymoTrace *const traces[KYMO_SIDES], double least_effect,
+                                    GError **error);
+void kymo_comparison_free(KymoComparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoComparison, kymo_comparison_free)
+
+gboolean kymo_comparison_regressed(const KymoComparison *comparison);
+
+/* The texts below are (transfer full). */
+
+/* "1 slower, 2 inconclusive", or that there are no benchmarks. */
+char *kymo_comparison_summarise(const KymoComparison *comparison);
+
+/* Sentences that help to read the verdicts: on drift, and on what is inconclusive. */
+GStrv kymo_comparison_explain(const KymoComparison *comparison);
+
+/* "+5.2%", "×12.0" for a very large one, and "" for NaN. */
+char *kymo_format_change(double change);
+
+/* "+4.1% to +6.4%", or "" if there is none. */
+char *kymo_format_interval(KymoChange change);

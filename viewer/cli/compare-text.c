@@ -1,0 +1,165 @@
+/* A comparison for people: the same sections as aligned tables or as Markdown. */
+#include <math.h>
+#include <string.h>
+
+#include "viewer/analysis/units.h"
+#include "viewer/cli/compare-output.h"
+#include "viewer/cli/table.h"
+#include "viewer/cli/terminal.h"
+
+/* A pull request's comment has a size limit. */
+#define MAX_MARKDOWN_NAMES 50
+
+typedef struct {
+    KymoTable *table;       /* NULL for Markdown */
+    const char *alignments; /* 'l' or 'r' for each column */
+    gsize column;
+} Section;
+
+/* Users' text must not become markup, a link, a mention or a formula. */
+static void print_markdown_text(const char *text)
+{
+    g_autofree char *printable = kymo_printable(text);
+    for (const char *c = printable; *c != '\0'; c++) {
+        if (strchr("\\`*_[]<>|&~#$!", *c) != NULL)
+            putchar('\\');
+        putchar(*c);
+        if (*c == '@' || g_str_has_prefix(c, "://"))
+            fputs("&#8203;", stdout);
+    }
+}
+
+static void add_cell(Section *section, const char *text)
+{
+    gboolean to_right = section->alignments[section->column++] == 'r';
+    gboolean is_last = section->alignments[section->column] == '\0';
+    if (is_last)
+        section->column = 0;
+    if (section->table != NULL) {
+        kymo_table_add(section->table, text, to_right);
+        return;
+    }
+    fputs("| ", stdout);
+    print_markdown_text(text);
+    fputs(is_last ? " |\n" : " ", stdout);
+}
+
+static void take_cell(Section *section, char *text)
+{
+    add_cell(section, text);
+    g_free(text);
+}
+
+static Section begin_section(KymoFormat format, const char *alignments,
+                             const char *const *headings)
+{
+    gboolean markdown = format == KYMO_FORMAT_MARKDOWN;
+    Section section = {markdown ? NULL : kymo_table_new(strlen(alignments)), alignments, 0};
+    for (gsize i = 0; alignments[i] != '\0'; i++)
+        add_cell(&section, headings[i]);
+    for (gsize i = 0; markdown && alignments[i] != '\0'; i++)
+        printf("| ---%s %s", alignments[i] == 'r' ? ":" : "", alignments[i + 1] ? "" : "|\n");
+    return section;
+}
+
+static void end_section(Section *section)
+{
+    if (section->table != NULL) {
+        kymo_table_flush(section->table);
+        kymo_table_free(section->table);
+    }
+    putchar('\n');
+}
+
+static void print_sentence(KymoFormat format, const char *lead, const char *text)
+{
+    if (format != KYMO_FORMAT_MARKDOWN) {
+        kymo_print_line(stdout, "%s%s", lead, text);
+        return;
+    }
+    fputs(lead, stdout);
+    print_markdown_text(text);
+    fputs("\n\n", stdout);
+}
+
+static void print_benchmarks(const KymoComparison *comparison, KymoFormat format)
+{
+    Section section = begin_section(
+        format, "lrrrrl",
+        (const char *[]){"benchmark", "base", "new", "change", "interval", "verdict"});
+    for (guint i = 0; i < comparison->benchmarks->len; i++) {
+        const KymoBenchmarkChange *benchmark = comparison->benchmarks->pdata[i];
+        add_cell(&section, benchmark->name);
+        for (int side = 0; side < KYMO_SIDES; side++) {
+            double ns = benchmark->runs[side].typical_ns;
+            take_cell(&section, isnan(ns) ? g_strdup("") : kymo_format_duration(ns));
+        }
+        take_cell(&section, kymo_format_change(benchmark->change.change));
+        take_cell(&section, kymo_format_interval(benchmark->change));
+        const char *verdict = kymo_verdict_name(benchmark->verdict);
+        take_cell(&section, benchmark->note ? g_strdup_printf("%s (%s)", verdict, benchmark->note)
+                                            : g_strdup(verdict));
+    }
+    end_section(&section);
+}
+
+static void print_names(const KymoComparison *comparison, KymoFormat format)
+{
+    Section section =
+        begin_section(format, "lrrrrrrr",
+                      (const char *[]){"name", "base count", "new count", "base mean", "new mean",
+                                       "base total", "new total", "change"});
+    guint count = comparison->names->len;
+    guint shown = format == KYMO_FORMAT_MARKDOWN ? MIN(count, MAX_MARKDOWN_NAMES) : count;
+    for (guint i = 0; i < shown; i++) {
+        const KymoNameChange *name = comparison->names->pdata[i];
+        add_cell(&section, name->name);
+        for (int side = 0; side < KYMO_SIDES; side++)
+            take_cell(&section, kymo_format_count(name->count[side]));
+        for (int cell = 0; cell < 2 * KYMO_SIDES; cell++) {
+            int side = cell % KYMO_SIDES;
+            double ns = cell < KYMO_SIDES ? name->mean_ns[side] : (double)name->total_ns[side];
+            take_cell(&section, name->count[side] > 0 ? kymo_format_duration(ns) : g_strdup(""));
+        }
+        if (name->count[KYMO_BASE] == 0 || name->count[KYMO_NEW] == 0)
+            add_cell(&section, name->count[KYMO_BASE] == 0 ? "added" : "removed");
+        else
+            take_cell(&section, kymo_format_change(name->change));
+    }
+    end_section(&section);
+    if (shown < count)
+        printf("Names that changed less are left out: %u.\n\n", count - shown);
+}
+
+static void print_environment(const KymoComparison *comparison, KymoFormat format)
+{
+    Section section = begin_section(format, "lll", (const char *[]){"environment", "base", "new"});
+    for (guint i = 0; i < comparison->n_differences; i++) {
+        const KymoFactPair *pair = comparison->environment->pdata[i];
+        take_cell(&section, g_strdup_printf("%s: %s", pair->section, pair->key));
+        for (int side = 0; side < KYMO_SIDES; side++)
+            add_cell(&section, pair->values[side] ? pair->values[side] : "(none)");
+    }
+    end_section(&section);
+}
+
+void kymo_comparison_print_text(const KymoComparison *comparison, KymoFormat format)
+{
+    gboolean markdown = format == KYMO_FORMAT_MARKDOWN;
+    for (char **warning = comparison->warnings; *warning != NULL; warning++)
+        print_sentence(format, markdown ? "**Warning:** " : "Warning: ", *warning);
+    if (comparison->warnings[0] != NULL && !markdown)
+        putchar('\n');
+    if (comparison->benchmarks->len > 0)
+        print_benchmarks(comparison, format);
+    if (comparison->names->len > 0)
+        print_names(comparison, format);
+    if (comparison->n_differences > 0)
+        print_environment(comparison, format);
+
+    g_autofree char *summary = kymo_comparison_summarise(comparison);
+    printf(markdown ? "**%s.**\n\n" : "%s.\n", summary);
+    g_auto(GStrv) sentences = kymo_comparison_explain(comparison);
+    for (char **sentence = sentences; *sentence != NULL; sentence++)
+        print_sentence(format, "", *sentence);
+}
