@@ -79,12 +79,12 @@ static bool run_job(KymoTally *tally, KymoJob *job)
     return false;
 }
 
-static double median_of(const int64_t *times_ns, int count)
+static double quantile_of(const int64_t *times_ns, int count, double q)
 {
     double values[KYMO_JOB_MAX_SAMPLES];
     for (int i = 0; i < count; i++)
         values[i] = (double)times_ns[i];
-    return kymo_summary_median(values, (size_t)count);
+    return kymo_summary_quantile(values, (size_t)count, q);
 }
 
 /* Two shares of the budget are left for the traced pass and for starting processes. */
@@ -102,8 +102,8 @@ static void time_once(Run *run, KymoTally *tally)
         kymo_benchmark_sample(tally->benchmark->name, job.pid, job.iterations, job.sample_ns[i]);
     tally->iterations += job.iterations * job.n_samples;
     tally->process_ns[tally->n_processes++] =
-        median_of(job.sample_ns, job.n_samples) / (double)job.iterations;
-    run->reference_ns[run->n_references++] = median_of(job.reference_ns, job.n_samples);
+        quantile_of(job.sample_ns, job.n_samples, 0.25) / (double)job.iterations;
+    run->reference_ns[run->n_references++] = quantile_of(job.reference_ns, job.n_samples, 0.5);
 }
 
 /* A benchmark that is ahead of its budget sits rounds out, so that its processes too are spread
@@ -129,7 +129,7 @@ static void time_all(Run *run)
     if (run->n_references > 0) {
         char value[32];
         snprintf(value, sizeof value, "%.0f",
-                 kymo_summary_median(run->reference_ns, run->n_references));
+                 kymo_summary_quantile(run->reference_ns, run->n_references, 0.5));
         kymo_environment("benchmark", "reference_ns", value);
     }
 }

@@ -11,10 +11,10 @@ static int order_values(const void *a, const void *b)
     return (difference > 0) - (difference < 0);
 }
 
-double kymo_summary_median(double *values, size_t count)
+double kymo_summary_quantile(double *values, size_t count, double q)
 {
     qsort(values, count, sizeof *values, order_values);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+    return values[(size_t)(q * (double)count)];
 }
 
 static void print_time(double ns)
@@ -33,7 +33,7 @@ void kymo_summary_print(KymoTally *tallies, size_t count)
         if ((int)strlen(tallies[i].benchmark->name) > width)
             width = (int)strlen(tallies[i].benchmark->name);
 
-    printf("%-*s  %9s  %9s  %9s  %9s  %12s\n", width, "benchmark", "median", "fastest", "slowest",
+    printf("%-*s  %9s  %9s  %9s  %9s  %12s\n", width, "benchmark", "time", "fastest", "slowest",
            "processes", "iterations");
     for (KymoTally *tally = tallies; tally < tallies + count; tally++) {
         printf("%-*s", width, tally->benchmark->name);
@@ -41,7 +41,7 @@ void kymo_summary_print(KymoTally *tallies, size_t count)
             printf("  failed: %s\n", tally->failure);
             continue;
         }
-        print_time(kymo_summary_median(tally->process_ns, (size_t)tally->n_processes));
+        print_time(kymo_summary_quantile(tally->process_ns, (size_t)tally->n_processes, 0.5));
         print_time(tally->process_ns[0]);
         print_time(tally->process_ns[tally->n_processes - 1]);
         printf("  %9d  %12" PRId64 "\n", tally->n_processes, tally->iterations);

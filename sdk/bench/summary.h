@@ -12,10 +12,10 @@ typedef struct {
     int64_t spent_ns;
     int64_t iterations;
     int n_processes;
-    double *process_ns; /* each process's typical time for one iteration */
+    double *process_ns; /* each process's lower quartile of the time for one iteration */
 } KymoTally;
 
-/* Sorts the values, of which there is at least one. */
-double kymo_summary_median(double *values, size_t count);
+/* Sorts the values, of which there is at least one. q is from 0 to below 1. */
+double kymo_summary_quantile(double *values, size_t count, double q);
 
 void kymo_summary_print(KymoTally *tallies, size_t count);

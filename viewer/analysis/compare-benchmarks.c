@@ -56,12 +56,13 @@ static void take_sample(Reader *reader, sqlite3_stmt *row)
     KymoBenchmarkRun *run = run_of_row(reader, row);
     double ns = sqlite3_column_double(row, 1);
     g_array_append_val(run->sample_ns, ns);
-    /* A process's samples come together and in order of size, so its last completes a median. */
+    /* A process's samples come together and in order of size, and its last gives its time.
+     * Noise only ever adds time, so the lower quartile holds steadier than the median. */
     gsize position = (gsize)sqlite3_column_int64(row, 2);
     if (position == (gsize)sqlite3_column_int64(row, 3) && position <= run->sample_ns->len) {
         const double *end = (const double *)run->sample_ns->data + run->sample_ns->len;
-        double median = kymo_quantile(end - position, position, 0.5);
-        g_array_append_val(run->process_ns, median);
+        double quartile = kymo_quantile(end - position, position, 0.25);
+        g_array_append_val(run->process_ns, quartile);
     }
 }
 
@@ -130,6 +131,11 @@ static gboolean is_comparable(const KymoBenchmarkChange *benchmark)
            !isnan(benchmark->runs[KYMO_NEW].typical_ns);
 }
 
+static double unrest_of(const KymoBenchmarkRun *run)
+{
+    return kymo_unrest((const double *)run->sample_ns->data, run->sample_ns->len);
+}
+
 static KymoVerdict judge_change(KymoChange change, double least_effect)
 {
     if (change.low > least_effect)
@@ -158,7 +164,8 @@ static KymoVerdict judge(KymoBenchmarkChange *benchmark, double alpha, double le
         return KYMO_VERDICT_ADDED;
     if (is_comparable(benchmark))
         benchmark->change = kymo_allow_for_drift(
-            kymo_estimate_change(times_of(base), times_of(new), alpha), drift);
+            kymo_estimate_change(times_of(base), times_of(new), alpha), drift,
+ fmax(unrest_of(base), unrest_of(new)));
     if (isnan(benchmark->change.low))
         benchmark->note = g_strdup_printf("needs samples from %d processes a side, has %u and %u",
                                           KYMO_MIN_PROCESSES, base->process_ns->len,

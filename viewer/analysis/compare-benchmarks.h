@@ -25,7 +25,7 @@ typedef struct {
     gboolean present;
     char *failure;      /* or NULL */
     GArray *sample_ns;  /* doubles, sorted */
-    GArray *process_ns; /* doubles: each process's median, in the order they ran */
+    GArray *process_ns; /* doubles: each process's lower quartile, in the order they ran */
     double typical_ns;  /* NaN if it failed or has no samples */
     gint64 traced_iterations;
 } KymoBenchmarkRun;

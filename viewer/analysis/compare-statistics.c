@@ -3,11 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* tests/bench/verdicts measures how well these allowances hold. */
+
 /* Code may feel a change in the machine this many times as much as the reference does. */
-#define DRIFT_SENSITIVITY 2.0
-/* Drift that the reference cannot see, such as a neighbour's use of shared caches, and all drift
- * when there is no reference. tests/bench/verdicts measures how well these hold. */
-#define UNSEEN_DRIFT 0.02
+#define DRIFT_SENSITIVITY 1.5
+/* Drift that the reference does not show grows with the samples' unrest, between these bounds. */
+#define LEAST_UNSEEN_DRIFT 0.003
+#define MOST_UNSEEN_DRIFT 0.04
+/* Without a reference. */
 #define UNKNOWN_DRIFT 0.10
 
 int kymo_order_doubles(const void *a, const void *b)
@@ -92,11 +95,16 @@ KymoChange kymo_estimate_change(KymoProcessTimes base, KymoProcessTimes new, dou
     return (KymoChange){expm1(shift), expm1(shift - margin), expm1(shift + margin)};
 }
 
-KymoChange kymo_allow_for_drift(KymoChange change, double drift)
+double kymo_unrest(const double *sorted, gsize count)
 {
-    double unseen = isnan(drift) ? UNKNOWN_DRIFT : UNSEEN_DRIFT;
-    /* If the machine slowed, the code's own change may be less than was measured; and the reverse.
-     */
+    return log(kymo_quantile(sorted, count, 0.5) / kymo_quantile(sorted, count, 0.1));
+}
+
+KymoChange kymo_allow_for_drift(KymoChange change, double drift, double unrest)
+{
+    double unseen =
+        isnan(drift) ? UNKNOWN_DRIFT : fmin(LEAST_UNSEEN_DRIFT + unrest, MOST_UNSEEN_DRIFT);
+    /* On a machine that slowed, the code's own change is less than was measured. */
     double seen = isnan(drift) ? 0 : DRIFT_SENSITIVITY * log1p(drift);
     return (KymoChange){change.change, expm1(log1p(change.low) - unseen - fmax(seen, 0)),
                         expm1(log1p(change.high) + unseen - fmin(seen, 0))};

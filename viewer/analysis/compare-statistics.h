@@ -31,6 +31,9 @@ double kymo_typical_time(KymoProcessTimes times);
  * independent and the machine stays as it is. */
 KymoChange kymo_estimate_change(KymoProcessTimes base, KymoProcessTimes new, double alpha);
 
+/* How far the median of a run's sorted samples lies above the fast ones: 0 on a quiet machine. */
+double kymo_unrest(const double *sorted, gsize count);
+
 /* Widens the interval for runs made at different times. drift is the change of the reference
- * workload between them, or NaN if it is unknown. */
-KymoChange kymo_allow_for_drift(KymoChange change, double drift);
+ * workload between them, or NaN if it is unknown; unrest is the greater of the runs'. */
+KymoChange kymo_allow_for_drift(KymoChange change, double drift, double unrest);

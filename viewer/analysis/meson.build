@@ -1,6 +1,12 @@
 analysis_sources = files(
   'call-tree.c',
   'exact.c',
+  'compare-benchmarks.c',
+  'compare-environment.c',
+  'compare-names.c',
+  'compare-statistics.c',
+  'compare-tree.c',
+  'compare.c',
   'facts.c',
   'names.c',
   'timeline.c',

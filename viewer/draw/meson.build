@@ -1,4 +1,10 @@
 draw_sources = files(
+  'compare-distributions.c',
+  'compare-environment.c',
+  'compare-flame.c',
+  'compare-parts.c',
+  'compare-rows.c',
+  'compare.c',
   'flame.c',
   'labels.c',
   'pixels.c',

@@ -1,0 +1,69 @@
+#include <math.h>
+
+#include "viewer/analysis/units.h"
+#include "viewer/draw/compare-parts.h"
+
+/* Colour starts above the noise of a single pass, and is full at twice or half the time. */
+#define FAINTEST_LOG_RATIO 0.03
+#define FULL_LOG_RATIO G_LN2
+
+static KymoColor color_of_ratio(const KymoTheme *theme, double log_ratio)
+{
+    double amount = CLAMP((fabs(log_ratio) - FAINTEST_LOG_RATIO) / FULL_LOG_RATIO, 0, 1);
+    return kymo_color_mix(theme->neutral, log_ratio > 0 ? theme->slower : theme->faster,
+                          0.9 * pow(amount, 0.7));
+}
+
+static KymoColor color_of_node(const KymoCallNode *node, const KymoTheme *theme, gpointer data)
+{
+    return color_of_ratio(theme, node->base_ns > 0 ? log(node->total_ns / node->base_ns) : INFINITY);
+}
+
+static char *format_node_change(const KymoCallNode *node)
+{
+    return node->base_ns > 0 ? kymo_format_change(node->total_ns / node->base_ns - 1)
+                             : g_strdup("new");
+}
+
+static char *note_of_node(const KymoCallNode *node, gpointer data)
+{
+    g_autofree char *change = format_node_change(node);
+    g_autofree char *total = kymo_format_duration(node->total_ns);
+    return g_strdup_printf("%s  %s", change, total);
+}
+
+void kymo_compare_flame_style(KymoFlame *flame)
+{
+    flame->color = color_of_node;
+    flame->note = note_of_node;
+}
+
+char *kymo_compare_flame_describe(const KymoCallNode *node)
+{
+    g_autofree char *change = format_node_change(node);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s: %s", node->name, change);
+    kymo_compare_append_totals(text, KYMO_BASE, node->base_count, node->base_ns,
+                               node->base_self_ns);
+    kymo_compare_append_totals(text, KYMO_NEW, node->count, node->total_ns, node->self_ns);
+    return g_string_free(text, FALSE);
+}
+
+void kymo_compare_flame_draw_heading(cairo_t *cr, const KymoTheme *theme, double width,
+                                     gboolean per_iteration)
+{
+    enum { STEPS = 4, SWATCH_PX = 10, KEY_PX = 180 };
+    double y = KYMO_COMPARE_HEADING_PX / 2.0, key_x = round(width - KEY_PX);
+    KymoColor ink = theme->dim_text;
+    kymo_fill_rectangle(cr, theme->panel, 0, 0, width, KYMO_COMPARE_HEADING_PX);
+    double x = kymo_compare_text(cr, ink, KYMO_FONT_BOLD, "Call paths", KYMO_COMPARE_MARGIN_PX, y,
+                                 key_x);
+    kymo_compare_text(cr, ink, KYMO_FONT_SMALL,
+                      per_iteration ? "new time per iteration, all threads" : "new time, all threads",
+                      x + 8, y, key_x - 8);
+    x = round(kymo_compare_text(cr, ink, KYMO_FONT_SMALL, "faster", key_x, y, width) + 5);
+    for (int step = -STEPS; step <= STEPS; step++, x += SWATCH_PX)
+        kymo_fill_rectangle(cr, color_of_ratio(theme, FULL_LOG_RATIO * step / STEPS), x, y - 5,
+                            SWATCH_PX, 10);
+    kymo_compare_text(cr, ink, KYMO_FONT_SMALL, "slower", x + 5, y, width);
+}

@@ -1,0 +1,76 @@
+#include <math.h>
+
+#include "viewer/draw/compare-parts.h"
+
+#define LINE_PX 20
+
+/* Returns its height. */
+static double draw_title(const KymoComparison *comparison, const KymoTheme *theme, cairo_t *cr,
+                         double width)
+{
+    double left = KYMO_COMPARE_MARGIN_PX, right = width - left, y = LINE_PX;
+    g_autofree char *summary = kymo_comparison_summarise(comparison);
+    g_autofree char *files = g_strdup_printf("%s → %s", comparison->paths[KYMO_BASE],
+                                             comparison->paths[KYMO_NEW]);
+    double x = kymo_compare_text(cr, theme->text, KYMO_FONT_BOLD, summary, left, y, right);
+    kymo_compare_text(cr, theme->dim_text, KYMO_FONT_NORMAL, files, x + 16, y, right);
+    for (char **line = comparison->warnings; *line != NULL; line++)
+        kymo_compare_text(cr, theme->warning, KYMO_FONT_NORMAL, *line, left, y += LINE_PX, right);
+    g_auto(GStrv) sentences = kymo_comparison_explain(comparison);
+    for (char **line = sentences; *line != NULL; line++)
+        kymo_compare_text(cr, theme->dim_text, KYMO_FONT_NORMAL, *line, left, y += LINE_PX, right);
+    return y + LINE_PX;
+}
+
+/* A picture cannot scroll, so it says when rows are cut off. */
+static void draw_cut_notice(const KymoCompareView *view, cairo_t *cr, double needed_px)
+{
+    if (needed_px <= view->height)
+        return;
+    kymo_fill_rectangle(cr, view->theme->background, 0, view->height - LINE_PX, view->width,
+                        LINE_PX);
+    kymo_compare_text(cr, view->theme->dim_text, KYMO_FONT_SMALL,
+                      "More rows follow; a taller picture shows them.", KYMO_COMPARE_MARGIN_PX,
+                      view->height - LINE_PX / 2.0, view->width);
+}
+
+gboolean kymo_compare_draw_page(KymoTrace *const traces[KYMO_SIDES], const KymoTheme *theme,
+                                cairo_t *cr, double width, double height, GError **error)
+{
+    g_autoptr(KymoComparison) comparison =
+        kymo_comparison_new(traces, KYMO_DEFAULT_LEAST_EFFECT, error);
+    g_autoptr(KymoPathComparison) paths =
+        comparison != NULL ? kymo_path_comparison_new(traces, comparison, error) : NULL;
+    if (paths == NULL)
+        return FALSE;
+    g_autoptr(KymoCallTree) tree = kymo_path_comparison_merge(paths, NULL, NULL);
+
+    cairo_save(cr);
+    kymo_fill_rectangle(cr, theme->background, 0, 0, width, height);
+    double top = draw_title(comparison, theme, cr, width), room = fmax(height - top, 0);
+    double rows_px = kymo_compare_rows_measure(comparison);
+    KymoCompareView rows = {comparison, theme, width, fmin(rows_px, round(room * 0.65)), 0, NULL};
+    cairo_translate(cr, 0, top);
+    kymo_compare_rows_draw(&rows, cr);
+    draw_cut_notice(&rows, cr, rows_px);
+
+    room -= rows.height;
+    KymoFlame flame = {.tree = tree,
+                       .theme = theme,
+                       .width = round(width * 0.58),
+                       .height = fmax(room - KYMO_COMPARE_HEADING_PX, 0)};
+    kymo_compare_flame_style(&flame);
+    cairo_translate(cr, 0, rows.height);
+    kymo_compare_flame_draw_heading(cr, theme, flame.width,
+                                    kymo_path_comparison_is_per_iteration(paths));
+    cairo_translate(cr, 0, KYMO_COMPARE_HEADING_PX);
+    kymo_flame_draw(&flame, cr);
+
+    KymoCompareView facts = {comparison, theme, width - flame.width - 1, room, 0, NULL};
+    cairo_translate(cr, flame.width + 1, -KYMO_COMPARE_HEADING_PX);
+    kymo_fill_rectangle(cr, theme->grid, -1, 0, 1, room);
+    kymo_compare_environment_draw(&facts, cr);
+    draw_cut_notice(&facts, cr, kymo_compare_environment_measure(comparison));
+    cairo_restore(cr);
+    return TRUE;
+}

@@ -1,0 +1,41 @@
+/* The pictures of a comparison. Each fills its rectangle from the origin, background included. */
+#pragma once
+
+#include "viewer/analysis/compare-tree.h"
+#include "viewer/draw/flame.h"
+
+#define KYMO_COMPARE_MARGIN_PX 12
+#define KYMO_COMPARE_HEADING_PX 26
+
+/* A window on rows under a fixed heading. */
+typedef struct {
+    const KymoComparison *comparison;
+    const KymoTheme *theme;
+    double width, height;
+    double scroll_y;
+    const KymoBenchmarkChange *selected; /* or NULL */
+} KymoCompareView;
+
+/* A row for each benchmark, then one for each name. */
+void kymo_compare_rows_draw(const KymoCompareView *view, cairo_t *cr);
+double kymo_compare_rows_measure(const KymoComparison *comparison);
+/* The benchmark at a height, or NULL. */
+const KymoBenchmarkChange *kymo_compare_rows_pick(const KymoCompareView *view, double y);
+/* Plain text about the row at a height, or NULL. (transfer full) */
+char *kymo_compare_rows_describe(const KymoCompareView *view, double y);
+
+/* Both environments, differences first. */
+void kymo_compare_environment_draw(const KymoCompareView *view, cairo_t *cr);
+double kymo_compare_environment_measure(const KymoComparison *comparison);
+char *kymo_compare_environment_describe(const KymoCompareView *view, double y);
+
+/* Makes a flame graph differential: widths stay the new run's, and colours show the change. */
+void kymo_compare_flame_style(KymoFlame *flame);
+char *kymo_compare_flame_describe(const KymoCallNode *node);
+/* The flame graph's title and the key to its colours, KYMO_COMPARE_HEADING_PX high. */
+void kymo_compare_flame_draw_heading(cairo_t *cr, const KymoTheme *theme, double width,
+                                     gboolean per_iteration);
+
+/* All of them on one page, under the verdicts and warnings. */
+gboolean kymo_compare_draw_page(KymoTrace *const traces[KYMO_SIDES], const KymoTheme *theme,
+                                cairo_t *cr, double width, double height, GError **error);
