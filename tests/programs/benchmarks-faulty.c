@@ -1,0 +1,42 @@
+/* The second source file of the benchmarks program: those that go wrong. */
+#include <kymo/bench.h>
+#include <signal.h>
+#include <stdlib.h>
+
+KYMO_BENCHMARK(bad_crash)
+{
+    KYMO_MEASURE {
+        raise(SIGKILL);
+    }
+}
+
+KYMO_BENCHMARK(bad_exit)
+{
+    exit(0);
+}
+
+KYMO_BENCHMARK(bad_unmeasured)
+{
+}
+
+KYMO_BENCHMARK(bad_break)
+{
+    KYMO_MEASURE {
+        break;
+    }
+}
+
+KYMO_BENCHMARK(bad_twice)
+{
+    for (int pass = 0; pass < 2; pass++)
+        KYMO_MEASURE {
+        }
+}
+
+KYMO_BENCHMARK(bad_when_traced)
+{
+    KYMO_MEASURE {
+    }
+    if (kymo_is_recording())
+        kymo_benchmark_fail("was traced");
+}

@@ -1,0 +1,59 @@
+/* Records a run with chosen results. Each argument is one of:
+ *   time:NAME:NS:PROCESSES:SPREAD   samples, with processes from NS to SPREAD percent more
+ *   fail:NAME:REASON
+ *   pass:NAME:ITERATIONS            a traced pass with a block "step" in each iteration
+ *   fact:SECTION:KEY:VALUE
+ *   block:NAME:NS                   one block of that length */
+#include <kymo/kymo.h>
+#include <stdlib.h>
+#include <string.h>
+
+static long next_number(char **rest)
+{
+    return strtol(strsep(rest, ":"), NULL, 10);
+}
+
+static void stage_times(const char *name, char *rest)
+{
+    long ns = next_number(&rest), processes = next_number(&rest), spread = next_number(&rest);
+    for (int process = 0; process < processes; process++)
+        for (int sample = 0; sample < 5; sample++) {
+            /* The last sample is disturbed, which must change nothing. */
+            long dur_ns = ns * (1000 + 10 * spread * process / processes) * (sample == 4 ? 3 : 1);
+            kymo_benchmark_sample(name, 100 + process, 1000, dur_ns);
+        }
+}
+
+static void stage_pass(const char *name, long iterations, KymoSite *site)
+{
+    kymo_begin(site);
+    for (long i = 0; i < iterations; i++) {
+        KYMO_BLOCK("step");
+    }
+    kymo_end();
+    kymo_benchmark_result(name, NULL, iterations);
+}
+
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        char *rest = argv[i];
+        const char *kind = strsep(&rest, ":"), *name = strsep(&rest, ":");
+        KymoSite *site = kymo_site_new(KYMO_SITE_BLOCK, name, NULL, 0, 0, false, NULL);
+        if (strcmp(kind, "time") == 0) {
+            stage_times(name, rest);
+        } else if (strcmp(kind, "fail") == 0) {
+            kymo_benchmark_result(name, rest, 0);
+        } else if (strcmp(kind, "pass") == 0) {
+            stage_pass(name, next_number(&rest), site);
+        } else if (strcmp(kind, "fact") == 0) {
+            const char *key = strsep(&rest, ":");
+            kymo_environment(name, key, rest);
+        } else {
+            int64_t now_ns = kymo_now();
+            kymo_block_at(name, site, now_ns, now_ns + next_number(&rest), NULL);
+        }
+        kymo_site_free(site);
+    }
+    return 0;
+}

@@ -1,0 +1,190 @@
+#include "tests/support/support.h"
+#include "viewer/draw/compare.h"
+
+#include <string.h>
+
+#define STEADY "fact:benchmark:reference_ns:1000"
+#define stage(name, ...) \
+    kymo_test_record(name, KYMO_WORDS(kymo_test_program("staged-run"), __VA_ARGS__))
+
+/* What SQL says of the JSON that `kymo compare` prints, which it calls j. */
+static void check_json(const char *base, const char *new, int status, const char *sql,
+                       const char *expected)
+{
+    g_autoptr(KymoTestRun) run = kymo_test_kymo("compare", base, new, "--format", "json");
+    g_assert_cmpint(run->status, ==, status);
+    char *query = sqlite3_mprintf("WITH input(j) AS (VALUES (%Q)) %s", run->out, sql);
+    kymo_assert_query(base, query, expected);
+    sqlite3_free(query);
+}
+
+static void check_verdicts(const char *base, const char *new, int status, const char *expected)
+{
+    check_json(base, new, status,
+               "SELECT value->>'name', value->>'verdict', round(value->>'change', 2),"
+               " value->>'low' <= value->>'change' AND value->>'change' <= value->>'high'"
+               " FROM input, json_each(j, '$.benchmarks')",
+               expected);
+}
+
+static void test_gives_every_verdict(void)
+{
+    const char *base = stage("base.kymo", STEADY, "time:up:100:8:1", "time:down:100:8:1",
+                             "time:level:100:8:0", "time:noisy:100:8:40", "time:few:100:3:0",
+                             "time:gone:100:8:1", "time:broken:100:8:1");
+    const char *new = stage("new.kymo", STEADY, "time:up:150:8:1", "time:down:90:8:1",
+                            "time:level:100:8:0", "time:noisy:105:8:40", "time:few:200:3:0",
+                            "time:fresh:100:8:1", "time:broken:1:8:1", "fail:broken:crashed");
+    check_verdicts(base, new, 1,
+                   "up,slower,0.5,1\ndown,faster,-0.1,1\nlevel,same,0.0,1\n"
+                   "noisy,inconclusive,0.05,1\nfew,inconclusive,1.0,\nfresh,added,,\n"
+                   "broken,failed,,\ngone,removed,,");
+    g_autoptr(KymoTestRun) table = kymo_test_kymo("compare", base, new);
+    kymo_assert_contains(table->out, "+50.0%");
+    kymo_assert_contains(table->out, "failed (in new: crashed)");
+    kymo_assert_contains(table->out, "1 slower, 1 faster, 1 same, 2 inconclusive");
+    g_autoptr(KymoTestRun) csv = kymo_test_kymo("compare", base, new, "--format", "csv");
+    g_assert_cmpint(csv->status, ==, 1);
+    kymo_assert_contains(csv->out, "fresh,added,,,,,0,100.");
+}
+
+static void test_exits_with_1_only_on_a_regression(void)
+{
+    const char *good = stage("good.kymo", STEADY, "time:a:100:8:0");
+    const char *slow = stage("slow.kymo", STEADY, "time:a:104:8:0");
+    const char *broken = stage("broken.kymo", STEADY, "fail:a:crashed");
+    check_verdicts(good, slow, 1, "a,slower,0.04,1");
+    check_verdicts(slow, good, 0, "a,faster,-0.04,1");
+    check_verdicts(good, broken, 1, "a,failed,,");
+    check_verdicts(broken, good, 0, "a,failed,,");
+    check_verdicts(broken, broken, 0, "a,failed,,");
+    g_autofree char *lenient = kymo_test_kymo_output("compare", good, slow, "--least-effect", "5%");
+    kymo_assert_contains(lenient, "1 same");
+
+    g_autoptr(KymoTestRun) bad = kymo_test_kymo("compare", good, slow, "--least-effect", "-1");
+    kymo_assert_refused(bad, "--least-effect");
+    g_autoptr(KymoTestRun) missing = kymo_test_kymo("compare", good, "missing.kymo");
+    kymo_assert_refused(missing, "missing.kymo");
+}
+
+static void test_slower_machine_is_no_regression(void)
+{
+    const char *base = stage("base.kymo", STEADY, "time:a:100:8:0", "time:b:100:8:0");
+    const char *new =
+        stage("new.kymo", "fact:benchmark:reference_ns:1200", "time:a:120:8:0", "time:b:240:8:0");
+    check_verdicts(base, new, 1, "a,inconclusive,0.2,1\nb,slower,1.4,1");
+    check_json(base, new, 1, "SELECT round(j->>'drift', 3) FROM input", "0.2");
+}
+
+static void test_lists_only_real_differences_of_environment(void)
+{
+    const char *base = stage("base.kymo", STEADY, "fact:s:both:1", "fact:s:old:x", "fact:s:k:1");
+    const char *new = stage("new.kymo", "fact:s:k:2", "fact:s:both:1", "fact:s:recent:y");
+    check_json(base, new, 0,
+               "SELECT value->>'key', value->>'base', value->>'new'"
+               " FROM input, json_each(j, '$.environment')"
+               " WHERE value->>'section' NOT IN ('system', 'working folder')",
+               "k,1,2\nold,x,\nrecent,,y");
+}
+
+static void test_plain_traces_compare_by_name(void)
+{
+    const char *base = stage("base.kymo", "block:grew:1000000", "block:gone:300000");
+    const char *new = stage("new.kymo", "block:grew:3000000", "block:fresh:500000");
+    check_json(base, new, 0,
+               "SELECT value->>'name', round(value->>'change', 2), value->>'base_count',"
+               " value->>'new_count' FROM input, json_each(j, '$.names')",
+               "grew,2.0,1,1\nfresh,,0,1\ngone,,1,0");
+    g_autofree char *table = kymo_test_kymo_output("compare", base, new);
+    kymo_assert_contains(table, "may be noise");
+    g_assert_null(strstr(table, "slower"));
+}
+
+static void test_leads_with_losses_and_keeps_text_plain(void)
+{
+    const char *trace = stage("run.kymo", "time:<b>a|b</b>\n\033[1m@all:100:8:0");
+    g_autoptr(sqlite3) db = NULL;
+    g_assert_cmpint(sqlite3_open(trace, &db), ==, SQLITE_OK);
+    g_assert_true(kymo_db_exec(db, "INSERT INTO losses VALUES (1, 1, 0, 777, 'full', 0)", NULL));
+
+    g_autofree char *table = kymo_test_kymo_output("compare", trace, trace);
+    g_assert_true(g_str_has_prefix(table, "Warning: "));
+    kymo_assert_contains(table, "777");
+    g_assert_null(strchr(table, '\033'));
+    g_autofree char *markdown = kymo_test_kymo_output("compare", trace, trace, "--format=markdown");
+    g_assert_true(g_str_has_prefix(markdown, "**Warning:** "));
+    kymo_assert_contains(markdown, "| \\<b\\>a\\|b\\</b\\>\\\\n\\\\x1b\\[1m@&#8203;all | 100 ns |");
+}
+
+static void test_paths_are_per_iteration(void)
+{
+    g_autoptr(KymoTrace) base = kymo_trace_open(stage("base.kymo", "pass:a:10"), NULL);
+    g_autoptr(KymoTrace) new = kymo_trace_open(stage("new.kymo", "pass:a:500", "pass:b:5"), NULL);
+    KymoTrace *traces[] = {base, new};
+    g_autoptr(KymoComparison) comparison = kymo_comparison_new(traces, 0.01, NULL);
+    g_autoptr(KymoPathComparison) paths = kymo_path_comparison_new(traces, comparison, NULL);
+    g_assert_true(kymo_path_comparison_is_per_iteration(paths));
+    g_autoptr(KymoCallTree) tree = kymo_path_comparison_merge(paths, NULL, NULL);
+    g_assert_cmpuint(kymo_call_tree_find_child(tree, KYMO_CALL_ROOT, "b"), ==, KYMO_CALL_ROOT);
+
+    guint32 pass = kymo_call_tree_find_child(tree, KYMO_CALL_ROOT, "a");
+    const KymoCallNode *step = &tree->nodes[kymo_call_tree_find_child(tree, pass, "step")];
+    g_assert_cmpint(step->base_count, ==, 10);
+    g_assert_cmpint(step->count, ==, 500);
+    for (int side = 0; side < KYMO_SIDES; side++) {
+        g_autofree char *total = kymo_test_query(comparison->paths[side],
+                                                 "SELECT dur FROM blocks WHERE name = 'a'");
+        const KymoCallNode *node = &tree->nodes[pass];
+        g_assert_cmpfloat_with_epsilon(side == KYMO_BASE ? node->base_ns * 10 : node->total_ns * 500,
+                                       g_ascii_strtod(total, NULL), 1);
+    }
+}
+
+static guint count_pixels(const char *base_path, const char *new_path, KymoColor color)
+{
+    enum { WIDTH = 1000, HEIGHT = 500 };
+    g_autoptr(KymoTrace) base = kymo_trace_open(base_path, NULL);
+    g_autoptr(KymoTrace) new = kymo_trace_open(new_path, NULL);
+    g_autofree guint32 *pixels = g_new0(guint32, WIDTH * HEIGHT);
+    cairo_surface_t *surface = cairo_image_surface_create_for_data(
+        (guchar *)pixels, CAIRO_FORMAT_RGB24, WIDTH, HEIGHT, WIDTH * 4);
+    cairo_t *cr = cairo_create(surface);
+    g_assert_true(kymo_compare_draw_page((KymoTrace *[]){base, new}, kymo_theme_get(FALSE), cr,
+                                         WIDTH, HEIGHT, NULL));
+    g_assert_cmpint(cairo_status(cr), ==, CAIRO_STATUS_SUCCESS);
+    cairo_destroy(cr);
+    cairo_surface_destroy(surface);
+    guint count = 0;
+    for (int i = 0; i < WIDTH * HEIGHT; i++)
+        count += (pixels[i] & 0xffffff) == color;
+    return count;
+}
+
+static void test_picture_shows_the_verdict(void)
+{
+    const char *quick = stage("quick.kymo", STEADY, "time:a:100:8:5", "time:gone:5:1:0");
+    const char *slow = stage("slow.kymo", STEADY, "time:a:200:8:5", "fail:b:crashed");
+    const KymoTheme *theme = kymo_theme_get(FALSE);
+    g_assert_cmpuint(count_pixels(quick, slow, theme->slower), >, 50);
+    g_assert_cmpuint(count_pixels(quick, slow, theme->faster), ==, 0);
+    g_assert_cmpuint(count_pixels(slow, quick, theme->faster), >, 50);
+    g_assert_cmpuint(count_pixels(slow, quick, theme->slower), ==, 0);
+}
+
+int main(int argc, char **argv)
+{
+    kymo_test_init(&argc, &argv);
+    g_test_add_func("/compare/gives-every-verdict", test_gives_every_verdict);
+    g_test_add_func("/compare/exits-with-1-only-on-a-regression",
+                    test_exits_with_1_only_on_a_regression);
+    g_test_add_func("/compare/slower-machine-is-no-regression",
+                    test_slower_machine_is_no_regression);
+    g_test_add_func("/compare/lists-only-real-differences-of-environment",
+                    test_lists_only_real_differences_of_environment);
+    g_test_add_func("/compare/plain-traces-compare-by-name", test_plain_traces_compare_by_name);
+    g_test_add_func("/compare/leads-with-losses-and-keeps-text-plain",
+                    test_leads_with_losses_and_keeps_text_plain);
+    g_test_add_func("/compare/paths-are-per-iteration", test_paths_are_per_iteration);
+    g_test_add_func("/compare/picture-shows-the-verdict", test_picture_shows_the_verdict);
+    return g_test_run();
+}
