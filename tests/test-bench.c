@@ -118,12 +118,13 @@ static void test_header_is_clean_in_every_language(void)
         {"clang++", "c++", "-std=c++17"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(compilers); i++) {
-#define COMPILE(...)                                                                             \
-    g_free(kymo_test_output(                                                                     \
-        KYMO_WORDS(compilers[i][0], "-x", compilers[i][1], compilers[i][2], "-O2", "-Wall",      \
-                   "-Wextra", "-Werror", "-D_DEFAULT_SOURCE", "-I" KYMO_TEST_SOURCE_ROOT "/include", \
-                   KYMO_TEST_SOURCE_ROOT "/tests/programs/benchmarks.c", __VA_ARGS__),           \
-        NULL))
+#define COMPILE(...)                                                                              \
+    g_free(kymo_test_output(KYMO_WORDS(compilers[i][0], "-x", compilers[i][1], compilers[i][2],   \
+                                       "-O2", "-Wall", "-Wextra", "-Werror", "-D_DEFAULT_SOURCE", \
+                                       "-I" KYMO_TEST_SOURCE_ROOT "/include",                     \
+                                       KYMO_TEST_SOURCE_ROOT "/tests/programs/benchmarks.c",      \
+                                       __VA_ARGS__),                                              \
+                            NULL))
         COMPILE("-c");
         COMPILE("-DKYMO_DISABLE", "-o", "disabled");
         g_autoptr(KymoTestRun) run = kymo_test_run(KYMO_WORDS(kymo_test_path("disabled")), NULL);

@@ -58,8 +58,9 @@ static void test_interval_matches_naive_reference(void)
             means[side] = naive_trimmed_mean(times[side], counts[side], &errors[side], &kept[side]);
         }
         double error = errors[0] + errors[1];
-        double freedom = error * error / (errors[0] * errors[0] / (kept[0] - 1) +
-                                          errors[1] * errors[1] / (kept[1] - 1));
+        double freedom =
+            error * error /
+            (errors[0] * errors[0] / (kept[0] - 1) + errors[1] * errors[1] / (kept[1] - 1));
         double ratio = exp(means[1] - means[0]);
         double factor = exp(kymo_student_critical(0.01, freedom) * sqrt(error));
         KymoChange change = kymo_estimate_change((KymoProcessTimes){times[0], counts[0]},

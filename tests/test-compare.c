@@ -132,10 +132,11 @@ static void test_paths_are_per_iteration(void)
     g_assert_cmpint(step->base_count, ==, 10);
     g_assert_cmpint(step->count, ==, 500);
     for (int side = 0; side < KYMO_SIDES; side++) {
-        g_autofree char *total = kymo_test_query(comparison->paths[side],
-                                                 "SELECT dur FROM blocks WHERE name = 'a'");
+        g_autofree char *total =
+            kymo_test_query(comparison->paths[side], "SELECT dur FROM blocks WHERE name = 'a'");
         const KymoCallNode *node = &tree->nodes[pass];
-        g_assert_cmpfloat_with_epsilon(side == KYMO_BASE ? node->base_ns * 10 : node->total_ns * 500,
+        g_assert_cmpfloat_with_epsilon(side == KYMO_BASE ? node->base_ns * 10
+                                                         : node->total_ns * 500,
                                        g_ascii_strtod(total, NULL), 1);
     }
 }

@@ -15,10 +15,10 @@ typedef struct {
     bool closed;
 } Queue;
 
-#define QUEUE_INITIALIZER                                                       \
-    {                                                                           \
+#define QUEUE_INITIALIZER                                                        \
+    {                                                                            \
         .lock = PTHREAD_MUTEX_INITIALIZER, .has_room = PTHREAD_COND_INITIALIZER, \
-        .has_item = PTHREAD_COND_INITIALIZER                                    \
+        .has_item = PTHREAD_COND_INITIALIZER                                     \
     }
 
 /* Waits for room. Returns the new length. */

@@ -39,7 +39,8 @@ static ssize_t read_some(Reader *reader, int fd)
         reader->chunk = allocate(CHUNK_SIZE);
     size_t room = CHUNK_SIZE - reader->filled;
     KYMO_BLOCK("read");
-    ssize_t size = read(fd, reader->chunk + reader->filled, room < reader->left ? room : reader->left);
+    ssize_t size =
+        read(fd, reader->chunk + reader->filled, room < reader->left ? room : reader->left);
     KYMO_ARG("bytes", size);
     return size;
 }

@@ -22,18 +22,18 @@
 #ifndef KYMO_DISABLE
 
 /* Followed by a function body, which runs once in each of several fresh processes. */
-#define KYMO_BENCHMARK(name)                                                       \
-    static void kymo_run_##name(void);                                             \
-    __attribute__((constructor)) static void kymo_register_##name(void)            \
-    {                                                                              \
-        kymo_benchmark_register(#name, __FILE__, __LINE__, kymo_run_##name);       \
-    }                                                                              \
+#define KYMO_BENCHMARK(name)                                                 \
+    static void kymo_run_##name(void);                                       \
+    __attribute__((constructor)) static void kymo_register_##name(void)      \
+    {                                                                        \
+        kymo_benchmark_register(#name, __FILE__, __LINE__, kymo_run_##name); \
+    }                                                                        \
     static void kymo_run_##name(void)
 
 /* Followed by the statement to time, which is repeated as often as needed. A benchmark passes
  * through it once, and does not leave it by break, goto or return. */
-#define KYMO_MEASURE                                                                        \
-    for (uint64_t kymo_left_ = 0;                                                           \
+#define KYMO_MEASURE                                                                         \
+    for (uint64_t kymo_left_ = 0;                                                            \
          __builtin_expect(kymo_left_ != 0, 1) || (kymo_left_ = kymo_benchmark_batch()) != 0; \
          kymo_left_ = kymo_count_down_(kymo_left_))
 
@@ -41,9 +41,9 @@
 #ifdef __cplusplus
 #define KYMO_KEEP(...) kymo_keep_((__VA_ARGS__))
 #else
-#define KYMO_KEEP(...)                                        \
-    do {                                                      \
-        __extension__ __auto_type kymo_kept_ = (__VA_ARGS__); \
+#define KYMO_KEEP(...)                                         \
+    do {                                                       \
+        __extension__ __auto_type kymo_kept_ = (__VA_ARGS__);  \
         __asm__ volatile("" : : "r,m"(kymo_kept_) : "memory"); \
     } while (0)
 #endif

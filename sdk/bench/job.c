@@ -95,7 +95,8 @@ static int exchange(KymoJob *job, int *status)
     int fd = memfd_create("kymo-job", 0);
     if (fd < 0)
         return errno;
-    int result = pwrite(fd, job, sizeof *job, 0) < 0 ? errno : spawn_and_wait(job->kind, fd, status);
+    int result =
+        pwrite(fd, job, sizeof *job, 0) < 0 ? errno : spawn_and_wait(job->kind, fd, status);
     if (result == 0 && pread(fd, job, sizeof *job, 0) < 0)
         result = errno;
     close(fd);

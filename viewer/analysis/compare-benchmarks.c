@@ -163,13 +163,13 @@ static KymoVerdict judge(KymoBenchmarkChange *benchmark, double alpha, double le
     if (!base->present)
         return KYMO_VERDICT_ADDED;
     if (is_comparable(benchmark))
-        benchmark->change = kymo_allow_for_drift(
-            kymo_estimate_change(times_of(base), times_of(new), alpha), drift,
- fmax(unrest_of(base), unrest_of(new)));
+        benchmark->change =
+            kymo_allow_for_drift(kymo_estimate_change(times_of(base), times_of(new), alpha), drift,
+                                 fmax(unrest_of(base), unrest_of(new)));
     if (isnan(benchmark->change.low))
-        benchmark->note = g_strdup_printf("needs samples from %d processes a side, has %u and %u",
-                                          KYMO_MIN_PROCESSES, base->process_ns->len,
-                                          new->process_ns->len);
+        benchmark->note =
+            g_strdup_printf("needs samples from %d processes a side, has %u and %u",
+                            KYMO_MIN_PROCESSES, base->process_ns->len, new->process_ns->len);
     return judge_change(benchmark->change, least_effect);
 }
 

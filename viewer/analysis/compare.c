@@ -111,12 +111,12 @@ GStrv kymo_comparison_explain(const KymoComparison *comparison)
         g_ptr_array_add(sentences, g_strdup("Totals by name come from one run each, so any "
                                             "difference may be noise."));
     if (fabs(comparison->drift) >= NOTABLE_DRIFT)
-        g_ptr_array_add(sentences,
-                        format_number("The machine itself took ", "%.0f",
-                                      fabs(comparison->drift) * 100,
-                                      comparison->drift > 0
-                                          ? "% more time in the new run; the intervals allow for it."
-                                          : "% less time in the new run; the intervals allow for it."));
+        g_ptr_array_add(
+            sentences,
+            format_number("The machine itself took ", "%.0f", fabs(comparison->drift) * 100,
+                          comparison->drift > 0
+                              ? "% more time in the new run; the intervals allow for it."
+                              : "% less time in the new run; the intervals allow for it."));
     if (count_verdicts(comparison, KYMO_VERDICT_INCONCLUSIVE) > 0)
         g_ptr_array_add(sentences,
                         format_number("Inconclusive: a change of ", "%g",

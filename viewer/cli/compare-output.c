@@ -39,8 +39,8 @@ static void put_real(Row *row, double value)
 }
 
 static const KymoColumn benchmark_columns[] = {
-    {.key = "name"}, {.key = "verdict"}, {.key = "change"},         {.key = "low"},
-    {.key = "high"}, {.key = "base_ns"}, {.key = "base_processes"}, {.key = "new_ns"},
+    {.key = "name"},          {.key = "verdict"}, {.key = "change"},         {.key = "low"},
+    {.key = "high"},          {.key = "base_ns"}, {.key = "base_processes"}, {.key = "new_ns"},
     {.key = "new_processes"}, {.key = "note"},
 };
 

@@ -50,8 +50,7 @@ static void take_cell(Section *section, char *text)
     g_free(text);
 }
 
-static Section begin_section(KymoFormat format, const char *alignments,
-                             const char *const *headings)
+static Section begin_section(KymoFormat format, const char *alignments, const char *const *headings)
 {
     gboolean markdown = format == KYMO_FORMAT_MARKDOWN;
     Section section = {markdown ? NULL : kymo_table_new(strlen(alignments)), alignments, 0};

@@ -44,11 +44,12 @@ const KymoCommand kymo_compare_command = {
     .name = "compare",
     .operands = "BASE NEW",
     .summary = "Say which benchmarks changed between two traces",
-    .details = "A change is new / base - 1, with a 99% interval that allows for the machine's drift.\n"
-               "It is slower or faster if the whole interval lies beyond the least effect, the same\n"
-               "if it lies within, and otherwise inconclusive. Traces without benchmarks are\n"
-               "compared by name, with no verdict.\n\n"
-               "Exit status: 1 if a benchmark is slower or newly fails, 2 on an error, else 0.",
+    .details =
+        "A change is new / base - 1, with a 99% interval that allows for the machine's drift.\n"
+        "It is slower or faster if the whole interval lies beyond the least effect, the same\n"
+        "if it lies within, and otherwise inconclusive. Traces without benchmarks are\n"
+        "compared by name, with no verdict.\n\n"
+        "Exit status: 1 if a benchmark is slower or newly fails, 2 on an error, else 0.",
     .min_operands = 2,
     .max_operands = 2,
     .flags = KYMO_TAKES_FORMAT | KYMO_TAKES_MARKDOWN,

@@ -107,10 +107,11 @@ void kymo_compare_draw_distributions(cairo_t *cr, const KymoTheme *theme,
     double label_y = area.y + area.height - 5, right = area.x + area.width;
     g_autofree char *from = kymo_format_duration(exp(axis.log_from));
     g_autofree char *to = kymo_format_duration(exp(axis.log_to));
-    g_autofree char *end =
-        n_beyond > 0 ? g_strdup_printf("%s, %" G_GINT64_FORMAT " beyond", to, n_beyond)
-                     : g_strdup(to);
-    double x = kymo_compare_text(cr, theme->dim_text, KYMO_FONT_SMALL, from, area.x, label_y, right);
+    g_autofree char *end = n_beyond > 0
+                               ? g_strdup_printf("%s, %" G_GINT64_FORMAT " beyond", to, n_beyond)
+                               : g_strdup(to);
+    double x =
+        kymo_compare_text(cr, theme->dim_text, KYMO_FONT_SMALL, from, area.x, label_y, right);
     x = fmax(x + 8, right - kymo_label_width(KYMO_FONT_SMALL, end));
     kymo_compare_text(cr, theme->dim_text, KYMO_FONT_SMALL, end, x, label_y, right + 1);
 }

@@ -23,9 +23,10 @@ void kymo_compare_environment_draw(const KymoCompareView *view, cairo_t *cr)
     const KymoTheme *theme = view->theme;
     const GPtrArray *pairs = view->comparison->environment;
     kymo_compare_begin_view(view, cr);
-    draw_cells(view, cr,
-               (const char *[]){"Environment", kymo_side_title(KYMO_BASE), kymo_side_title(KYMO_NEW)},
-               theme->dim_text, KYMO_FONT_BOLD, KYMO_COMPARE_HEADING_PX / 2.0);
+    draw_cells(
+        view, cr,
+        (const char *[]){"Environment", kymo_side_title(KYMO_BASE), kymo_side_title(KYMO_NEW)},
+        theme->dim_text, KYMO_FONT_BOLD, KYMO_COMPARE_HEADING_PX / 2.0);
     kymo_compare_clip_to_rows(view, cr);
     double top = KYMO_COMPARE_HEADING_PX - round(view->scroll_y);
     for (guint i = 0; i < pairs->len && top < view->height; i++, top += ROW_PX) {
@@ -38,10 +39,9 @@ void kymo_compare_environment_draw(const KymoCompareView *view, cairo_t *cr)
             kymo_fill_rectangle(cr, theme->warning, 0, top, 3, ROW_PX - 1);
         }
         g_autofree char *key = g_strdup_printf("%s: %s", pair->section, pair->key);
-        draw_cells(view, cr,
-                   (const char *[]){key, value_of(pair, KYMO_BASE), value_of(pair, KYMO_NEW)},
-                   pair->differs ? theme->text : theme->dim_text, KYMO_FONT_NORMAL,
-                   top + ROW_PX / 2.0);
+        draw_cells(
+            view, cr, (const char *[]){key, value_of(pair, KYMO_BASE), value_of(pair, KYMO_NEW)},
+            pair->differs ? theme->text : theme->dim_text, KYMO_FONT_NORMAL, top + ROW_PX / 2.0);
     }
     cairo_restore(cr);
 }

@@ -16,7 +16,8 @@ static KymoColor color_of_ratio(const KymoTheme *theme, double log_ratio)
 
 static KymoColor color_of_node(const KymoCallNode *node, const KymoTheme *theme, gpointer data)
 {
-    return color_of_ratio(theme, node->base_ns > 0 ? log(node->total_ns / node->base_ns) : INFINITY);
+    return color_of_ratio(theme,
+                          node->base_ns > 0 ? log(node->total_ns / node->base_ns) : INFINITY);
 }
 
 static char *format_node_change(const KymoCallNode *node)
@@ -56,10 +57,11 @@ void kymo_compare_flame_draw_heading(cairo_t *cr, const KymoTheme *theme, double
     double y = KYMO_COMPARE_HEADING_PX / 2.0, key_x = round(width - KEY_PX);
     KymoColor ink = theme->dim_text;
     kymo_fill_rectangle(cr, theme->panel, 0, 0, width, KYMO_COMPARE_HEADING_PX);
-    double x = kymo_compare_text(cr, ink, KYMO_FONT_BOLD, "Call paths", KYMO_COMPARE_MARGIN_PX, y,
-                                 key_x);
+    double x =
+        kymo_compare_text(cr, ink, KYMO_FONT_BOLD, "Call paths", KYMO_COMPARE_MARGIN_PX, y, key_x);
     kymo_compare_text(cr, ink, KYMO_FONT_SMALL,
-                      per_iteration ? "new time per iteration, all threads" : "new time, all threads",
+                      per_iteration ? "new time per iteration, all threads"
+                                    : "new time, all threads",
                       x + 8, y, key_x - 8);
     x = round(kymo_compare_text(cr, ink, KYMO_FONT_SMALL, "faster", key_x, y, width) + 5);
     for (int step = -STEPS; step <= STEPS; step++, x += SWATCH_PX)

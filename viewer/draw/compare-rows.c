@@ -107,8 +107,8 @@ static void draw_benchmark(const KymoCompareView *view, cairo_t *cr,
     g_autofree char *change = kymo_format_change(benchmark->change.change);
     g_autofree char *interval = kymo_format_interval(benchmark->change);
     /* A failure's reason takes the place of the interval. */
-    double left = benchmark->verdict == KYMO_VERDICT_FAILED ? columns.interval_left
-                                                            : columns.verdict_left;
+    double left =
+        benchmark->verdict == KYMO_VERDICT_FAILED ? columns.interval_left : columns.verdict_left;
     if (benchmark->verdict != KYMO_VERDICT_FAILED)
         draw_interval(view, cr, benchmark->change, color, reach, top);
     double x = kymo_compare_text(cr, color, KYMO_FONT_BOLD, kymo_verdict_name(benchmark->verdict),
@@ -137,7 +137,8 @@ static void draw_name(const KymoCompareView *view, cairo_t *cr, const KymoNameCh
         kymo_fill_rectangle(cr, side == KYMO_BASE ? theme->neutral : theme->text, columns.plot_left,
                             middle - 8 + 8 * side,
                             ceil((double)name->total_ns[side] / longest_ns * room), 7);
-    g_autofree char *step = format_step(total_or_nan(name, KYMO_BASE), total_or_nan(name, KYMO_NEW));
+    g_autofree char *step =
+        format_step(total_or_nan(name, KYMO_BASE), total_or_nan(name, KYMO_NEW));
     g_autofree char *change = kymo_format_change(name->change);
     kymo_compare_text(cr, theme->dim_text, KYMO_FONT_NORMAL, step, columns.interval_left, middle,
                       columns.verdict_left - 4);

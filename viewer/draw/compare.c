@@ -10,8 +10,8 @@ static double draw_title(const KymoComparison *comparison, const KymoTheme *them
 {
     double left = KYMO_COMPARE_MARGIN_PX, right = width - left, y = LINE_PX;
     g_autofree char *summary = kymo_comparison_summarise(comparison);
-    g_autofree char *files = g_strdup_printf("%s → %s", comparison->paths[KYMO_BASE],
-                                             comparison->paths[KYMO_NEW]);
+    g_autofree char *files =
+        g_strdup_printf("%s → %s", comparison->paths[KYMO_BASE], comparison->paths[KYMO_NEW]);
     double x = kymo_compare_text(cr, theme->text, KYMO_FONT_BOLD, summary, left, y, right);
     kymo_compare_text(cr, theme->dim_text, KYMO_FONT_NORMAL, files, x + 16, y, right);
     for (char **line = comparison->warnings; *line != NULL; line++)
