@@ -139,6 +139,11 @@ static void test_paths_are_per_iteration(void)
                                                          : node->total_ns * 500,
                                        g_ascii_strtod(total, NULL), 1);
     }
+
+    g_autofree guint8 *hidden = g_new0(guint8, kymo_trace_get_info(new)->n_descriptors + 1);
+    hidden[step->descriptor] = TRUE;
+    g_autoptr(KymoCallTree) without_step = kymo_path_comparison_merge(paths, NULL, hidden);
+    g_assert_cmpuint(without_step->n_nodes, ==, 2);
 }
 
 static guint count_pixels(const char *base_path, const char *new_path, KymoColor color)

@@ -101,17 +101,33 @@ gboolean kymo_path_comparison_is_per_iteration(const KymoPathComparison *paths)
     return paths->per_iteration;
 }
 
+/* Lines and ids move between builds, so only names match. Both sides hide a name alike, or its
+ * paths would seem to have changed. */
+static guint8 *hide_by_name(const KymoTraceInfo *info, const KymoTraceInfo *new_info,
+                            const guint8 *hidden)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint32 id = 1; hidden != NULL && id <= new_info->n_descriptors; id++)
+        if (hidden[id] && new_info->descriptors[id].kind == KYMO_KIND_BLOCK)
+            g_hash_table_add(names, (gpointer)new_info->descriptors[id].name);
+    guint8 *flags = g_new0(guint8, info->n_descriptors + 1);
+    for (guint32 id = 1; id <= info->n_descriptors; id++)
+        flags[id] = g_hash_table_contains(names, info->descriptors[id].name);
+    return flags;
+}
+
 KymoCallTree *kymo_path_comparison_merge(const KymoPathComparison *paths,
-                                         const KymoBenchmarkChange *benchmark,
-                                         const guint8 *const hidden[KYMO_SIDES])
+                                         const KymoBenchmarkChange *benchmark, const guint8 *hidden)
 {
     KymoCallTree *tree = kymo_call_tree_new();
-    for (guint i = 0; i < paths->parts->len; i++) {
-        const Part *part = &g_array_index(paths->parts, Part, i);
-        if (benchmark == NULL || part->benchmark == benchmark)
-            kymo_call_tree_add(tree, part->side == KYMO_BASE ? KYMO_CALL_BASE : KYMO_CALL_NEW,
-                               paths->infos[part->side], part->totals,
-                               hidden != NULL ? hidden[part->side] : NULL, part->scale);
+    for (int side = 0; side < KYMO_SIDES; side++) {
+        g_autofree guint8 *flags = hide_by_name(paths->infos[side], paths->infos[KYMO_NEW], hidden);
+        for (guint i = 0; i < paths->parts->len; i++) {
+            const Part *part = &g_array_index(paths->parts, Part, i);
+            if ((int)part->side == side && (benchmark == NULL || part->benchmark == benchmark))
+                kymo_call_tree_add(tree, side == KYMO_BASE ? KYMO_CALL_BASE : KYMO_CALL_NEW,
+                                   paths->infos[side], part->totals, flags, part->scale);
+        }
     }
     return tree;
 }

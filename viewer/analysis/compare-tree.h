@@ -17,8 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoPathComparison, kymo_path_comparison_free)
  * benchmark, with what other threads did meanwhile; otherwise they are of the whole traces. */
 gboolean kymo_path_comparison_is_per_iteration(const KymoPathComparison *paths);
 
-/* benchmark is one of the comparison's, or NULL for all. hidden is NULL, or for each side NULL or
- * flags by descriptor id. (transfer full) */
+/* benchmark is one of the comparison's, or NULL for all. hidden is NULL, or flags by descriptor id
+ * of the new trace; the base's blocks of those names are hidden too. (transfer full) */
 KymoCallTree *kymo_path_comparison_merge(const KymoPathComparison *paths,
                                          const KymoBenchmarkChange *benchmark,
-                                         const guint8 *const hidden[KYMO_SIDES]);
+                                         const guint8 *hidden);

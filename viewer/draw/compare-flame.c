@@ -33,10 +33,16 @@ static char *note_of_node(const KymoCallNode *node, gpointer data)
     return g_strdup_printf("%s  %s", change, total);
 }
 
-void kymo_compare_flame_style(KymoFlame *flame)
+KymoFlame kymo_compare_flame(const KymoCompareView *view, const KymoCallTree *tree, guint32 zoom)
 {
-    flame->color = color_of_node;
-    flame->note = note_of_node;
+    return (KymoFlame){.tree = tree,
+                       .theme = view->theme,
+                       .width = view->width,
+                       .height = fmax(view->height - KYMO_COMPARE_HEADING_PX, 0),
+                       .scroll_y = round(view->scroll_y),
+                       .zoom = zoom,
+                       .color = color_of_node,
+                       .note = note_of_node};
 }
 
 char *kymo_compare_flame_describe(const KymoCallNode *node)
@@ -50,8 +56,7 @@ char *kymo_compare_flame_describe(const KymoCallNode *node)
     return g_string_free(text, FALSE);
 }
 
-void kymo_compare_flame_draw_heading(cairo_t *cr, const KymoTheme *theme, double width,
-                                     gboolean per_iteration)
+static void draw_heading(cairo_t *cr, const KymoTheme *theme, double width, gboolean per_iteration)
 {
     enum { STEPS = 4, SWATCH_PX = 10, KEY_PX = 180 };
     double y = KYMO_COMPARE_HEADING_PX / 2.0, key_x = round(width - KEY_PX);
@@ -68,4 +73,13 @@ void kymo_compare_flame_draw_heading(cairo_t *cr, const KymoTheme *theme, double
         kymo_fill_rectangle(cr, color_of_ratio(theme, FULL_LOG_RATIO * step / STEPS), x, y - 5,
                             SWATCH_PX, 10);
     kymo_compare_text(cr, ink, KYMO_FONT_SMALL, "slower", x + 5, y, width);
+}
+
+void kymo_compare_flame_draw(const KymoFlame *flame, cairo_t *cr, gboolean per_iteration)
+{
+    draw_heading(cr, flame->theme, flame->width, per_iteration);
+    cairo_save(cr);
+    cairo_translate(cr, 0, KYMO_COMPARE_HEADING_PX);
+    kymo_flame_draw(flame, cr);
+    cairo_restore(cr);
 }

@@ -55,19 +55,13 @@ gboolean kymo_compare_draw_page(KymoTrace *const traces[KYMO_SIDES], const KymoT
     draw_cut_notice(&rows, cr, rows_px);
 
     room -= rows.height;
-    KymoFlame flame = {.tree = tree,
-                       .theme = theme,
-                       .width = round(width * 0.58),
-                       .height = fmax(room - KYMO_COMPARE_HEADING_PX, 0)};
-    kymo_compare_flame_style(&flame);
+    KymoCompareView calls = {comparison, theme, round(width * 0.58), room, 0, NULL};
+    KymoFlame flame = kymo_compare_flame(&calls, tree, KYMO_CALL_ROOT);
     cairo_translate(cr, 0, rows.height);
-    kymo_compare_flame_draw_heading(cr, theme, flame.width,
-                                    kymo_path_comparison_is_per_iteration(paths));
-    cairo_translate(cr, 0, KYMO_COMPARE_HEADING_PX);
-    kymo_flame_draw(&flame, cr);
+    kymo_compare_flame_draw(&flame, cr, kymo_path_comparison_is_per_iteration(paths));
 
     KymoCompareView facts = {comparison, theme, width - flame.width - 1, room, 0, NULL};
-    cairo_translate(cr, flame.width + 1, -KYMO_COMPARE_HEADING_PX);
+    cairo_translate(cr, flame.width + 1, 0);
     kymo_fill_rectangle(cr, theme->grid, -1, 0, 1, room);
     kymo_compare_environment_draw(&facts, cr);
     draw_cut_notice(&facts, cr, kymo_compare_environment_measure(comparison));

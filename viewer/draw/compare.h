@@ -29,12 +29,12 @@ void kymo_compare_environment_draw(const KymoCompareView *view, cairo_t *cr);
 double kymo_compare_environment_measure(const KymoComparison *comparison);
 char *kymo_compare_environment_describe(const KymoCompareView *view, double y);
 
-/* Makes a flame graph differential: widths stay the new run's, and colours show the change. */
-void kymo_compare_flame_style(KymoFlame *flame);
+/* The differential flame graph that fills the view below its heading. Widths are the new run's, and
+ * colours show the change. */
+KymoFlame kymo_compare_flame(const KymoCompareView *view, const KymoCallTree *tree, guint32 zoom);
+/* Draws the heading, with the key to the colours, and the graph below it. */
+void kymo_compare_flame_draw(const KymoFlame *flame, cairo_t *cr, gboolean per_iteration);
 char *kymo_compare_flame_describe(const KymoCallNode *node);
-/* The flame graph's title and the key to its colours, KYMO_COMPARE_HEADING_PX high. */
-void kymo_compare_flame_draw_heading(cairo_t *cr, const KymoTheme *theme, double width,
-                                     gboolean per_iteration);
 
 /* All of them on one page, under the verdicts and warnings. */
 gboolean kymo_compare_draw_page(KymoTrace *const traces[KYMO_SIDES], const KymoTheme *theme,

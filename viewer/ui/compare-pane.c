@@ -1,0 +1,140 @@
+#include "viewer/ui/compare-pane.h"
+
+#define WHEEL_STEP_PX 48
+
+struct _KymoComparePane {
+    AdwBin parent_instance;
+    GtkWidget *area, *scrollbar;
+    GtkAdjustment *scroll;
+    const KymoComparePaneOps *ops;
+    gpointer data;
+    KymoCompareView view;
+};
+
+G_DEFINE_FINAL_TYPE(KymoComparePane, kymo_compare_pane, ADW_TYPE_BIN)
+
+/* NULL while there is nothing to show. */
+static const KymoCompareView *current_view(KymoComparePane *self)
+{
+    self->view.theme = kymo_theme_get(adw_style_manager_get_dark(adw_style_manager_get_default()));
+    self->view.scroll_y = gtk_adjustment_get_value(self->scroll);
+    return self->view.comparison != NULL ? &self->view : NULL;
+}
+
+static void update_scroll(KymoComparePane *self)
+{
+    const KymoCompareView *view = current_view(self);
+    double page = self->view.height, needed = view ? self->ops->measure(view, self->data) : 0;
+    gtk_adjustment_configure(self->scroll, self->view.scroll_y, 0, MAX(needed, page), WHEEL_STEP_PX,
+                             page * 0.9, page);
+    /* Hiding it would ask for a new layout in the middle of one. */
+    gtk_widget_set_opacity(self->scrollbar, needed > page);
+    gtk_widget_set_can_target(self->scrollbar, needed > page);
+}
+
+static void draw(GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer data)
+{
+    KymoComparePane *self = data;
+    const KymoCompareView *view = current_view(self);
+    if (view != NULL)
+        self->ops->draw(view, cr, self->data);
+}
+
+static void on_resize(KymoComparePane *self, int width, int height)
+{
+    self->view.width = width;
+    self->view.height = height;
+    update_scroll(self);
+}
+
+static gboolean on_query_tooltip(KymoComparePane *self, int x, int y, gboolean by_keyboard,
+                                 GtkTooltip *tooltip)
+{
+    const KymoCompareView *view = current_view(self);
+    g_autofree char *text = view ? self->ops->describe(view, x, y, self->data) : NULL;
+    gtk_tooltip_set_text(tooltip, text);
+    return text != NULL;
+}
+
+static void on_released(KymoComparePane *self, int n_presses, double x, double y)
+{
+    const KymoCompareView *view = current_view(self);
+    gtk_widget_grab_focus(self->area);
+    if (view != NULL && self->ops->click != NULL)
+        self->ops->click(view, x, y, self->data);
+}
+
+static gboolean scroll_by(KymoComparePane *self, double distance_px)
+{
+    gtk_adjustment_set_value(self->scroll, gtk_adjustment_get_value(self->scroll) + distance_px);
+    return TRUE;
+}
+
+static gboolean on_scroll(KymoComparePane *self, double dx, double dy,
+                          GtkEventControllerScroll *controller)
+{
+    gboolean by_wheel = gtk_event_controller_scroll_get_unit(controller) == GDK_SCROLL_UNIT_WHEEL;
+    return scroll_by(self, by_wheel ? dy * WHEEL_STEP_PX : dy);
+}
+
+static gboolean on_key_pressed(KymoComparePane *self, guint key)
+{
+    if (key != GDK_KEY_Page_Up && key != GDK_KEY_Page_Down)
+        return FALSE;
+    return scroll_by(self, gtk_adjustment_get_page_increment(self->scroll) *
+                               (key == GDK_KEY_Page_Up ? -1 : 1));
+}
+
+void kymo_compare_pane_set_ops(KymoComparePane *self, const KymoComparePaneOps *ops, gpointer data)
+{
+    self->ops = ops;
+    self->data = data;
+}
+
+void kymo_compare_pane_show(KymoComparePane *self, const KymoComparison *comparison,
+                            const KymoBenchmarkChange *selected)
+{
+    if (comparison != self->view.comparison)
+        gtk_adjustment_set_value(self->scroll, 0);
+    self->view.comparison = comparison;
+    self->view.selected = selected;
+    update_scroll(self);
+    gtk_widget_queue_draw(self->area);
+}
+
+static void kymo_compare_pane_class_init(KymoComparePaneClass *class)
+{
+}
+
+static void add_controller(KymoComparePane *self, GtkEventController *controller,
+                           const char *signal, GCallback callback)
+{
+    g_signal_connect_swapped(controller, signal, callback, self);
+    gtk_widget_add_controller(self->area, controller);
+}
+
+static void kymo_compare_pane_init(KymoComparePane *self)
+{
+    self->area = g_object_new(GTK_TYPE_DRAWING_AREA, "has-tooltip", TRUE, "focusable", TRUE, NULL);
+    self->scroll = gtk_adjustment_new(0, 0, 0, 0, 0, 0);
+    self->scrollbar = gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, self->scroll);
+    gtk_widget_set_halign(self->scrollbar, GTK_ALIGN_END);
+    gtk_widget_set_margin_top(self->scrollbar, KYMO_COMPARE_HEADING_PX);
+    GtkWidget *overlay = gtk_overlay_new();
+    gtk_overlay_set_child(GTK_OVERLAY(overlay), self->area);
+    gtk_overlay_add_overlay(GTK_OVERLAY(overlay), self->scrollbar);
+    adw_bin_set_child(ADW_BIN(self), overlay);
+
+    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(self->area), draw, self, NULL);
+    g_signal_connect_swapped(self->area, "resize", G_CALLBACK(on_resize), self);
+    g_signal_connect_swapped(self->area, "query-tooltip", G_CALLBACK(on_query_tooltip), self);
+    g_signal_connect_object(self->scroll, "value-changed", G_CALLBACK(gtk_widget_queue_draw),
+                            self->area, G_CONNECT_SWAPPED);
+    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
+                            G_CALLBACK(gtk_widget_queue_draw), self->area, G_CONNECT_SWAPPED);
+    add_controller(self, GTK_EVENT_CONTROLLER(gtk_gesture_click_new()), "released",
+                   G_CALLBACK(on_released));
+    add_controller(self, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_VERTICAL),
+                   "scroll", G_CALLBACK(on_scroll));
+    add_controller(self, gtk_event_controller_key_new(), "key-pressed", G_CALLBACK(on_key_pressed));
+}
