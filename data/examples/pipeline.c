@@ -125,7 +125,7 @@ Outcome compress_files(const Settings *settings, FILE *output)
                          .output = output,
                          .to_compress = QUEUE_INITIALIZER,
                          .to_write = QUEUE_INITIALIZER};
-    pthread_t threads[MAX_WORKERS + 1];
+    pthread_t threads[MAX_WORKERS + 1] = {0};
     for (int i = 0; i <= settings->n_workers; i++) {
         int failure = pthread_create(&threads[i], NULL,
                                      i < settings->n_workers ? work : write_frames, &pipeline);

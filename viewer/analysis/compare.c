@@ -41,8 +41,9 @@ KymoComparison *kymo_comparison_new(KymoTrace *const traces[KYMO_SIDES], double 
     self->warnings = read_warnings(traces, error);
     if (self->warnings != NULL)
         self->environment = kymo_environments_compare(traces, &self->drift, error);
-    if (self->environment != NULL)
-        self->benchmarks = kymo_benchmarks_read(traces, error);
+    if (self->environment == NULL)
+        return NULL;
+    self->benchmarks = kymo_benchmarks_read(traces, error);
     if (self->benchmarks == NULL)
         return NULL;
 
