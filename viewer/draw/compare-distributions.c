@@ -70,7 +70,7 @@ static void draw_run(cairo_t *cr, const Axis *axis, const KymoBenchmarkRun *run,
     for (int x = 0; x < width; x++)
         cairo_line_to(cr, left + x + 0.5, floor_y - density[x] * rise);
     cairo_line_to(cr, left + width, floor_y);
-    kymo_set_color(cr, color, side == KYMO_BASE ? 0.42 : 0.25);
+    kymo_set_color(cr, color, side == KYMO_BASE ? 0.42 : 0.14);
     cairo_fill_preserve(cr);
     /* Only the new run has an outline, so the two differ by more than their colour. */
     if (side == KYMO_NEW) {

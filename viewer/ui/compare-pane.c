@@ -118,6 +118,7 @@ static void kymo_compare_pane_init(KymoComparePane *self)
     self->area = g_object_new(GTK_TYPE_DRAWING_AREA, "has-tooltip", TRUE, "focusable", TRUE, NULL);
     self->scroll = gtk_adjustment_new(0, 0, 0, 0, 0, 0);
     self->scrollbar = gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, self->scroll);
+    gtk_widget_add_css_class(self->scrollbar, "overlay-indicator");
     gtk_widget_set_halign(self->scrollbar, GTK_ALIGN_END);
     gtk_widget_set_margin_top(self->scrollbar, KYMO_COMPARE_HEADING_PX);
     GtkWidget *overlay = gtk_overlay_new();
