@@ -1,0 +1,37 @@
+#include "schema/sql/table.h"
+
+static gboolean next_arg(KymoSqlScan *scan, GError **error)
+{
+    for (;;) {
+        scan->arg = scan->block ? kymo_block_cursor_next_arg(scan->blocks, error) : NULL;
+        if (scan->arg != NULL) {
+            scan->seq++;
+            return TRUE;
+        }
+        if (*error != NULL || !kymo_sql_scan_next_block(scan, error))
+            return FALSE;
+        scan->seq = -1;
+    }
+}
+
+static void get_key(const KymoSqlScan *scan, sqlite3_context *result)
+{
+    sqlite3_result_text(result, scan->catalog->info->descriptors[scan->arg->key].name, -1,
+                        SQLITE_STATIC);
+}
+
+static void get_value(const KymoSqlScan *scan, sqlite3_context *result)
+{
+    kymo_sql_give_value(&scan->arg->value, result);
+}
+
+static const KymoSqlColumn *const columns[] = {
+    &(const KymoSqlColumn){"block_id INTEGER", KYMO_SQL_BLOCK_ID, kymo_sql_get_block_id},
+    &kymo_sql_name,
+    &(const KymoSqlColumn){"key TEXT", KYMO_SQL_NO_ROLE, get_key},
+    &(const KymoSqlColumn){"value", KYMO_SQL_NO_ROLE, get_value},
+    &kymo_sql_seq,
+    NULL,
+};
+
+const KymoSqlTable kymo_sql_args = {"args", KYMO_STREAM_BLOCKS, columns, "block_id, seq", next_arg};

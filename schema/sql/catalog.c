@@ -1,0 +1,62 @@
+#include "schema/sql/catalog.h"
+
+static void number_names(KymoSqlCatalog *catalog)
+{
+    const KymoTraceInfo *info = catalog->info;
+    catalog->name_numbers = g_new0(guint32, (gsize)info->n_descriptors + 1);
+    catalog->numbers_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint32 id = 1; id <= info->n_descriptors; id++) {
+        const char *name = info->descriptors[id].name;
+        guint32 number = kymo_sql_catalog_find_name(catalog, name);
+        if (number == 0)
+            g_hash_table_insert(catalog->numbers_by_name, (gpointer)name, GUINT_TO_POINTER(id));
+        catalog->name_numbers[id] = number ? number : id;
+    }
+}
+
+static void group_series(KymoSqlCatalog *catalog)
+{
+    const KymoTraceInfo *info = catalog->info;
+    catalog->series = g_ptr_array_new_full(info->n_threads + 1, (GDestroyNotify)g_array_unref);
+    for (guint32 thread = 0; thread <= info->n_threads; thread++)
+        g_ptr_array_add(catalog->series, g_array_new(FALSE, FALSE, sizeof(guint32)));
+    for (guint32 i = 0; i < info->n_series; i++)
+        g_array_append_val(g_ptr_array_index(catalog->series, info->series[i].thread),
+                           info->series[i].descriptor);
+}
+
+KymoSqlCatalog *kymo_sql_catalog_new(KymoTrace *trace)
+{
+    KymoSqlCatalog *catalog = g_new(KymoSqlCatalog, 1);
+    catalog->trace = trace;
+    catalog->info = kymo_trace_get_info(trace);
+    number_names(catalog);
+    group_series(catalog);
+    return catalog;
+}
+
+void kymo_sql_catalog_free(KymoSqlCatalog *catalog)
+{
+    g_free(catalog->name_numbers);
+    g_hash_table_unref(catalog->numbers_by_name);
+    g_ptr_array_unref(catalog->series);
+    g_free(catalog);
+}
+
+guint32 kymo_sql_catalog_find_name(const KymoSqlCatalog *catalog, const char *name)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(catalog->numbers_by_name, name));
+}
+
+guint32 kymo_sql_catalog_find_thread(const KymoSqlCatalog *catalog, gint64 block_id)
+{
+    guint32 low = 1, high = catalog->info->n_threads;
+    while (low < high) {
+        guint32 middle = high - (high - low) / 2;
+        if (catalog->info->threads[middle].first_block_id <= block_id)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}

@@ -1,0 +1,149 @@
+#include "schema/sql/scan.h"
+
+void kymo_sql_scan_reset(KymoSqlScan *scan)
+{
+    g_clear_pointer(&scan->blocks, kymo_block_cursor_free);
+    g_clear_pointer(&scan->points, kymo_point_cursor_free);
+    scan->block = NULL;
+    kymo_sql_filter_reset(&scan->filter);
+}
+
+static gboolean is_bounded(const KymoSqlRange *range)
+{
+    return range->low != G_MININT64 || range->high != G_MAXINT64;
+}
+
+void kymo_sql_scan_start(KymoSqlScan *scan)
+{
+    const KymoSqlRange *ranges = scan->filter.ranges;
+    const KymoSqlRange *ids = is_bounded(&ranges[KYMO_SQL_PARENT_ID]) ? &ranges[KYMO_SQL_PARENT_ID]
+                                                                      : &ranges[KYMO_SQL_BLOCK_ID];
+    gint64 first = MAX(ranges[KYMO_SQL_THREAD_ID].low, 1);
+    gint64 last = MIN(ranges[KYMO_SQL_THREAD_ID].high, scan->catalog->info->n_threads);
+    if (is_bounded(ids)) {
+        guint32 of_low = kymo_sql_catalog_find_thread(scan->catalog, ids->low);
+        guint32 of_high = kymo_sql_catalog_find_thread(scan->catalog, ids->high);
+        first = MAX(first, of_low);
+        last = MIN(last, of_high);
+    }
+    gboolean has_threads = first <= last && !scan->filter.admits_nothing;
+    scan->next_thread = has_threads ? first : 1;
+    scan->last_thread = has_threads ? last : 0;
+}
+
+static gboolean admits_thread(const KymoSqlFilter *filter, const KymoThread *thread)
+{
+    return kymo_sql_filter_admits(filter, KYMO_SQL_TID, thread->tid) &&
+           kymo_sql_filter_admits(filter, KYMO_SQL_PID, thread->pid) &&
+           kymo_sql_filter_admits(filter, KYMO_SQL_PROCESS, thread->process) &&
+           (filter->thread_name == NULL || g_str_equal(filter->thread_name, thread->name));
+}
+
+static gboolean admits_descriptor(const KymoSqlScan *scan, guint32 descriptor)
+{
+    guint32 name_number = scan->filter.name_number;
+    return (name_number == 0 || scan->catalog->name_numbers[descriptor] == name_number) &&
+           kymo_sql_filter_admits(&scan->filter, KYMO_SQL_DESCRIPTOR, descriptor);
+}
+
+static gboolean next_thread(KymoSqlScan *scan)
+{
+    while (scan->next_thread <= scan->last_thread) {
+        scan->thread = &scan->catalog->info->threads[scan->next_thread++];
+        if (admits_thread(&scan->filter, scan->thread))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* From -1, for an id below the thread's, to one past its last ordinal. */
+static gint64 ordinal_of(const KymoThread *thread, gint64 id)
+{
+    if (id < thread->first_block_id)
+        return -1;
+    return MIN(id - thread->first_block_id, thread->next_ordinal);
+}
+
+/* NULL if the thread has nothing to give. */
+static KymoBlockCursor *open_blocks(const KymoSqlScan *scan)
+{
+    const KymoThread *thread = scan->thread;
+    const KymoSqlRange *ids = &scan->filter.ranges[KYMO_SQL_BLOCK_ID];
+    const KymoSqlRange *parents = &scan->filter.ranges[KYMO_SQL_PARENT_ID];
+    const KymoSqlRange *times = &scan->filter.ranges[KYMO_SQL_TS];
+    gint64 first = MAX(ordinal_of(thread, ids->low), ordinal_of(thread, parents->low) + 1);
+    gint64 last = MIN(ordinal_of(thread, ids->high), thread->next_ordinal - 1);
+    if (first > last)
+        return NULL;
+    gboolean few_ids = is_bounded(parents) || (ids->low != G_MININT64 && ids->high != G_MAXINT64);
+    if (is_bounded(times) && !few_ids)
+        return kymo_block_cursor_new(scan->catalog->trace, thread->id, times->low, times->high);
+    return kymo_block_cursor_new_for_ordinals(scan->catalog->trace, thread->id, first, last);
+}
+
+/* A block's descendants follow it without a break, and their parents are not before it. */
+static gboolean is_past_children(const KymoSqlScan *scan, const KymoBlock *block)
+{
+    return scan->thread->first_block_id + block->parent <
+           scan->filter.ranges[KYMO_SQL_PARENT_ID].low;
+}
+
+gboolean kymo_sql_scan_next_block(KymoSqlScan *scan, GError **error)
+{
+    for (;;) {
+        const KymoBlock *block = scan->blocks ? kymo_block_cursor_next(scan->blocks, error) : NULL;
+        if (G_UNLIKELY(block == NULL || is_past_children(scan, block))) {
+            g_clear_pointer(&scan->blocks, kymo_block_cursor_free);
+            if (*error != NULL || !next_thread(scan))
+                return FALSE;
+            scan->blocks = open_blocks(scan);
+        } else if (admits_descriptor(scan, block->descriptor)) {
+            scan->block = block;
+            scan->descriptor = block->descriptor;
+            scan->time_ns = block->start_ns;
+            return TRUE;
+        }
+    }
+}
+
+static gboolean admits_point(const KymoSqlScan *scan, KymoKind kind, guint32 descriptor)
+{
+    return scan->catalog->info->descriptors[descriptor].kind == kind &&
+           admits_descriptor(scan, descriptor);
+}
+
+/* NULL if the thread has nothing to give. */
+static KymoPointCursor *open_points(const KymoSqlScan *scan, KymoKind kind)
+{
+    const GArray *series = g_ptr_array_index(scan->catalog->series, scan->thread->id);
+    const KymoSqlRange *times = &scan->filter.ranges[KYMO_SQL_TS];
+    for (guint i = 0; i < series->len; i++) {
+        if (admits_point(scan, kind, g_array_index(series, guint32, i)))
+            return kymo_point_cursor_new(scan->catalog->trace, scan->thread->id, times->low,
+                                         times->high);
+    }
+    return NULL;
+}
+
+gboolean kymo_sql_scan_next_point(KymoSqlScan *scan, KymoKind kind, GError **error)
+{
+    for (;;) {
+        const KymoPoint *point = scan->points ? kymo_point_cursor_next(scan->points, error) : NULL;
+        if (G_UNLIKELY(point == NULL)) {
+            g_clear_pointer(&scan->points, kymo_point_cursor_free);
+            if (*error != NULL || !next_thread(scan))
+                return FALSE;
+            scan->points = open_points(scan, kind);
+            scan->seq = -1;
+            continue;
+        }
+        /* Every point is counted, so that seq does not depend on the filter. */
+        scan->seq = point->time_ns == scan->time_ns ? scan->seq + 1 : 0;
+        scan->time_ns = point->time_ns;
+        if (admits_point(scan, kind, point->descriptor)) {
+            scan->point = point;
+            scan->descriptor = point->descriptor;
+            return TRUE;
+        }
+    }
+}

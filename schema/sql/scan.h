@@ -1,0 +1,32 @@
+/* A walk through the blocks or points that a filter admits, thread by thread. */
+#pragma once
+
+#include "schema/cursors.h"
+#include "schema/sql/filter.h"
+
+typedef struct {
+    const KymoSqlCatalog *catalog;
+    KymoSqlFilter filter;
+    guint32 next_thread, last_thread;
+    KymoBlockCursor *blocks;
+    KymoPointCursor *points;
+
+    /* The current row. */
+    const KymoThread *thread;
+    guint32 descriptor;
+    gint64 time_ns;
+    gint64 seq; /* tells apart a block's arguments, or a thread's points of one instant */
+    const KymoBlock *block;
+    const KymoArg *arg;
+    const KymoPoint *point;
+} KymoSqlScan;
+
+/* Drops the position and the filter, and with them all that the scan holds. */
+void kymo_sql_scan_reset(KymoSqlScan *scan);
+
+/* Starts over, once the filter is set. */
+void kymo_sql_scan_start(KymoSqlScan *scan);
+
+/* FALSE at the end, or with *error set; error is not NULL. Blocks come in order of id. */
+gboolean kymo_sql_scan_next_block(KymoSqlScan *scan, GError **error);
+gboolean kymo_sql_scan_next_point(KymoSqlScan *scan, KymoKind kind, GError **error);

@@ -1,0 +1,56 @@
+#include "viewer/analysis/names.h"
+#include "viewer/cli/command.h"
+#include "viewer/cli/warnings.h"
+
+#include <math.h>
+
+static const KymoColumn columns[] = {
+    {"name", "Name", KYMO_SHOW_PLAIN},         {"count", "Count", KYMO_SHOW_COUNT},
+    {"total_ns", "Total", KYMO_SHOW_DURATION}, {"self_ns", "Self", KYMO_SHOW_DURATION},
+    {"mean_ns", "Mean", KYMO_SHOW_DURATION},   {"max_ns", "Max", KYMO_SHOW_DURATION},
+    {"min_ns", "Min", KYMO_SHOW_DURATION},
+};
+
+static void print_rows(const GArray *rows, KymoFormat format)
+{
+    g_autoptr(KymoOutput) output = kymo_output_new(format, columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < rows->len; i++) {
+        const KymoNameTotal *row = &g_array_index(rows, KymoNameTotal, i);
+        kymo_output_text(output, row->name);
+        kymo_output_integer(output, row->count);
+        kymo_output_integer(output, row->total_ns);
+        kymo_output_integer(output, row->self_ns);
+        kymo_output_real(output, round(row->mean_ns * 1000) / 1000);
+        kymo_output_integer(output, row->max_ns);
+        kymo_output_integer(output, row->min_ns);
+    }
+    kymo_output_finish(output);
+}
+
+static int run(const KymoArguments *arguments, GError **error)
+{
+    g_autoptr(KymoTrace) trace = kymo_trace_open(arguments->operands[0], error);
+    if (trace == NULL)
+        return KYMO_EXIT_ERROR;
+    KymoTotalsQuery query = {.from_ns = arguments->from_ns, .to_ns = arguments->to_ns};
+    g_autoptr(KymoTotals) totals = kymo_trace_query_totals(trace, &query, error);
+    if (totals == NULL || !kymo_print_warnings(trace, arguments->format, error))
+        return KYMO_EXIT_ERROR;
+
+    g_autoptr(GArray) rows = kymo_totals_by_name(kymo_trace_get_info(trace), totals, NULL);
+    print_rows(rows, arguments->format);
+    return KYMO_EXIT_DONE;
+}
+
+const KymoCommand kymo_report_command = {
+    .name = "report",
+    .operands = "TRACE",
+    .summary = "Total a trace's blocks by name",
+    .details =
+        "Total counts recursion once; Self leaves out the time in child blocks. With a range,\n"
+        "each block that overlaps it counts with the part of its time that lies inside.",
+    .min_operands = 1,
+    .max_operands = 1,
+    .flags = KYMO_TAKES_FORMAT | KYMO_TAKES_RANGE,
+    .run = run,
+};
