@@ -101,7 +101,7 @@ static void test_failed_write_is_an_error(void)
     static const char *const commands[] = {
         "--help", "info --help", "report sample.kymo",
         ("sql sample.kymo 'WITH RECURSIVE endless(n) AS (SELECT 1 UNION ALL SELECT n FROM endless)"
-        " SELECT n FROM endless'")};
+         " SELECT n FROM endless'")};
     record_sample();
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
         g_autofree char *script = g_strdup_printf("\"$0\" %s >/dev/full", commands[i]);

@@ -14,7 +14,7 @@ typedef struct {
 #define POINT_COLUMNS "ts ts ts pid tid thread thread_id process name name descriptor"
 
 static const Table tables[] = {
-    {"blocks", "id id id parent_id parent_id depth " POINT_COLUMNS, "id * 7 + ts % 1009", 250},
+    {"blocks", "id id id parent_id parent_id depth " POINT_COLUMNS, "id * 7 + ts % 1009", 160},
     {"args", "block_id block_id name key", "block_id * length(key)", 120},
     {"events", POINT_COLUMNS, "ts + descriptor", 200},
     {"markers", POINT_COLUMNS, "ts", 100},

@@ -2,8 +2,11 @@
 #include "viewer/cli/command.h"
 #include "viewer/cli/warnings.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
+
+#define KEPT_HEAP_BYTES (32 << 20)
 
 static gboolean fail(sqlite3 *db, GError **error)
 {
@@ -116,6 +119,11 @@ static int run(const KymoArguments *arguments, GError **error)
     g_autofree char *query = trace ? read_query(arguments->operands[1], error) : NULL;
     if (query == NULL)
         return KYMO_EXIT_ERROR;
+
+    /* Or malloc returns each decoded page to the kernel, and a scan spends a sixth of its time
+     * faulting the next one in. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
 
     sqlite3 *db = kymo_trace_get_database(trace);
     gboolean done = kymo_print_warnings(trace, arguments->format, error) &&
