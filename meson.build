@@ -21,12 +21,15 @@ root_include = include_directories('.')
 public_include = include_directories('include')
 private_libdir = get_option('libdir') / 'kymo'
 
+# For the code that every record passes through, whatever the build type.
+fast_options = ['optimization=3']
+
 threads_dep = dependency('threads')
 math_dep = cc.find_library('m')
 
 install_subdir('include/kymo', install_dir: get_option('includedir'))
-subdir('sdk/probe')
 subdir('sdk/bench')
+subdir('sdk/probe')
 
 if get_option('tools')
   glib_dep = dependency('glib-2.0', version: '>= 2.74')

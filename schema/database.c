@@ -29,6 +29,24 @@ gboolean kymo_db_fail(sqlite3 *db, GError **error)
     return FALSE;
 }
 
+sqlite3 *kymo_db_open(const char *path, int flags, GError **error)
+{
+    /* To SQLite, "file:..." and ":memory:" are not file names. */
+    g_autofree char *plain =
+        g_path_is_absolute(path) ? g_strdup(path) : g_strconcat("./", path, NULL);
+    g_autoptr(sqlite3) db = NULL;
+    if (sqlite3_open_v2(plain, &db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+        int cause = sqlite3_system_errno(db);
+        g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s: %s", path,
+                    cause ? g_strerror(cause) : sqlite3_errmsg(db));
+        return NULL;
+    }
+    sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    return g_steal_pointer(&db);
+}
+
 gboolean kymo_db_exec(sqlite3 *db, const char *sql, GError **error)
 {
     return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK || kymo_db_fail(db, error);

@@ -17,6 +17,9 @@ SQLITE_EXTENSION_INIT3
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close_v2)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
+/* Opens a file that may come from a stranger. flags are SQLITE_OPEN_READONLY and the like. */
+sqlite3 *kymo_db_open(const char *path, int flags, GError **error);
+
 /* Sets error from the connection's last failure, and returns FALSE. */
 gboolean kymo_db_fail(sqlite3 *db, GError **error);
 
@@ -46,6 +49,13 @@ typedef struct {
 /* Expands to the last two arguments of the functions below. */
 #define KYMO_PARAMETERS(...) \
     (const KymoParameter[]){__VA_ARGS__}, G_N_ELEMENTS(((const KymoParameter[]){__VA_ARGS__}))
+
+/* NULL for NULL. */
+static inline KymoParameter kymo_bytes_parameter(GBytes *bytes)
+{
+    return bytes ? KYMO_BLOB(g_bytes_get_data(bytes, NULL), (gint64)g_bytes_get_size(bytes))
+                 : KYMO_NULL;
+}
 
 /* Prepared statements of one connection, found again by the address of their SQL literal. */
 typedef struct KymoStatements KymoStatements;

@@ -3,16 +3,46 @@ zstd_dep = dependency('libzstd', version: '>= 1.5')
 
 # The loadable extension compiles these again, against its host's SQLite.
 reader_sources = files(
+  'block-page.c',
+  'cursors.c',
   'database.c',
+  'index-map.c',
   'model.c',
+  'packing.c',
+  'run-builder.c',
+  'runs.c',
+  'store.c',
+  'tally.c',
+  'totals.c',
+  'trace.c',
+  'values.c',
+)
+
+writer_sources = files(
+  'destination.c',
+  'draft.c',
+  'finish.c',
+  'flight.c',
+  'pyramid.c',
+  'quantity.c',
+  'thread-writer.c',
+  'writer.c',
+)
+
+tables_inc = custom_target(
+  input: ['c-string.sed', 'tables.sql'],
+  output: 'tables.inc',
+  command: [find_program('sed'), '-f', '@INPUT0@', '@INPUT1@'],
+  capture: true,
 )
 
 schema_deps = [glib_dep, sqlite_dep, zstd_dep, math_dep]
 schema_lib = static_library(
   'kymo-schema',
-  reader_sources,
+  [reader_sources, writer_sources, tables_inc],
   include_directories: root_include,
   dependencies: schema_deps,
+  override_options: fast_options,
 )
 schema_dep = declare_dependency(
   link_with: schema_lib,

@@ -11,3 +11,13 @@ const char *kymo_kind_name(KymoKind kind)
                                                        "counter", "arg",   "wait"};
     return names[kind];
 }
+
+void kymo_descriptor_find_name_id(KymoDescriptor *descriptor, GHashTable *const tables[2])
+{
+    GHashTable *table = tables[descriptor->kind != KYMO_KIND_BLOCK];
+    descriptor->name_id = GPOINTER_TO_UINT(g_hash_table_lookup(table, descriptor->name));
+    if (descriptor->name_id == 0) {
+        descriptor->name_id = descriptor->id;
+        g_hash_table_insert(table, (char *)descriptor->name, GUINT_TO_POINTER(descriptor->id));
+    }
+}

@@ -43,6 +43,10 @@ typedef struct {
     gboolean enabled;
 } KymoDescriptor;
 
+/* Sets name_id, given descriptors in the order of their ids and two string tables that start empty
+ * and borrow the names. */
+void kymo_descriptor_find_name_id(KymoDescriptor *descriptor, GHashTable *const tables[2]);
+
 typedef struct {
     guint32 id; /* from 1 */
     int pid;

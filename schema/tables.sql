@@ -1,7 +1,7 @@
 -- The stored schema. docs/trace-format.md describes it and the blobs.
 -- Times are integer nanoseconds from the start of the trace.
 
--- state, duration_ns, wall_start_ns, monotonic_start_ns, boot, time_axis, recorder and the like.
+-- Facts about the trace as a whole, such as finished, end_ns and wall_start_ns.
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
 CREATE TABLE processes (
@@ -27,10 +27,11 @@ CREATE TABLE threads (
     points INTEGER NOT NULL DEFAULT 0,
     -- The pages that are stored; a flight recording drops the oldest.
     first_block_page INTEGER NOT NULL DEFAULT 0,
-    block_pages INTEGER NOT NULL DEFAULT 0,
+    end_block_page INTEGER NOT NULL DEFAULT 0,
     first_point_page INTEGER NOT NULL DEFAULT 0,
-    point_pages INTEGER NOT NULL DEFAULT 0,
-    next_ordinal INTEGER NOT NULL DEFAULT 0
+    end_point_page INTEGER NOT NULL DEFAULT 0,
+    next_ordinal INTEGER NOT NULL DEFAULT 0,
+    closed INTEGER NOT NULL DEFAULT 0  -- it gets no more pages
 );
 
 CREATE TABLE descriptors (

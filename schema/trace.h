@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const char *path;
     gboolean finished;       /* FALSE while it is being recorded, or until it is recovered */
+    gboolean has_totals;     /* the tables totals and paths are filled */
     gint64 start_ns, end_ns; /* start_ns is 0 unless the start was dropped or a track is earlier */
     gint64 wall_start_ns;    /* time 0, since 1970 */
     gint64 n_blocks, n_points;

@@ -26,7 +26,7 @@ typedef struct KymoSite KymoSite;
 #include "inline.h"
 
 /* Names are string literals. The options after them are .color = 0xRRGGBB, .off = true and
- * .unit = "bytes", in that order. */
+ * .unit = "bytes", in that order. A value or label that would not be recorded is not evaluated. */
 
 /* A block to the end of the scope. */
 #define KYMO_BLOCK(...) KYMO_SCOPE_(__COUNTER__, __VA_ARGS__, )
@@ -37,7 +37,7 @@ typedef struct KymoSite KymoSite;
 #define KYMO_END() kymo_close_()
 
 /* The innermost block's label, which is copied, and an integer, floating or string argument. */
-#define KYMO_TEXT(text) kymo_text_(text)
+#define KYMO_TEXT(text) (kymo_takes_notes_() ? KYMO_TEXT_CALL_(text) : (void)0)
 #define KYMO_ARG(...) KYMO_WITH_VALUE_(KYMO_SITE_ARG, KYMO_ARG_CALL_, __VA_ARGS__, )
 
 /* An instant on this thread, and one drawn across all threads. */

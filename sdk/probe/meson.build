@@ -1,0 +1,41 @@
+# What a process needs to start a recorder and take a place in its trace; `kymo record` does too.
+session_sources = files('launch.c', 'session.c', 'system.c')
+session_args = ['-DKYMO_RECORDER_FOLDER="@0@"'.format(get_option('prefix') / private_libdir)]
+
+probe_sources = session_sources + bench_sources + files(
+  'facts.c',
+  'lifecycle.c',
+  'records.c',
+  'sites.c',
+  'thread.c',
+)
+
+probe_settings = {
+  'include_directories': [root_include, public_include],
+  'dependencies': threads_dep,
+  'gnu_symbol_visibility': 'hidden',
+  'override_options': fast_options,
+  'install': true,
+}
+kymo_shared = shared_library(
+  'kymo',
+  probe_sources,
+  c_args: session_args + '-DKYMO_SHARED_LIBRARY',
+  # Never unloaded, since threads and exit handlers keep pointers into it. Bound at once, since a
+  # signal handler may make the first call.
+  link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
+  version: meson.project_version(),
+  soversion: 0,
+  kwargs: probe_settings,
+)
+kymo_static = static_library('kymo', probe_sources, c_args: session_args, pic: true, kwargs: probe_settings)
+
+kymo_dep = declare_dependency(link_with: kymo_shared, include_directories: public_include)
+kymo_static_dep = declare_dependency(
+  link_with: kymo_static,
+  include_directories: public_include,
+  dependencies: threads_dep,
+)
+meson.override_dependency('kymo', kymo_dep)
+
+import('pkgconfig').generate(kymo_shared, name: 'Kymo', filebase: 'kymo', description: 'Tracing SDK')

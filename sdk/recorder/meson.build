@@ -7,3 +7,41 @@ environment_sources = files(
   'kernel-files.c',
 )
 environment_deps = [glib_dep, math_dep, dependency('libdw'), dependency('libelf')]
+
+recorder_lib = static_library(
+  'kymo-recorder',
+  environment_sources + files(
+    'catalogue.c',
+    'clients.c',
+    'clock.c',
+    'drain.c',
+    'feed.c',
+    'flags.c',
+    'intake.c',
+    'nesting.c',
+    'recording.c',
+    'records.c',
+    'recovery.c',
+    'reserve.c',
+    'settings.c',
+    'snapshots.c',
+    'spool-file.c',
+    'tracks.c',
+    'trigger.c',
+  ),
+  include_directories: public_include,
+  dependencies: [schema_dep, environment_deps],
+  override_options: fast_options,
+)
+recorder_dep = declare_dependency(
+  link_with: recorder_lib,
+  include_directories: public_include,
+  dependencies: [schema_dep, environment_deps],
+)
+kymo_recorder = executable(
+  'kymo-recorder',
+  'main.c',
+  dependencies: recorder_dep,
+  install: true,
+  install_dir: private_libdir,
+)

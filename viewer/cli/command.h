@@ -1,6 +1,7 @@
 /* A command of kymo. Each has a file of its own, a declaration here and a line in main.c. */
 #pragma once
 
+#include "schema/quantity.h"
 #include "viewer/cli/output.h"
 
 typedef enum { KYMO_EXIT_DONE, KYMO_EXIT_REGRESSION, KYMO_EXIT_ERROR } KymoExitStatus;
@@ -35,12 +36,8 @@ typedef struct {
 /* Parses argv, which starts with the command's name, and runs the command or prints its help. */
 int kymo_command_run(const KymoCommand *command, char **argv, GError **error);
 
-/* A number of bytes with an optional K, M or G. option is named in the error. */
-gboolean kymo_parse_size(const char *option, const char *text, gint64 *bytes, GError **error);
-
-/* Nanoseconds, or a number followed by ns, us, ms or s. */
-gboolean kymo_parse_time(const char *option, const char *text, gint64 *ns, GError **error);
-
+extern const KymoCommand kymo_record_command;
+extern const KymoCommand kymo_recover_command;
 extern const KymoCommand kymo_info_command;
 extern const KymoCommand kymo_report_command;
 extern const KymoCommand kymo_sql_command;

@@ -6,6 +6,8 @@
 
 /* In the order of --help. */
 static const KymoCommand *const commands[] = {
+    &kymo_record_command,
+    &kymo_recover_command,
     NULL,
 };
 

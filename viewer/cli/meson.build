@@ -2,9 +2,26 @@ cli_sources = files(
   'command.c',
   'main.c',
   'output.c',
+  'record.c',
+  'recorder-path.c',
+  'recover.c',
   'table.c',
   'terminal.c',
 )
 
 cli_deps = [analysis_dep, formats_dep]
+
+# An installed tree can be moved: `kymo` finds the recorder from where it is itself.
+recorder_from_bindir = run_command(
+  'realpath', '--canonicalize-missing', '--no-symlinks',
+  '--relative-to', get_option('prefix') / get_option('bindir'),
+  get_option('prefix') / private_libdir,
+  check: true,
+).stdout().strip()
+cli_deps += declare_dependency(
+  sources: session_sources,
+  include_directories: public_include,
+  compile_args: session_args + '-DKYMO_RECORDER_FROM_BINDIR="@0@"'.format(recorder_from_bindir),
+)
+
 kymo_cli = executable('kymo', cli_sources, dependencies: cli_deps, install: true)

@@ -1,0 +1,257 @@
+/* The fast path behind <kymo/kymo.h>. Nothing here is for direct use, but it is compiled into
+ * programs, so a change to it needs a new soname. */
+#ifndef KYMO_INLINE_H
+#define KYMO_INLINE_H
+
+#define KYMO_API __attribute__((visibility("default")))
+#define KYMO_INLINE_ static inline __attribute__((always_inline, unused))
+#define KYMO_LIKELY_(condition) __builtin_expect(!!(condition), 1)
+#define KYMO_LOAD_(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+
+#ifdef __cplusplus
+#define KYMO_DEFAULT_(value) = value
+extern "C" {
+#else
+#define KYMO_DEFAULT_(value)
+#endif
+
+typedef struct KymoSiteOptions {
+    char first_ KYMO_DEFAULT_(0); /* so that the initialiser is never empty */
+    uint32_t color KYMO_DEFAULT_(0);
+    bool off KYMO_DEFAULT_(false);
+    const char *unit KYMO_DEFAULT_(nullptr);
+} KymoSiteOptions;
+
+struct KymoSite {
+    /* Below zero: off. Zero: not registered yet. Else the descriptor's id, shifted into place. */
+    const int32_t *gate;
+    const char *name;
+    const char *file;
+    int line;
+    KymoSiteKind kind;
+    KymoSiteOptions options;
+};
+
+/* The start of a chunk of the spool, which is an array of 64-bit words. */
+typedef struct {
+    uint32_t length; /* words written, this header included */
+    uint32_t limit;  /* from here on the library takes over */
+    uint64_t base;   /* the tick that times in this chunk count from */
+} KymoChunkHead;
+
+/* A record's first word: 40 bits of ticks since the base, 20 of descriptor, 4 of type. */
+enum { KYMO_TYPE_BITS_ = 4, KYMO_TAG_BITS_ = 24, KYMO_TICK_BITS_ = 40 };
+enum { KYMO_RECORD_BEGIN_, KYMO_RECORD_END_, KYMO_RECORD_OPEN_, KYMO_RECORD_CLOSE_ };
+#define KYMO_RECORD_INSTANT_ 4U
+
+#define KYMO_MUTED_ 1U /* the innermost block is not recorded, so neither are its labels */
+#define KYMO_BUSY_ 2U  /* a record is being written: a signal handler must keep out */
+
+/* The marks that start KymoThreadHead.opened. */
+enum { KYMO_OPENED_BOTTOM_ = 1, KYMO_OPENED_MORE_ = 2 };
+
+typedef struct {
+    KymoChunkHead *chunk;
+    uint32_t state;
+    /* A mark, then for each open KYMO_BEGIN two bits: it is recorded; the thread was muted. */
+    uint64_t opened;
+} KymoThreadHead;
+
+KYMO_API extern __thread KymoThreadHead kymo_thread_ __attribute__((tls_model("initial-exec")));
+KYMO_API extern int32_t kymo_idle_gate_; /* the gate of every site that is not registered */
+KYMO_API extern int32_t kymo_paused_;    /* below zero while paused */
+
+KYMO_API uint32_t kymo_enter_slowly_(KymoSite *site, uint32_t type, uint32_t before)
+    __attribute__((cold));
+KYMO_API void kymo_leave_slowly_(uint32_t tag, uint32_t after) __attribute__((cold));
+KYMO_API void kymo_spill_opened_(void) __attribute__((cold));
+KYMO_API void kymo_refill_opened_(void) __attribute__((cold));
+KYMO_API void kymo_sized_text_(const char *text, size_t size);
+KYMO_API void kymo_sized_arg_(KymoSite *site, const char *text, size_t size);
+KYMO_API void kymo_value_int_(KymoSite *site, int64_t value);
+KYMO_API void kymo_value_real_(KymoSite *site, double value);
+KYMO_API void kymo_instant_slowly_(KymoSite *site) __attribute__((cold));
+
+KYMO_INLINE_ uint64_t kymo_counter_ticks_(void)
+{
+#if defined __x86_64__
+    return __builtin_ia32_rdtsc();
+#elif defined __aarch64__
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#else
+    return 0; /* never reached: without a counter, every chunk's limit is 0 */
+#endif
+}
+
+KYMO_INLINE_ int32_t kymo_gate_(const KymoSite *site)
+{
+    const int32_t *gate = KYMO_LOAD_(site->gate);
+    return KYMO_LOAD_(*gate) | KYMO_LOAD_(kymo_paused_);
+}
+
+/* The fences order the state against a signal handler on this thread; they emit nothing. */
+KYMO_INLINE_ void kymo_set_state_(uint32_t state)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    kymo_thread_.state = state;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+/* Writes a one-word record and sets the state. On failure the thread is left busy. */
+KYMO_INLINE_ bool kymo_put_(uint32_t tag, uint32_t after)
+{
+    kymo_set_state_(KYMO_BUSY_);
+    KymoChunkHead *chunk = kymo_thread_.chunk;
+    uint32_t length = KYMO_LOAD_(chunk->length);
+    if (!KYMO_LIKELY_(length < KYMO_LOAD_(chunk->limit)))
+        return false;
+    uint64_t ticks = kymo_counter_ticks_() - KYMO_LOAD_(chunk->base);
+    if (!KYMO_LIKELY_(ticks >> KYMO_TICK_BITS_ == 0))
+        return false;
+    __atomic_store_n(&chunk->base - 1 + length, ticks << KYMO_TAG_BITS_ | tag, __ATOMIC_RELAXED);
+    /* Release: the recorder's acquire load of length must also see the word. */
+    __atomic_store_n(&chunk->length, length + 1, __ATOMIC_RELEASE);
+    kymo_set_state_(after);
+    return true;
+}
+
+/* Returns a token for the end: the gate if the begin was recorded, and the state before it. */
+KYMO_INLINE_ uint32_t kymo_enter_(KymoSite *site, uint32_t type)
+{
+    int32_t gate = kymo_gate_(site);
+    uint32_t before = kymo_thread_.state;
+    if (gate < 0) {
+        kymo_thread_.state = before | KYMO_MUTED_;
+        return before & (KYMO_MUTED_ | KYMO_BUSY_);
+    }
+    if (KYMO_LIKELY_(gate != 0 && !(before & KYMO_BUSY_) && kymo_put_((uint32_t)gate | type, 0)))
+        return (uint32_t)gate | before;
+    return kymo_enter_slowly_(site, type, before);
+}
+
+KYMO_INLINE_ void kymo_leave_(const uint32_t *token)
+{
+    uint32_t gate = *token >> KYMO_TYPE_BITS_ << KYMO_TYPE_BITS_;
+    uint32_t before = *token ^ gate;
+    if (gate == 0)
+        kymo_thread_.state = before;
+    else if (!kymo_put_(gate | KYMO_RECORD_END_, before))
+        kymo_leave_slowly_(gate | KYMO_RECORD_END_, before);
+}
+
+KYMO_INLINE_ void kymo_open_(KymoSite *site)
+{
+    uint32_t token = kymo_enter_(site, KYMO_RECORD_OPEN_);
+    if (!KYMO_LIKELY_(kymo_thread_.opened >> 62 == 0))
+        kymo_spill_opened_();
+    kymo_thread_.opened =
+        kymo_thread_.opened << 2 | (token >> KYMO_TYPE_BITS_ ? 2U : 0U) | (token & KYMO_MUTED_);
+}
+
+KYMO_INLINE_ void kymo_close_(void)
+{
+    uint64_t opened = kymo_thread_.opened;
+    if (!KYMO_LIKELY_(opened != KYMO_OPENED_BOTTOM_))
+        return;
+    uint32_t after = (kymo_thread_.state & KYMO_BUSY_) | (opened & 1 ? KYMO_MUTED_ : 0);
+    if (!(opened & 2) || after & KYMO_BUSY_)
+        kymo_thread_.state = after;
+    else if (!kymo_put_(KYMO_RECORD_CLOSE_, after))
+        kymo_leave_slowly_(KYMO_RECORD_CLOSE_, after);
+    kymo_thread_.opened = opened >> 2;
+    if (!KYMO_LIKELY_(opened >> 2 != KYMO_OPENED_MORE_))
+        kymo_refill_opened_();
+}
+
+KYMO_INLINE_ void kymo_instant_(KymoSite *site)
+{
+    int32_t gate = kymo_gate_(site);
+    if (gate < 0)
+        return;
+    uint32_t state = kymo_thread_.state;
+    if (KYMO_LIKELY_(gate != 0 && !(state & KYMO_BUSY_) &&
+                     kymo_put_((uint32_t)gate | KYMO_RECORD_INSTANT_, state)))
+        return;
+    kymo_set_state_(state);
+    kymo_instant_slowly_(site);
+}
+
+KYMO_INLINE_ bool kymo_takes_notes_(void)
+{
+    return !(kymo_thread_.state & KYMO_MUTED_);
+}
+
+KYMO_INLINE_ void kymo_value_unsigned_(KymoSite *site, uint64_t value)
+{
+    if (value >> 63)
+        kymo_value_real_(site, (double)value);
+    else
+        kymo_value_int_(site, (int64_t)value);
+}
+
+KYMO_INLINE_ void kymo_value_wide_(KymoSite *site, long double value)
+{
+    kymo_value_real_(site, (double)value);
+}
+
+#ifdef __cplusplus
+}
+#include "values.hpp"
+#else
+#define KYMO_NUMBER_CASES_                                                                    \
+    float : kymo_value_real_,                                                                 \
+            double : kymo_value_real_,                                                        \
+                     long double : kymo_value_wide_,                                          \
+                                   unsigned long : kymo_value_unsigned_,                      \
+                                                   unsigned long long : kymo_value_unsigned_, \
+                                                                        default : kymo_value_int_
+#define KYMO_COUNTER_CALL_(site, value) _Generic((value), KYMO_NUMBER_CASES_)(site, value)
+#define KYMO_ARG_CALL_(site, value) \
+    _Generic((value), char *: kymo_arg_text, const char *: kymo_arg_text, KYMO_NUMBER_CASES_)(site, value)
+#define KYMO_TEXT_CALL_ kymo_text
+#endif
+
+/* In C++ a name known only at run time would silently keep its first value: refuse it. */
+#if defined __cplusplus && defined __clang__
+#define KYMO_CONSTANT_ __attribute__((require_constant_initialization))
+#elif defined __cplusplus && __GNUC__ >= 10
+#define KYMO_CONSTANT_ __constinit
+#else
+#define KYMO_CONSTANT_
+#endif
+
+/* gcc's C runs a cleanup even when a goto skipped the begin, but refuses to jump past this. */
+#if defined __cplusplus || defined __clang__
+#define KYMO_NO_JUMP_PAST_(n)
+#else
+#define KYMO_NO_JUMP_PAST_(n) \
+    typedef char(*kymo_do_not_jump_past_a_block_##n)[1 + 0 * kymo_paused_] __attribute__((unused));
+#endif
+
+#define KYMO_SITE_(variable, kind, name, ...)                 \
+    __extension__ static KYMO_CONSTANT_ KymoSite variable = { \
+        &kymo_idle_gate_, name, __FILE__, __LINE__, kind, {.first_ = 0, __VA_ARGS__}}
+
+#define KYMO_SCOPE_(n, ...) KYMO_NUMBERED_SCOPE_(n, __VA_ARGS__)
+#define KYMO_NUMBERED_SCOPE_(n, name, ...)                                        \
+    KYMO_SITE_(kymo_site_##n, KYMO_SITE_BLOCK, name, __VA_ARGS__);                \
+    KYMO_NO_JUMP_PAST_(n)                                                         \
+    const uint32_t kymo_token_##n __attribute__((cleanup(kymo_leave_), unused)) = \
+        kymo_enter_(&kymo_site_##n, KYMO_RECORD_BEGIN_)
+
+#define KYMO_AT_SITE_(kind, call, name, ...)             \
+    do {                                                 \
+        KYMO_SITE_(kymo_site_, kind, name, __VA_ARGS__); \
+        call(&kymo_site_);                               \
+    } while (0)
+
+#define KYMO_WITH_VALUE_(kind, call, name, value, ...)                                      \
+    do {                                                                                    \
+        KYMO_SITE_(kymo_site_, kind, name, __VA_ARGS__);                                    \
+        if ((kind != KYMO_SITE_ARG || kymo_takes_notes_()) && kymo_gate_(&kymo_site_) >= 0) \
+            call(&kymo_site_, value);                                                       \
+    } while (0)
+
+#endif

@@ -1,0 +1,329 @@
+#include "schema/cursors.h"
+
+#include "schema/run-builder.h"
+#include "schema/store.h"
+
+/* The pages of a stream, from the first that can hold what is wanted. */
+typedef struct {
+    KymoTrace *trace;
+    const KymoThread *thread;
+    KymoStream stream;
+    gint64 from_ns, to_ns;
+    gint64 first_ordinal, last_ordinal;
+    gint64 next_seq; /* below zero until it is found */
+    KymoPage *page;
+    guint32 next, end; /* indices into the page */
+} Pages;
+
+struct KymoBlockCursor {
+    Pages pages;
+    KymoBlock block;
+    guint32 index; /* of block in the page */
+    gboolean is_at_place;
+    guint32 depth;
+    gint64 time_ns, slack_ns;
+    gsize next_note;
+    KymoPage *long_args;
+    gsize next_long_arg;
+    gint64 long_args_seq;
+};
+
+struct KymoPointCursor {
+    Pages pages;
+};
+
+static Pages pages_of(KymoTrace *trace, guint32 thread, KymoStream stream, gint64 from_ns,
+                      gint64 to_ns)
+{
+    return (Pages){.trace = trace,
+                   .thread = &kymo_trace_get_info(trace)->threads[thread],
+                   .stream = stream,
+                   .from_ns = from_ns,
+                   .to_ns = to_ns,
+                   .last_ordinal = G_MAXINT64,
+                   .next_seq = -1};
+}
+
+static KymoVisit find_first_page(const KymoNode *node, gpointer data, GError **error)
+{
+    Pages *pages = data;
+    if (node->end_ns < pages->from_ns ||
+        (pages->first_ordinal > 0 && node->first_ordinal + node->count <= pages->first_ordinal))
+        return KYMO_GO_ON;
+    if (node->place.level > 0)
+        return KYMO_DESCEND;
+    pages->next_seq = node->place.seq;
+    return KYMO_STOP;
+}
+
+static gint64 ordinal_at(const KymoPage *page, guint32 index)
+{
+    guint32 first_new = page->blocks.first_new;
+    if (index >= first_new)
+        return page->node.first_ordinal + (index - first_new);
+    return index > 0 ? page->inherited[index - 1].ordinal : KYMO_NO_BLOCK;
+}
+
+static gboolean is_too_early(const Pages *pages, guint32 index)
+{
+    const KymoPage *page = pages->page;
+    if (pages->stream == KYMO_STREAM_POINTS)
+        return page->points[index].time_ns < pages->from_ns;
+    return page->blocks.blocks[index].start_ns < pages->from_ns ||
+           ordinal_at(page, index) < pages->first_ordinal;
+}
+
+static void skip_too_early(Pages *pages)
+{
+    for (guint32 high = pages->end; pages->next < high;) {
+        guint32 middle = pages->next + (high - pages->next) / 2;
+        if (is_too_early(pages, middle))
+            pages->next = middle + 1;
+        else
+            high = middle;
+    }
+}
+
+static void stop(Pages *pages)
+{
+    pages->next = pages->end;
+    pages->next_seq = G_MAXINT64;
+}
+
+/* FALSE at the end, or with error set. */
+static gboolean turn_page(Pages *pages, GError **error)
+{
+    KymoStore *store = kymo_trace_get_store(pages->trace);
+    const KymoThread *thread = pages->thread;
+    gboolean is_lookup = pages->next_seq < 0;
+    if (is_lookup) {
+        pages->next_seq = G_MAXINT64;
+        if (!kymo_store_walk(store, thread->id, pages->stream, find_first_page, pages, error))
+            return FALSE;
+    }
+    KymoPlace place = {thread->id, pages->stream, 0, pages->next_seq};
+    KymoNode node;
+    if (place.seq >= thread->end_page[pages->stream] ||
+        !kymo_store_find_node(store, place, &node, error))
+        return FALSE;
+    /* The first page of a flight recording also brings the blocks that began before it. */
+    gboolean is_oldest = place.seq == thread->first_page[pages->stream];
+    if (!is_oldest && (node.start_ns > pages->to_ns || node.first_ordinal > pages->last_ordinal))
+        return FALSE;
+
+    g_clear_pointer(&pages->page, kymo_page_unref);
+    pages->page = kymo_store_ref_page(store, place, is_lookup, error);
+    if (pages->page == NULL)
+        return FALSE;
+    const KymoBlockPage *blocks = &pages->page->blocks;
+    pages->next_seq++;
+    pages->next = pages->stream == KYMO_STREAM_POINTS ? 0 : is_oldest ? 1 : blocks->first_new;
+    pages->end = pages->stream == KYMO_STREAM_POINTS ? node.count : blocks->n_blocks;
+    skip_too_early(pages);
+    return TRUE;
+}
+
+static inline gboolean has_next(Pages *pages, GError **error)
+{
+    while (G_UNLIKELY(pages->next >= pages->end)) {
+        if (!turn_page(pages, error)) {
+            stop(pages);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+KymoBlockCursor *kymo_block_cursor_new(KymoTrace *trace, guint32 thread, gint64 from_ns,
+                                       gint64 to_ns)
+{
+    KymoBlockCursor *cursor = g_new0(KymoBlockCursor, 1);
+    cursor->pages = pages_of(trace, thread, KYMO_STREAM_BLOCKS, from_ns, to_ns);
+    return cursor;
+}
+
+KymoBlockCursor *kymo_block_cursor_new_for_ordinals(KymoTrace *trace, guint32 thread, gint64 first,
+                                                    gint64 last)
+{
+    KymoBlockCursor *cursor = kymo_block_cursor_new(trace, thread, G_MININT64, G_MAXINT64);
+    cursor->pages.first_ordinal = first;
+    cursor->pages.last_ordinal = last;
+    return cursor;
+}
+
+KymoBlockCursor *kymo_block_cursor_new_at(KymoTrace *trace, guint32 thread, guint32 depth,
+                                          gint64 time_ns, gint64 slack_ns)
+{
+    KymoBlockCursor *cursor = kymo_block_cursor_new(trace, thread, G_MININT64, G_MAXINT64);
+    cursor->is_at_place = TRUE;
+    cursor->depth = depth;
+    cursor->time_ns = CLAMP(time_ns, -KYMO_MAX_TIME_NS, KYMO_MAX_TIME_NS);
+    cursor->slack_ns = CLAMP(slack_ns, 0, KYMO_MAX_TIME_NS);
+    return cursor;
+}
+
+void kymo_block_cursor_free(KymoBlockCursor *cursor)
+{
+    g_clear_pointer(&cursor->pages.page, kymo_page_unref);
+    g_clear_pointer(&cursor->long_args, kymo_page_unref);
+    g_free(cursor);
+}
+
+/* Narrows in on the nearest run, a finer look at a time, until it is one block; then aims the
+ * cursor at that block's start. So a wide slack costs no more than a narrow one. */
+static gboolean aim_at_nearest(KymoBlockCursor *cursor, GError **error)
+{
+    enum { PIXELS = 64 };
+    Pages *pages = &cursor->pages;
+    gint64 time_ns = cursor->time_ns;
+    for (gint64 slack_ns = cursor->slack_ns;;) {
+        KymoRunQuery query = {pages->thread->id,  KYMO_STREAM_BLOCKS,    time_ns - slack_ns,
+                              time_ns + slack_ns, slack_ns / PIXELS + 1, cursor->depth,
+                              cursor->depth};
+        g_autoptr(KymoRuns) runs = kymo_trace_query_runs(pages->trace, &query, error);
+        if (runs == NULL || runs->n_runs == 0)
+            return FALSE;
+        const KymoRun *nearest = runs->runs;
+        for (const KymoRun *run = nearest + 1; run < runs->runs + runs->n_runs; run++)
+            if (run->start_ns <= time_ns || run->start_ns - time_ns < time_ns - nearest->end_ns)
+                nearest = run;
+        gint64 width_ns = nearest->end_ns - nearest->start_ns;
+        if (nearest->count == 1 || query.pixel_ns == 1 || width_ns >= slack_ns) {
+            pages->from_ns = pages->to_ns = nearest->start_ns;
+            cursor->time_ns = nearest->count == 1 ? nearest->end_ns : nearest->start_ns;
+            return TRUE;
+        }
+        time_ns = CLAMP(time_ns, nearest->start_ns, nearest->end_ns);
+        slack_ns = width_ns;
+    }
+}
+
+static gint64 self_time(KymoPage *page, guint32 index)
+{
+    const KymoBlockPage *blocks = &page->blocks;
+    const KymoPageBlock *block = &blocks->blocks[index];
+    if (G_UNLIKELY(index < blocks->first_new))
+        return page->inherited[block->depth].self_ns;
+    if (G_UNLIKELY(block->flags & KYMO_BLOCK_OPEN))
+        return page->open_self_ns[block->depth];
+    if (G_UNLIKELY(page->children_ns == NULL)) {
+        page->children_ns = g_new0(gint64, blocks->n_blocks);
+        for (guint32 i = blocks->first_new; i < blocks->n_blocks; i++)
+            page->children_ns[blocks->blocks[i].parent] +=
+                blocks->blocks[i].end_ns - blocks->blocks[i].start_ns;
+    }
+    return block->end_ns - block->start_ns - page->children_ns[index];
+}
+
+static const KymoBlock *next_block(KymoBlockCursor *cursor, GError **error)
+{
+    Pages *pages = &cursor->pages;
+    if (!has_next(pages, error))
+        return NULL;
+    KymoPage *page = pages->page;
+    guint32 index = cursor->index = pages->next++;
+    const KymoPageBlock *block = &page->blocks.blocks[index];
+    cursor->block = (KymoBlock){.thread = pages->thread->id,
+                                .descriptor = page->blocks.descriptors[block->code],
+                                .ordinal = ordinal_at(page, index),
+                                .parent = ordinal_at(page, block->parent),
+                                .start_ns = block->start_ns,
+                                .end_ns = block->end_ns,
+                                .self_ns = self_time(page, index),
+                                .depth = block->depth,
+                                .unfinished = (block->flags & KYMO_BLOCK_UNFINISHED) != 0,
+                                .text = page->blocks.labels ? page->blocks.labels[index] : NULL};
+    cursor->next_note = G_MAXSIZE;
+    if (G_LIKELY(block->start_ns <= pages->to_ns && cursor->block.ordinal <= pages->last_ordinal))
+        return &cursor->block;
+    stop(pages);
+    return NULL;
+}
+
+const KymoBlock *kymo_block_cursor_next(KymoBlockCursor *cursor, GError **error)
+{
+    if (G_LIKELY(!cursor->is_at_place))
+        return next_block(cursor, error);
+    cursor->is_at_place = FALSE;
+    const KymoBlock *block = NULL;
+    if (aim_at_nearest(cursor, error)) {
+        do
+            block = next_block(cursor, error);
+        while (block != NULL && (block->depth != cursor->depth || block->end_ns < cursor->time_ns));
+    }
+    stop(&cursor->pages);
+    return block;
+}
+
+static const KymoArg *next_long_arg(KymoBlockCursor *cursor, GError **error)
+{
+    while (cursor->long_args == NULL || cursor->next_long_arg >= cursor->long_args->n_notes) {
+        g_clear_pointer(&cursor->long_args, kymo_page_unref);
+        cursor->next_long_arg = 0;
+        cursor->long_args = kymo_store_next_long_args(kymo_trace_get_store(cursor->pages.trace),
+                                                      cursor->block.thread, cursor->block.ordinal,
+                                                      &cursor->long_args_seq, error);
+        if (cursor->long_args == NULL)
+            return NULL;
+    }
+    return &cursor->long_args->notes[cursor->next_long_arg++].arg;
+}
+
+static gsize first_note_of(const KymoPage *page, guint32 block)
+{
+    gsize low = 0;
+    for (gsize high = page->n_notes; low < high;) {
+        gsize middle = low + (high - low) / 2;
+        if (page->notes[middle].block < block)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const KymoArg *kymo_block_cursor_next_arg(KymoBlockCursor *cursor, GError **error)
+{
+    const KymoPage *page = cursor->pages.page;
+    if (cursor->next_note == G_MAXSIZE) {
+        cursor->next_note = first_note_of(page, cursor->index);
+        g_clear_pointer(&cursor->long_args, kymo_page_unref);
+        cursor->long_args_seq = 0;
+    }
+    for (;;) {
+        const KymoArg *arg = NULL;
+        if (kymo_block_page_is_long(&page->blocks, cursor->index))
+            arg = next_long_arg(cursor, error);
+        else if (cursor->next_note < page->n_notes &&
+                 page->notes[cursor->next_note].block == cursor->index)
+            arg = &page->notes[cursor->next_note++].arg;
+        if (arg == NULL || arg->key != KYMO_LABEL)
+            return arg;
+    }
+}
+
+KymoPointCursor *kymo_point_cursor_new(KymoTrace *trace, guint32 thread, gint64 from_ns,
+                                       gint64 to_ns)
+{
+    KymoPointCursor *cursor = g_new(KymoPointCursor, 1);
+    cursor->pages = pages_of(trace, thread, KYMO_STREAM_POINTS, from_ns, to_ns);
+    return cursor;
+}
+
+void kymo_point_cursor_free(KymoPointCursor *cursor)
+{
+    g_clear_pointer(&cursor->pages.page, kymo_page_unref);
+    g_free(cursor);
+}
+
+const KymoPoint *kymo_point_cursor_next(KymoPointCursor *cursor, GError **error)
+{
+    Pages *pages = &cursor->pages;
+    if (!has_next(pages, error))
+        return NULL;
+    const KymoPoint *point = &pages->page->points[pages->next++];
+    if (point->time_ns <= pages->to_ns)
+        return point;
+    stop(pages);
+    return NULL;
+}

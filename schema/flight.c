@@ -1,0 +1,92 @@
+#include "schema/flight.h"
+
+#include "schema/store.h"
+
+/* What is kept even if descriptors and the like have taken all the room. */
+enum { LEAST_NODES = 4 };
+
+static gint64 used_bytes(KymoWriter *writer)
+{
+    gint64 size = 0, pages = 0, free_pages = 0;
+    kymo_writer_select_numbers(writer, &size, "PRAGMA main.page_size", NULL, 0);
+    kymo_writer_select_numbers(writer, &pages, "PRAGMA main.page_count", NULL, 0);
+    kymo_writer_select_numbers(writer, &free_pages, "PRAGMA main.freelist_count", NULL, 0);
+    return (pages - free_pages) * size;
+}
+
+static void read_node(sqlite3_stmt *row, gpointer node)
+{
+    KymoPlace place = {sqlite3_column_int(row, KYMO_N_NODE_COLUMNS),
+                       sqlite3_column_int(row, KYMO_N_NODE_COLUMNS + 1), 0,
+                       sqlite3_column_int64(row, KYMO_N_NODE_COLUMNS + 2)};
+    kymo_node_from_row(node, place, row);
+}
+
+/* Drops the long blocks that ended in the page. Returns how many more are open after it. */
+static gint64 drop_long_blocks(KymoWriter *writer, const KymoNode *page)
+{
+    KymoParameter thread = KYMO_INT(page->place.thread);
+    gint64 survivor = page->open_after, opened = 0, ended = 0;
+    while (survivor >= page->first_ordinal &&
+           kymo_writer_select_numbers(
+               writer, &survivor,
+               "SELECT parent FROM main.long_blocks WHERE thread = ? AND ordinal = ?",
+               KYMO_PARAMETERS(thread, KYMO_INT(survivor))))
+        opened++;
+    if (survivor == page->open_before)
+        return opened;
+    KYMO_WRITE(writer,
+               "DELETE FROM main.long_args WHERE thread = ? AND ordinal > ? AND ordinal <= ?",
+               thread, KYMO_INT(survivor), KYMO_INT(page->open_before));
+    KYMO_WRITE(writer,
+               "DELETE FROM main.long_blocks WHERE thread = ? AND ordinal > ? AND ordinal <= ?",
+               thread, KYMO_INT(survivor), KYMO_INT(page->open_before));
+    ended = sqlite3_changes64(kymo_writer_get_database(writer));
+    return opened - ended;
+}
+
+static void drop_page(KymoWriter *writer, const KymoNode *page)
+{
+    KymoPlace place = page->place;
+    /* A node goes with its first page. */
+    for (guint32 level = 0; level * KYMO_FANOUT_BITS < 40; level++) {
+        KYMO_WRITE(
+            writer,
+            "DELETE FROM main.nodes WHERE thread = ? AND stream = ? AND level = ? AND seq = ?",
+            KYMO_INT(place.thread), KYMO_INT(place.stream), KYMO_INT(level), KYMO_INT(place.seq));
+        if (place.seq % KYMO_FANOUT != 0)
+            break;
+        place.seq /= KYMO_FANOUT;
+    }
+    if (place.stream == KYMO_STREAM_BLOCKS)
+        KYMO_WRITE(writer,
+                   "UPDATE main.threads SET first_block_page = first_block_page + 1, blocks = "
+                   "blocks + ? WHERE id = ?",
+                   KYMO_INT(drop_long_blocks(writer, page) - page->count), KYMO_INT(place.thread));
+    else
+        KYMO_WRITE(writer,
+                   "UPDATE main.threads SET first_point_page = first_point_page + 1, points = "
+                   "points - ? WHERE id = ?",
+                   KYMO_INT(page->count), KYMO_INT(place.thread));
+    kymo_writer_offer_thread(writer, place.thread);
+}
+
+void kymo_writer_keep_newest(KymoWriter *writer, gint64 most_bytes)
+{
+    gint64 start_ns = G_MININT64;
+    KymoNode page;
+    while (
+        used_bytes(writer) > most_bytes &&
+        kymo_writer_select(
+            writer, read_node, &page,
+            "SELECT " KYMO_NODE_COLUMNS ", thread, stream, seq FROM main.nodes NOT INDEXED"
+            " WHERE level = 0 AND id <= (SELECT max(id) FROM main.nodes) - ? ORDER BY id LIMIT 1",
+            KYMO_PARAMETERS(KYMO_INT(LEAST_NODES))) > 0) {
+        drop_page(writer, &page);
+        start_ns = MAX(start_ns, page.end_ns);
+    }
+    if (start_ns <= kymo_writer_get_meta(writer, "start_ns", 0))
+        return;
+    kymo_writer_set_meta(writer, "start_ns", KYMO_INT(start_ns));
+    KYMO_WRITE(writer, "DELETE FROM main.losses WHERE ts + dur < ?", KYMO_INT(start_ns));
+}

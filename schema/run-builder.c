@@ -1,0 +1,338 @@
+#include "schema/run-builder.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_RUN_TEXT = 160 };
+enum { HAS_TEXT = 1, IS_UNFINISHED = 2, IS_COUNTER = 2, FLAG_BITS = 2 };
+
+typedef struct {
+    KymoRun last;       /* not yet in runs; its count is 0 before the first */
+    gint64 joins_until; /* the end of its cell, if others may join it */
+    KymoRun *runs;
+    gsize n_runs, capacity;
+} Lane;
+
+static void lane_clear(gpointer lane)
+{
+    g_free(((Lane *)lane)->runs);
+}
+
+void kymo_run_builder_init(KymoRunBuilder *builder, const KymoRunQuery *window,
+                           const KymoDescriptor *descriptors)
+{
+    *builder = (KymoRunBuilder){.window = *window, .descriptors = descriptors};
+    builder->window.pixel_ns = (gint64)1 << (g_bit_storage(MAX(window->pixel_ns, 1)) - 1);
+    builder->lanes = g_array_new(FALSE, FALSE, sizeof(Lane));
+    g_array_set_clear_func(builder->lanes, lane_clear);
+    builder->texts = g_string_chunk_new(1024);
+}
+
+void kymo_run_builder_clear(KymoRunBuilder *builder)
+{
+    g_array_unref(builder->lanes);
+    kymo_index_map_clear(&builder->point_lanes);
+    g_clear_pointer(&builder->texts, g_string_chunk_free);
+}
+
+static inline Lane *lane_at(KymoRunBuilder *builder, guint32 index)
+{
+    while (G_UNLIKELY(index >= builder->lanes->len))
+        g_array_append_vals(builder->lanes, &(Lane){.joins_until = G_MININT64}, 1);
+    return &g_array_index(builder->lanes, Lane, index);
+}
+
+static void put_away_last(Lane *lane)
+{
+    if (lane->last.count == 0)
+        return;
+    if (lane->n_runs == lane->capacity) {
+        lane->capacity = MAX(4, lane->capacity * 4);
+        lane->runs = g_renew(KymoRun, lane->runs, lane->capacity);
+    }
+    if (lane->last.count > 1)
+        lane->last.text = NULL;
+    lane->runs[lane->n_runs++] = lane->last;
+}
+
+static const char *keep_text(GStringChunk *texts, const char *text)
+{
+    if (text == NULL)
+        return NULL;
+    gsize size = strnlen(text, MAX_RUN_TEXT);
+    while ((text[size] & 0xc0) == 0x80)
+        size--;
+    return g_string_chunk_insert_len(texts, text, (gssize)size);
+}
+
+static void start_run(KymoRunBuilder *builder, Lane *lane, const KymoRun *run)
+{
+    gint64 cell_ns = builder->window.pixel_ns;
+    put_away_last(lane);
+    lane->last = *run;
+    lane->last.text = keep_text(builder->texts, run->text);
+    lane->joins_until =
+        run->end_ns - run->start_ns < cell_ns ? (run->start_ns | (cell_ns - 1)) + 1 : G_MININT64;
+}
+
+static inline gboolean joins(const Lane *lane, gint64 start_ns, gint64 end_ns, gint64 cell_ns)
+{
+    return start_ns < lane->joins_until && end_ns - start_ns < cell_ns;
+}
+
+static inline void join_blocks(KymoRun *into, gint64 end_ns, gint64 count, gint64 busy_ns,
+                               gint64 longest_ns, const guint32 *descriptor)
+{
+    into->end_ns = end_ns;
+    into->count += count;
+    into->busy_ns += busy_ns;
+    if (G_UNLIKELY(longest_ns > into->longest_ns)) {
+        into->longest_ns = longest_ns;
+        into->descriptor = *descriptor;
+    }
+}
+
+static inline gboolean has_lane(const KymoRunQuery *window, guint32 lane)
+{
+    return lane >= window->first_lane && lane <= window->last_lane;
+}
+
+static inline void add_block_run(KymoRunBuilder *builder, const KymoRun *run)
+{
+    const KymoRunQuery *window = &builder->window;
+    if (!has_lane(window, run->lane) || run->end_ns < window->from_ns ||
+        run->start_ns > window->to_ns)
+        return;
+    Lane *lane = lane_at(builder, run->lane - window->first_lane);
+    if (joins(lane, run->start_ns, run->end_ns, window->pixel_ns)) {
+        join_blocks(&lane->last, run->end_ns, run->count, run->busy_ns, run->longest_ns,
+                    &run->descriptor);
+        lane->last.unfinished |= run->unfinished;
+    } else {
+        start_run(builder, lane, run);
+    }
+}
+
+void kymo_run_builder_add_block(KymoRunBuilder *builder, const KymoBlock *block)
+{
+    KymoRun run = {.start_ns = block->start_ns,
+                   .end_ns = block->end_ns,
+                   .count = 1,
+                   .lane = block->depth,
+                   .descriptor = block->descriptor,
+                   .text = block->text};
+    run.busy_ns = run.longest_ns = block->end_ns - block->start_ns;
+    run.unfinished = block->unfinished;
+    add_block_run(builder, &run);
+}
+
+void kymo_run_builder_add_page(KymoRunBuilder *builder, const KymoBlockPage *page)
+{
+    const KymoRunQuery window = builder->window;
+    const KymoPageBlock *end = page->blocks + page->n_blocks;
+    Lane *lanes = (Lane *)builder->lanes->data;
+    guint32 n_lanes = builder->lanes->len;
+    for (const KymoPageBlock *block = page->blocks + 1; block < end; block++) {
+        gint64 start_ns = block->start_ns, end_ns = block->end_ns;
+        guint32 index = block->depth - window.first_lane;
+        if (G_UNLIKELY(start_ns > window.to_ns))
+            break;
+        /* Most blocks only join a run, which was in the window. */
+        if (G_LIKELY(index < n_lanes && block->flags == 0 &&
+                     joins(&lanes[index], start_ns, end_ns, window.pixel_ns))) {
+            join_blocks(&lanes[index].last, end_ns, 1, end_ns - start_ns, end_ns - start_ns,
+                        &page->descriptors[block->code]);
+        } else if (end_ns >= window.from_ns && !(block->flags & KYMO_BLOCK_OPEN)) {
+            KymoBlock whole = {.descriptor = page->descriptors[block->code],
+                               .start_ns = start_ns,
+                               .end_ns = end_ns,
+                               .depth = block->depth,
+                               .unfinished = (block->flags & KYMO_BLOCK_UNFINISHED) != 0,
+                               .text = page->labels ? page->labels[block - page->blocks] : NULL};
+            kymo_run_builder_add_block(builder, &whole);
+            lanes = (Lane *)builder->lanes->data;
+            n_lanes = builder->lanes->len;
+        }
+    }
+}
+
+static inline void add_point_run(KymoRunBuilder *builder, const KymoRun *run)
+{
+    const KymoRunQuery *window = &builder->window;
+    gboolean is_before = run->end_ns < window->from_ns;
+    if (!has_lane(window, run->lane) || run->start_ns > window->to_ns ||
+        (is_before && builder->descriptors[run->lane].kind != KYMO_KIND_COUNTER))
+        return;
+    guint32 index = kymo_index_map_find(&builder->point_lanes, run->lane);
+    if (index == KYMO_NO_INDEX)
+        index = kymo_index_map_add(&builder->point_lanes, run->lane, builder->lanes->len);
+    Lane *lane = lane_at(builder, index);
+    KymoRun *last = &lane->last;
+    if (is_before) {
+        *last = *run;
+        last->text = NULL;
+    } else if (joins(lane, run->start_ns, run->end_ns, window->pixel_ns)) {
+        last->end_ns = run->end_ns;
+        last->count += run->count;
+        last->min = run->min < last->min || isnan(last->min) ? run->min : last->min;
+        last->max = run->max > last->max || isnan(last->max) ? run->max : last->max;
+        last->last = run->last;
+    } else {
+        start_run(builder, lane, run);
+    }
+}
+
+void kymo_run_builder_add_points(KymoRunBuilder *builder, const KymoPoint *points, gsize count)
+{
+    for (const KymoPoint *point = points; point < points + count; point++) {
+        const KymoValue *value = &point->value;
+        KymoRun run = {.start_ns = point->time_ns,
+                       .end_ns = point->time_ns,
+                       .count = 1,
+                       .lane = point->descriptor,
+                       .descriptor = point->descriptor,
+                       .text = value->type == KYMO_VALUE_TEXT ? value->text : NULL};
+        run.min = run.max = run.last = value->type == KYMO_VALUE_INT    ? (double)value->integer
+                                       : value->type == KYMO_VALUE_REAL ? value->real
+                                                                        : 0;
+        add_point_run(builder, &run);
+    }
+}
+
+void kymo_run_builder_add_runs(KymoRunBuilder *builder, const KymoRuns *runs)
+{
+    for (gsize i = 0; i < runs->n_runs; i++) {
+        if (builder->window.stream == KYMO_STREAM_BLOCKS)
+            add_block_run(builder, &runs->runs[i]);
+        else
+            add_point_run(builder, &runs->runs[i]);
+    }
+}
+
+static int compare_lanes(gconstpointer a, gconstpointer b)
+{
+    guint32 first = ((const Lane *)a)->last.lane, second = ((const Lane *)b)->last.lane;
+    return (first > second) - (first < second);
+}
+
+KymoRuns *kymo_run_builder_finish(KymoRunBuilder *builder)
+{
+    if (builder->window.stream == KYMO_STREAM_POINTS)
+        g_array_sort(builder->lanes, compare_lanes);
+    gsize total = 0;
+    for (guint i = 0; i < builder->lanes->len; i++) {
+        put_away_last(lane_at(builder, i));
+        total += lane_at(builder, i)->n_runs;
+    }
+    KymoRuns *runs = g_new(KymoRuns, 1);
+    *runs = (KymoRuns){g_new(KymoRun, total), 0, g_steal_pointer(&builder->texts)};
+    for (guint i = 0; i < builder->lanes->len; i++) {
+        const Lane *lane = lane_at(builder, i);
+        if (lane->n_runs > 0)
+            memcpy(runs->runs + runs->n_runs, lane->runs, lane->n_runs * sizeof(KymoRun));
+        runs->n_runs += lane->n_runs;
+    }
+    return runs;
+}
+
+void kymo_runs_free(KymoRuns *runs)
+{
+    if (runs == NULL)
+        return;
+    g_free(runs->runs);
+    g_string_chunk_free(runs->texts);
+    g_free(runs);
+}
+
+static void pack_run(KymoPacker *packer, const KymoRun *run, KymoStream stream)
+{
+    guint flags = run->text ? HAS_TEXT : 0;
+    if (stream == KYMO_STREAM_BLOCKS)
+        flags |= run->unfinished ? IS_UNFINISHED : 0;
+    else
+        flags |= run->min != 0 || run->max != 0 || run->last != 0 ? IS_COUNTER : 0;
+    kymo_pack_number(packer, run->end_ns - run->start_ns);
+    kymo_pack_number(packer, (guint64)run->count << FLAG_BITS | flags);
+    if (stream == KYMO_STREAM_BLOCKS) {
+        kymo_pack_number(packer, run->descriptor);
+        if (run->count > 1) {
+            kymo_pack_number(packer, run->busy_ns);
+            kymo_pack_number(packer, run->longest_ns);
+        }
+    } else if (flags & IS_COUNTER) {
+        kymo_pack_real(packer, run->last);
+        if (run->count > 1) {
+            kymo_pack_real(packer, run->min);
+            kymo_pack_real(packer, run->max);
+        }
+    }
+    if (run->text != NULL)
+        kymo_pack_string(packer, run->text);
+}
+
+GBytes *kymo_pack_runs(KymoPacker *packer, const KymoRuns *runs, KymoNode *node)
+{
+    node->grain_ns = 0;
+    kymo_pack_number(packer, runs->n_runs);
+    for (gsize first = 0, end = 0; first < runs->n_runs; first = end) {
+        while (end < runs->n_runs && runs->runs[end].lane == runs->runs[first].lane)
+            end++;
+        kymo_pack_number(packer, runs->runs[first].lane);
+        kymo_pack_number(packer, end - first);
+        gint64 time_ns = node->start_ns;
+        for (const KymoRun *run = &runs->runs[first]; run < &runs->runs[end]; run++) {
+            kymo_pack_signed(packer, run->start_ns - time_ns);
+            pack_run(packer, run, node->place.stream);
+            time_ns = run->end_ns;
+            if (run->count > 1)
+                node->grain_ns = MAX(node->grain_ns, run->end_ns - run->start_ns);
+        }
+    }
+    return kymo_pack_finish(packer);
+}
+
+static void unpack_run(KymoUnpacker *unpacker, const KymoIdMap *map, KymoStream stream,
+                       KymoRun *run, GStringChunk *texts)
+{
+    gint64 width_ns = (gint64)kymo_unpack_at_most(unpacker, KYMO_MAX_TIME_NS - run->start_ns);
+    guint64 flags = kymo_unpack_at_most(unpacker, G_GUINT64_CONSTANT(1) << 46);
+    run->end_ns = run->start_ns + width_ns;
+    run->count = (gint64)(flags >> FLAG_BITS);
+    unpacker->failed |= run->count == 0;
+    gboolean is_one = run->count == 1;
+    if (stream == KYMO_STREAM_BLOCKS) {
+        run->descriptor = kymo_unpack_descriptor(unpacker, map);
+        run->busy_ns = is_one ? width_ns : (gint64)kymo_unpack_at_most(unpacker, width_ns);
+        run->longest_ns = is_one ? width_ns : (gint64)kymo_unpack_at_most(unpacker, width_ns);
+        run->unfinished = (flags & IS_UNFINISHED) != 0;
+    } else if (flags & IS_COUNTER) {
+        run->last = kymo_unpack_real(unpacker);
+        run->min = is_one ? run->last : kymo_unpack_real(unpacker);
+        run->max = is_one ? run->last : kymo_unpack_real(unpacker);
+    }
+    if (flags & HAS_TEXT)
+        run->text = g_string_chunk_insert(texts, kymo_unpack_string(unpacker));
+}
+
+KymoRuns *kymo_unpack_runs(KymoUnpacker *unpacker, const KymoIdMap *map, const KymoNode *node)
+{
+    enum { LEAST_RUN_BYTES = 3 };
+    KymoStream stream = node->place.stream;
+    gsize total = kymo_unpack_at_most(unpacker, (unpacker->end - unpacker->next) / LEAST_RUN_BYTES);
+    KymoRuns *runs = g_new(KymoRuns, 1);
+    *runs = (KymoRuns){g_try_new(KymoRun, total), 0, g_string_chunk_new(256)};
+    unpacker->failed |= total > 0 && runs->runs == NULL;
+    while (runs->n_runs < total && !unpacker->failed) {
+        guint32 lane = stream == KYMO_STREAM_BLOCKS ? kymo_unpack_at_most(unpacker, KYMO_MAX_DEPTH)
+                                                    : kymo_unpack_descriptor(unpacker, map);
+        gsize end = runs->n_runs + kymo_unpack_at_most(unpacker, total - runs->n_runs);
+        for (gint64 time_ns = node->start_ns; runs->n_runs < end && !unpacker->failed;) {
+            KymoRun *run = &runs->runs[runs->n_runs++];
+            *run = (KymoRun){
+                .start_ns = kymo_unpack_time(unpacker, time_ns), .lane = lane, .descriptor = lane};
+            unpack_run(unpacker, map, stream, run, runs->texts);
+            time_ns = run->end_ns;
+        }
+    }
+    return runs;
+}

@@ -1,0 +1,37 @@
+/* Merges blocks, points or finer runs into runs, for summaries and for queries alike.
+ * Time is cut into cells. What is narrower than a cell joins the run before it in its lane, if that
+ * began in the same cell and is made of such things too. So a run is narrower than two cells. */
+#pragma once
+
+#include "schema/block-page.h"
+#include "schema/index-map.h"
+#include "schema/runs.h"
+
+typedef struct {
+    KymoRunQuery window; /* what to keep; pixel_ns is rounded down to a power of two */
+    const KymoDescriptor *descriptors;
+    GArray *lanes;
+    KymoIndexMap point_lanes;
+    GStringChunk *texts;
+} KymoRunBuilder;
+
+/* descriptors tell counters from other points. */
+void kymo_run_builder_init(KymoRunBuilder *builder, const KymoRunQuery *window,
+                           const KymoDescriptor *descriptors);
+void kymo_run_builder_clear(KymoRunBuilder *builder);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KymoRunBuilder, kymo_run_builder_clear)
+
+/* Each lane must be given in time order. Of a page, the blocks that end in it are taken. */
+void kymo_run_builder_add_page(KymoRunBuilder *builder, const KymoBlockPage *page);
+void kymo_run_builder_add_block(KymoRunBuilder *builder, const KymoBlock *block);
+void kymo_run_builder_add_points(KymoRunBuilder *builder, const KymoPoint *points, gsize count);
+void kymo_run_builder_add_runs(KymoRunBuilder *builder, const KymoRuns *runs);
+
+/* (transfer full) */
+KymoRuns *kymo_run_builder_finish(KymoRunBuilder *builder);
+
+/* Sets the node's grain. (transfer full) */
+GBytes *kymo_pack_runs(KymoPacker *packer, const KymoRuns *runs, KymoNode *node);
+
+/* (transfer full) */
+KymoRuns *kymo_unpack_runs(KymoUnpacker *unpacker, const KymoIdMap *map, const KymoNode *node);

@@ -1,0 +1,503 @@
+#include "schema/store.h"
+
+#include "schema/run-builder.h"
+#include "schema/tally.h"
+
+#include <string.h>
+
+enum { CACHE_BYTES = 56 << 20, MAX_CACHED_LONG_BLOCKS = 32768, MAX_CACHED_TEXT_BYTES = 8 << 20 };
+
+#define MAX_ORDINAL (G_GINT64_CONSTANT(1) << 48)
+
+typedef struct {
+    KymoNode node; /* first, so that its place is the key */
+    gboolean exists;
+    gint64 rowid;
+    KymoRuns *runs;
+    KymoPage *page;
+    gsize bytes;
+    GList link;
+} Entry;
+
+struct KymoStore {
+    sqlite3 *db;
+    KymoStatements *statements;
+    const KymoTraceInfo *info;
+    const KymoIdMap *maps;
+    ZSTD_DCtx *zstd;
+    GHashTable *entries;
+    GQueue by_use; /* the most recent first */
+    gsize bytes;
+    GHashTable *long_blocks;
+    gsize text_bytes;
+};
+
+static void page_clear(gpointer data)
+{
+    KymoPage *page = data;
+    kymo_block_page_clear(&page->blocks);
+    g_free(page->inherited);
+    g_free(page->open_self_ns);
+    g_free(page->notes);
+    g_free(page->points);
+    g_free(page->children_ns);
+    g_free(page->bytes);
+    g_clear_pointer(&page->texts, g_string_chunk_free);
+}
+
+void kymo_page_unref(KymoPage *page)
+{
+    g_rc_box_release_full(page, page_clear);
+}
+
+static void entry_free(gpointer data)
+{
+    Entry *entry = data;
+    kymo_runs_free(entry->runs);
+    g_clear_pointer(&entry->page, kymo_page_unref);
+    g_free(entry);
+}
+
+static guint hash_place(gconstpointer key)
+{
+    const KymoPlace *place = key;
+    return ((guint)place->seq * 64 + place->level * 2 + place->stream) +
+           place->thread * 2654435761U;
+}
+
+static gboolean places_equal(gconstpointer a, gconstpointer b)
+{
+    const KymoPlace *first = a, *second = b;
+    return first->seq == second->seq && first->level == second->level &&
+           first->thread == second->thread && first->stream == second->stream;
+}
+
+static guint hash_block(gconstpointer key)
+{
+    const KymoBlock *block = key;
+    return (guint)block->ordinal + block->thread * 2654435761U;
+}
+
+static gboolean blocks_equal(gconstpointer a, gconstpointer b)
+{
+    const KymoBlock *first = a, *second = b;
+    return first->ordinal == second->ordinal && first->thread == second->thread;
+}
+
+static void long_block_free(gpointer block)
+{
+    g_free((char *)((KymoBlock *)block)->text);
+    g_free(block);
+}
+
+KymoStore *kymo_store_new(sqlite3 *db, const KymoTraceInfo *info, const KymoIdMap *maps)
+{
+    KymoStore *store = g_new(KymoStore, 1);
+    *store = (KymoStore){
+        .db = db,
+        .statements = kymo_statements_new(db),
+        .info = info,
+        .maps = maps,
+        .zstd = ZSTD_createDCtx(),
+        .entries = g_hash_table_new_full(hash_place, places_equal, entry_free, NULL),
+        .long_blocks = g_hash_table_new_full(hash_block, blocks_equal, long_block_free, NULL)};
+    return store;
+}
+
+void kymo_store_free(KymoStore *store)
+{
+    g_hash_table_unref(store->entries);
+    g_hash_table_unref(store->long_blocks);
+    ZSTD_freeDCtx(store->zstd);
+    kymo_statements_free(store->statements);
+    g_free(store);
+}
+
+static const KymoIdMap *map_of(const KymoStore *store, guint32 thread)
+{
+    return &store->maps[store->info->threads[thread].process];
+}
+
+static gpointer damaged(KymoStore *store, guint32 thread, const char *what, GError **error)
+{
+    g_autofree char *where =
+        g_strdup_printf("%s, in thread %d", what, store->info->threads[thread].tid);
+    kymo_db_damaged(store->db, where, error);
+    return NULL;
+}
+
+/* Charges bytes to the entry, and drops the least recently used others to make room. */
+static void charge(KymoStore *store, Entry *entry, gsize bytes)
+{
+    entry->bytes += bytes;
+    store->bytes += bytes;
+    while (store->bytes > CACHE_BYTES && store->by_use.tail != &entry->link) {
+        Entry *oldest = g_queue_pop_tail_link(&store->by_use)->data;
+        store->bytes -= oldest->bytes;
+        g_hash_table_remove(store->entries, oldest);
+    }
+}
+
+static gboolean is_within(gint64 value, gint64 low, gint64 high)
+{
+    return value >= low && value <= high;
+}
+
+gboolean kymo_node_from_row(KymoNode *node, KymoPlace place, sqlite3_stmt *row)
+{
+    gint64 values[KYMO_N_NODE_COLUMNS];
+    for (int i = 0; i < KYMO_N_NODE_COLUMNS; i++)
+        values[i] = sqlite3_column_int64(row, i);
+    *node = (KymoNode){place,     values[0], values[1], values[2],
+                       values[3], values[4], values[5], values[6]};
+    return is_within(node->start_ns, -KYMO_MAX_TIME_NS, node->end_ns) &&
+           node->end_ns <= KYMO_MAX_TIME_NS && is_within(node->count, 0, MAX_ORDINAL) &&
+           is_within(node->first_ordinal, 0, MAX_ORDINAL) && node->grain_ns >= 0;
+}
+
+static gboolean load_entry(KymoStore *store, KymoPlace place, Entry *entry, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    sqlite3_stmt *row =
+        kymo_statements_bind(store->statements, &failure,
+                             "SELECT " KYMO_NODE_COLUMNS ", id FROM main.nodes"
+                             " WHERE thread = ? AND stream = ? AND level = ? AND seq = ?",
+                             KYMO_PARAMETERS(KYMO_INT(place.thread), KYMO_INT(place.stream),
+                                             KYMO_INT(place.level), KYMO_INT(place.seq)));
+    entry->node.place = place;
+    entry->exists = row != NULL && kymo_db_step(row, &failure);
+    if (entry->exists) {
+        if (!kymo_node_from_row(&entry->node, place, row))
+            damaged(store, place.thread, "a page has impossible bounds", &failure);
+        entry->rowid = sqlite3_column_int64(row, KYMO_N_NODE_COLUMNS);
+        sqlite3_reset(row);
+    } else if (failure == NULL && place.level == 0) {
+        damaged(store, place.thread, "a page is missing", &failure);
+    }
+    if (failure == NULL)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return FALSE;
+}
+
+static Entry *get_entry(KymoStore *store, KymoPlace place, GError **error)
+{
+    Entry *entry = g_hash_table_lookup(store->entries, &place);
+    if (entry != NULL) {
+        g_queue_unlink(&store->by_use, &entry->link);
+        g_queue_push_head_link(&store->by_use, &entry->link);
+        return entry;
+    }
+    entry = g_new0(Entry, 1);
+    if (!load_entry(store, place, entry, error)) {
+        g_free(entry);
+        return NULL;
+    }
+    entry->link.data = entry;
+    g_queue_push_head_link(&store->by_use, &entry->link);
+    g_hash_table_add(store->entries, entry);
+    /* Overcharged, so that a scan of a huge trace keeps only some thousands. */
+    charge(store, entry, 8 * sizeof *entry);
+    return entry;
+}
+
+gboolean kymo_store_find_node(KymoStore *store, KymoPlace place, KymoNode *node, GError **error)
+{
+    const Entry *entry = get_entry(store, place, error);
+    if (entry != NULL)
+        *node = entry->node;
+    return entry != NULL && entry->exists;
+}
+
+/* FALSE if the statement gives no blob, with error set if that is because it failed. */
+static gboolean unpack_row(KymoStore *store, sqlite3_stmt *row, KymoUnpacker *unpacker,
+                           GError **error)
+{
+    if (row == NULL || !kymo_db_step(row, error))
+        return FALSE;
+    const void *blob = sqlite3_column_blob(row, 0);
+    kymo_unpacker_init(unpacker, store->zstd, blob, sqlite3_column_bytes(row, 0));
+    sqlite3_reset(row);
+    return TRUE;
+}
+
+static gboolean unpack_column(KymoStore *store, const Entry *entry, const char *sql,
+                              KymoUnpacker *unpacker, GError **error)
+{
+    sqlite3_stmt *row = kymo_statements_bind(store->statements, error, sql,
+                                             KYMO_PARAMETERS(KYMO_INT(entry->rowid)));
+    return unpack_row(store, row, unpacker, error);
+}
+
+static const char select_data[] = "SELECT data FROM main.nodes WHERE id = ? AND data IS NOT NULL";
+
+/* Passes on the failure to read a blob, or else says that it makes no sense. */
+static gpointer undecodable(KymoStore *store, guint32 thread, GError *failure, GError **error)
+{
+    if (failure == NULL)
+        return damaged(store, thread, "a page cannot be decoded", error);
+    g_propagate_error(error, failure);
+    return NULL;
+}
+
+const KymoRuns *kymo_store_get_runs(KymoStore *store, KymoPlace place, GError **error)
+{
+    Entry *entry = get_entry(store, place, error);
+    if (entry == NULL || entry->runs != NULL)
+        return entry ? entry->runs : NULL;
+    GError *failure = NULL;
+    g_auto(KymoUnpacker) unpacker = {.failed = TRUE};
+    unpack_column(store, entry, "SELECT runs FROM main.nodes WHERE id = ?", &unpacker, &failure);
+    g_autoptr(KymoRuns) runs =
+        kymo_unpack_runs(&unpacker, map_of(store, place.thread), &entry->node);
+    if (unpacker.failed)
+        return undecodable(store, place.thread, failure, error);
+    charge(store, entry, runs->n_runs * sizeof(KymoRun) + (unpacker.end - unpacker.bytes));
+    return entry->runs = g_steal_pointer(&runs);
+}
+
+KymoTotals *kymo_store_dup_totals(KymoStore *store, KymoPlace place, GError **error)
+{
+    const Entry *entry = get_entry(store, place, error);
+    g_auto(KymoUnpacker) unpacker = {0};
+    if (entry == NULL || !unpack_column(store, entry, select_data, &unpacker, error))
+        return NULL;
+    g_autoptr(KymoTotals) totals = kymo_unpack_totals(&unpacker, map_of(store, place.thread));
+    return unpacker.failed ? undecodable(store, place.thread, NULL, error)
+                           : g_steal_pointer(&totals);
+}
+
+static gboolean long_block_from_row(const KymoStore *store, KymoBlock *block, sqlite3_stmt *row)
+{
+    gint64 depth = sqlite3_column_int64(row, 1), descriptor = sqlite3_column_int64(row, 2);
+    gint64 children_ns = sqlite3_column_int64(row, 5);
+    block->parent = sqlite3_column_int64(row, 0);
+    block->depth = depth;
+    block->descriptor = descriptor;
+    block->start_ns = sqlite3_column_int64(row, 3);
+    block->end_ns = sqlite3_column_int64(row, 4);
+    block->unfinished = sqlite3_column_int(row, 6) != 0;
+    if (!is_within(depth, 0, KYMO_MAX_DEPTH - 1) ||
+        (block->parent == KYMO_NO_BLOCK) != (depth == 0) ||
+        !is_within(descriptor, 1, store->info->n_descriptors) ||
+        !is_within(block->start_ns, -KYMO_MAX_TIME_NS, block->end_ns) ||
+        block->end_ns > KYMO_MAX_TIME_NS ||
+        !is_within(children_ns, 0, block->end_ns - block->start_ns))
+        return FALSE;
+    block->self_ns = block->end_ns - block->start_ns - children_ns;
+    block->text = kymo_db_dup_text(row, 7);
+    return TRUE;
+}
+
+static const KymoBlock *get_long_block(KymoStore *store, guint32 thread, gint64 ordinal,
+                                       GError **error)
+{
+    KymoBlock block = {.thread = thread, .ordinal = ordinal};
+    KymoBlock *kept = g_hash_table_lookup(store->long_blocks, &block);
+    if (kept != NULL)
+        return kept;
+
+    /* In a recording that is not finished, a block that is open ends with its thread's last page.
+     */
+    GError *failure = NULL;
+    sqlite3_stmt *row = kymo_statements_bind(
+        store->statements, &failure,
+        "SELECT parent, depth, descriptor, ts, ifnull(end_ts, max(ts, ?3)),"
+        "  children_dur + iif(end_ts IS NULL, ifnull((SELECT max(?3 - ts, 0) FROM main.long_blocks"
+        "    WHERE thread = ?1 AND ordinal > ?2 AND end_ts IS NULL ORDER BY ordinal), 0), 0),"
+        "  unfinished OR end_ts IS NULL, text"
+        " FROM main.long_blocks WHERE thread = ?1 AND ordinal = ?2",
+        KYMO_PARAMETERS(KYMO_INT(thread), KYMO_INT(ordinal),
+                        KYMO_INT(store->info->threads[thread].end_ns)));
+    gboolean found =
+        row != NULL && kymo_db_step(row, &failure) && long_block_from_row(store, &block, row);
+    sqlite3_reset(row);
+    if (!found)
+        return undecodable(store, thread, failure, error);
+    kept = g_memdup2(&block, sizeof block);
+    store->text_bytes += block.text ? strlen(block.text) : 0;
+    g_hash_table_add(store->long_blocks, kept);
+    return kept;
+}
+
+GArray *kymo_store_dup_stack(KymoStore *store, guint32 thread, gint64 innermost, GError **error)
+{
+    if (g_hash_table_size(store->long_blocks) >
+            MAX_CACHED_LONG_BLOCKS + store->info->threads[thread].depths ||
+        store->text_bytes > MAX_CACHED_TEXT_BYTES) {
+        g_hash_table_remove_all(store->long_blocks);
+        store->text_bytes = 0;
+    }
+    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(KymoBlock));
+    const KymoBlock *child = NULL;
+    for (gint64 ordinal = innermost; ordinal != KYMO_NO_BLOCK; ordinal = child->parent) {
+        const KymoBlock *block = get_long_block(store, thread, ordinal, error);
+        if (block == NULL)
+            return NULL;
+        if (child == NULL)
+            g_array_set_size(stack, block->depth + 1);
+        else if (block->depth + 1 != child->depth || block->start_ns > child->start_ns)
+            return damaged(store, thread, "blocks do not nest", error);
+        g_array_index(stack, KymoBlock, block->depth) = *block;
+        child = block;
+    }
+    return g_steal_pointer(&stack);
+}
+
+static void label_long_block(KymoPage *page, guint32 index, const char *text)
+{
+    if (text == NULL)
+        return;
+    if (page->texts == NULL)
+        page->texts = g_string_chunk_new(256);
+    kymo_block_page_set_label(&page->blocks, index, g_string_chunk_insert(page->texts, text));
+}
+
+static gboolean complete_open_blocks(KymoStore *store, KymoPage *page, GError **error)
+{
+    KymoBlockPage *blocks = &page->blocks;
+    guint32 thread = page->node.place.thread;
+    g_autoptr(GArray) open = kymo_store_dup_stack(store, thread, page->node.open_after, error);
+    if (open == NULL)
+        return FALSE;
+    gboolean fits = open->len == blocks->n_open;
+    page->open_self_ns = g_new(gint64, open->len);
+    for (guint32 depth = 0; fits && depth < open->len; depth++) {
+        const KymoBlock *whole = &g_array_index(open, KymoBlock, depth);
+        KymoPageBlock *block = &blocks->blocks[blocks->open[depth + 1]];
+        fits = whole->start_ns == block->start_ns && whole->end_ns >= block->end_ns;
+        block->end_ns = whole->end_ns;
+        block->flags = KYMO_BLOCK_OPEN | (whole->unfinished ? KYMO_BLOCK_UNFINISHED : 0);
+        page->open_self_ns[depth] = whole->self_ns;
+        label_long_block(page, blocks->open[depth + 1], whole->text);
+    }
+    return fits || damaged(store, thread, "blocks do not nest", error);
+}
+
+static gboolean decode_blocks(KymoStore *store, KymoPage *page, KymoUnpacker *unpacker,
+                              GError **error)
+{
+    const KymoNode *node = &page->node;
+    guint32 thread = node->place.thread;
+    g_autoptr(GArray) stack = kymo_store_dup_stack(store, thread, node->open_before, error);
+    if (stack == NULL)
+        return FALSE;
+    gsize n_inherited;
+    page->inherited = g_array_steal(stack, &n_inherited);
+
+    g_auto(KymoOps) ops = {0};
+    kymo_unpack_ops(unpacker, map_of(store, thread), node, &ops);
+    if (unpacker->failed ||
+        (n_inherited > 0 && page->inherited[n_inherited - 1].start_ns > node->start_ns) ||
+        !kymo_block_page_expand(&page->blocks, &ops, page->inherited, n_inherited, node->end_ns) ||
+        page->blocks.n_blocks - page->blocks.first_new != node->count)
+        return undecodable(store, thread, NULL, error) != NULL;
+    page->notes =
+        kymo_unpack_notes(unpacker, map_of(store, thread), page->blocks.n_blocks, &page->n_notes);
+    if (unpacker->failed)
+        return undecodable(store, thread, NULL, error) != NULL;
+    kymo_block_page_label(&page->blocks, page->notes, page->n_notes);
+    for (gsize depth = 0; depth < n_inherited; depth++)
+        label_long_block(page, depth + 1, g_steal_pointer(&page->inherited[depth].text));
+    return complete_open_blocks(store, page, error);
+}
+
+KymoPage *kymo_store_ref_page(KymoStore *store, KymoPlace place, gboolean keep, GError **error)
+{
+    Entry *entry = get_entry(store, place, error);
+    if (entry == NULL || entry->page != NULL)
+        return entry ? g_rc_box_acquire(entry->page) : NULL;
+
+    GError *failure = NULL;
+    g_auto(KymoUnpacker) unpacker = {0};
+    if (!unpack_column(store, entry, select_data, &unpacker, &failure))
+        return undecodable(store, place.thread, failure, error);
+    g_autoptr(KymoPage) page = g_rc_box_new0(KymoPage);
+    page->node = entry->node;
+    gsize bytes = sizeof *page;
+    if (place.stream == KYMO_STREAM_POINTS) {
+        page->points = kymo_unpack_points(&unpacker, map_of(store, place.thread), &page->node);
+        if (unpacker.failed)
+            return undecodable(store, place.thread, NULL, error);
+        bytes += page->node.count * sizeof(KymoPoint);
+    } else if (!decode_blocks(store, page, &unpacker, error)) {
+        return NULL;
+    }
+    if (place.stream == KYMO_STREAM_POINTS || page->n_notes > 0) {
+        bytes +=
+            unpacker.end - unpacker.bytes + page->n_notes * (sizeof(KymoNote) + sizeof(char *));
+        page->bytes = g_steal_pointer(&unpacker.bytes);
+    }
+    if (keep) {
+        entry->page = g_rc_box_acquire(page);
+        charge(store, entry,
+               bytes + page->blocks.capacity * sizeof(KymoPageBlock) +
+                   page->blocks.first_new * sizeof(KymoBlock));
+    }
+    return g_steal_pointer(&page);
+}
+
+KymoPage *kymo_store_next_long_args(KymoStore *store, guint32 thread, gint64 ordinal, gint64 *seq,
+                                    GError **error)
+{
+    sqlite3_stmt *row = kymo_statements_bind(
+        store->statements, error,
+        "SELECT data, seq FROM main.long_args WHERE thread = ? AND ordinal = ? AND seq >= ?"
+        " AND seq < 1 << 62 ORDER BY seq",
+        KYMO_PARAMETERS(KYMO_INT(thread), KYMO_INT(ordinal), KYMO_INT(*seq)));
+    if (row == NULL || !kymo_db_step(row, error))
+        return NULL;
+    g_auto(KymoUnpacker) unpacker = {0};
+    const void *blob = sqlite3_column_blob(row, 0);
+    kymo_unpacker_init(&unpacker, store->zstd, blob, sqlite3_column_bytes(row, 0));
+    *seq = sqlite3_column_int64(row, 1) + 1;
+    sqlite3_reset(row);
+
+    g_autoptr(KymoPage) page = g_rc_box_new0(KymoPage);
+    page->notes = kymo_unpack_notes(&unpacker, map_of(store, thread), 1, &page->n_notes);
+    page->bytes = g_steal_pointer(&unpacker.bytes);
+    return unpacker.failed ? undecodable(store, thread, NULL, error) : g_steal_pointer(&page);
+}
+
+typedef struct {
+    KymoStore *store;
+    gint64 first_page, end_page;
+    KymoVisitor visit;
+    gpointer data;
+    GError *error;
+} Walk;
+
+static KymoVisit walk_from(Walk *walk, KymoPlace place)
+{
+    gint64 first = kymo_place_first_page(place), end = kymo_place_end_page(place);
+    if (first >= walk->end_page || end <= walk->first_page)
+        return KYMO_GO_ON;
+    /* A recording may have grown since it was opened. */
+    gboolean may_exist =
+        first >= walk->first_page && (end <= walk->end_page || walk->store->info->finished);
+    KymoNode node;
+    KymoVisit answer = KYMO_DESCEND;
+    if (may_exist && kymo_store_find_node(walk->store, place, &node, &walk->error))
+        answer = walk->visit(&node, walk->data, &walk->error);
+    if (walk->error != NULL)
+        return KYMO_STOP;
+    if (answer != KYMO_DESCEND)
+        return answer;
+    for (int child = 0; child < KYMO_FANOUT && place.level > 0; child++)
+        if (walk_from(walk, kymo_place_child(place, child)) == KYMO_STOP)
+            return KYMO_STOP;
+    return KYMO_GO_ON;
+}
+
+gboolean kymo_store_walk(KymoStore *store, guint32 thread, KymoStream stream, KymoVisitor visit,
+                         gpointer data, GError **error)
+{
+    const KymoThread *bounds = &store->info->threads[thread];
+    Walk walk = {store, bounds->first_page[stream], bounds->end_page[stream], visit, data, NULL};
+    if (walk.first_page < walk.end_page)
+        walk_from(&walk, (KymoPlace){thread, stream, kymo_root_level(bounds, stream), 0});
+    if (walk.error == NULL)
+        return TRUE;
+    g_propagate_error(error, walk.error);
+    return FALSE;
+}

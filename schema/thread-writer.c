@@ -1,0 +1,395 @@
+#include "schema/thread-writer.h"
+
+#include "schema/pyramid.h"
+#include "schema/tally.h"
+
+#include <string.h>
+
+struct KymoThreadWriter {
+    KymoWriter *writer;
+    KymoThread thread; /* its name is not kept */
+    gint64 end_ns[KYMO_STREAM_COUNT];
+    GArray *open;    /* KymoBlock, outermost first; self_ns holds the time of finished children */
+    KymoTally tally; /* of the pages since the last node that has totals */
+    gboolean is_tally_whole;
+    KymoIndexMap series;
+};
+
+static void open_block_clear(gpointer block)
+{
+    g_free((char *)((KymoBlock *)block)->text);
+}
+
+static KymoThreadWriter *thread_writer_new(KymoWriter *writer)
+{
+    KymoThreadWriter *self = g_new0(KymoThreadWriter, 1);
+    self->writer = writer;
+    self->open = g_array_new(FALSE, FALSE, sizeof(KymoBlock));
+    g_array_set_clear_func(self->open, open_block_clear);
+    kymo_tally_init(&self->tally, KYMO_STORED_PATHS, NULL);
+    return self;
+}
+
+KymoThreadWriter *kymo_thread_writer_new(KymoWriter *writer, guint32 process, int pid, int tid,
+                                         const char *name)
+{
+    KymoThreadWriter *self = thread_writer_new(writer);
+    self->thread = (KymoThread){
+        .process = process, .pid = pid, .tid = tid, .start_ns = G_MAXINT64, .end_ns = G_MININT64};
+    self->thread.id = kymo_writer_add_thread(
+        writer, &(KymoThread){.process = process, .pid = pid, .tid = tid, .name = name});
+    self->end_ns[KYMO_STREAM_BLOCKS] = self->end_ns[KYMO_STREAM_POINTS] = G_MININT64;
+    self->is_tally_whole = TRUE;
+    return self;
+}
+
+static void resume_open_block(sqlite3_stmt *row, gpointer data)
+{
+    KymoThreadWriter *self = data;
+    guint32 n_descriptors;
+    kymo_writer_get_descriptors(self->writer, &n_descriptors);
+    KymoBlock block = {
+        .ordinal = sqlite3_column_int64(row, 0),
+        .descriptor = CLAMP(sqlite3_column_int64(row, 1), 1, n_descriptors),
+        .start_ns = CLAMP(sqlite3_column_int64(row, 2), -KYMO_MAX_TIME_NS, self->thread.end_ns),
+        .self_ns = CLAMP(sqlite3_column_int64(row, 3), 0, KYMO_MAX_TIME_NS)};
+    if (n_descriptors > 0 && self->open->len < KYMO_MAX_DEPTH) {
+        block.text = kymo_db_dup_text(row, 4);
+        g_array_append_val(self->open, block);
+    }
+}
+
+KymoThreadWriter *kymo_thread_writer_resume(KymoWriter *writer, guint32 thread)
+{
+    gint64 row[10];
+    if (!kymo_writer_select_numbers(writer, row,
+                                    "SELECT process, pid, tid, ts, end_ts, depths, next_ordinal, "
+                                    "end_block_page, end_point_page,"
+                                    "  min(end_ts, max(ts, ifnull((SELECT end_ts FROM main.nodes "
+                                    "WHERE thread = ?1 AND stream = 0"
+                                    "    AND level = 0 AND seq = end_block_page - 1), end_ts)))"
+                                    " FROM main.threads WHERE id = ?1 AND NOT closed",
+                                    KYMO_PARAMETERS(KYMO_INT(thread))))
+        return NULL;
+    KymoThreadWriter *self = thread_writer_new(writer);
+    self->thread = (KymoThread){.id = thread,
+                                .process = row[0],
+                                .pid = (int)row[1],
+                                .tid = (int)row[2],
+                                .start_ns = row[3],
+                                .end_ns = row[4],
+                                .depths = row[5],
+                                .next_ordinal = row[6],
+                                .end_page = {row[7], row[8]}};
+    self->end_ns[KYMO_STREAM_BLOCKS] = row[7] > 0 ? row[9] : G_MININT64;
+    self->end_ns[KYMO_STREAM_POINTS] = self->thread.end_ns;
+    kymo_writer_select(writer, resume_open_block, self,
+                       "SELECT ordinal, descriptor, ts, children_dur, text FROM main.long_blocks"
+                       " WHERE thread = ? AND end_ts IS NULL ORDER BY ordinal",
+                       KYMO_PARAMETERS(KYMO_INT(thread)));
+    return self;
+}
+
+void kymo_thread_writer_free(KymoThreadWriter *self)
+{
+    if (self == NULL)
+        return;
+    g_array_unref(self->open);
+    kymo_tally_clear(&self->tally);
+    kymo_index_map_clear(&self->series);
+    g_free(self);
+}
+
+const KymoThread *kymo_thread_writer_get_thread(const KymoThreadWriter *self)
+{
+    return &self->thread;
+}
+
+guint32 kymo_thread_writer_count_open(const KymoThreadWriter *self)
+{
+    return self->open->len;
+}
+
+void kymo_thread_writer_rename(KymoThreadWriter *self, const char *name)
+{
+    KYMO_WRITE(self->writer, "UPDATE main.threads SET name = ? WHERE id = ?", KYMO_STRING(name),
+               KYMO_INT(self->thread.id));
+}
+
+static void build_node(KymoThreadWriter *self, KymoDraft *draft, KymoStream stream, guint32 level)
+{
+    KymoPlace place = {self->thread.id, stream, level,
+                       (self->thread.end_page[stream] - 1) >> level * KYMO_FANOUT_BITS};
+    g_autoptr(KymoTotals) totals = NULL;
+    if (stream == KYMO_STREAM_BLOCKS && level == KYMO_FIRST_TOTALS_LEVEL) {
+        totals = kymo_tally_finish(&self->tally);
+        kymo_tally_init(&self->tally, KYMO_STORED_PATHS, NULL);
+        if (!self->is_tally_whole)
+            g_clear_pointer(&totals, kymo_totals_free);
+        self->is_tally_whole = TRUE;
+    }
+    kymo_pyramid_build(self->writer, draft, &self->thread, place, totals);
+}
+
+static gint64 pages_past_last_whole(const KymoThreadWriter *self, KymoStream stream, guint32 level)
+{
+    return self->thread.end_page[stream] & (((gint64)1 << level * KYMO_FANOUT_BITS) - 1);
+}
+
+static void store_page(KymoThreadWriter *self, KymoDraft *draft, KymoNode *node,
+                       KymoRunBuilder *runs)
+{
+    KymoStream stream = node->place.stream;
+    g_autoptr(GBytes) data = kymo_pack_finish(&draft->packer);
+    kymo_pyramid_store(self->writer, draft, node, runs, data);
+    self->end_ns[stream] = node->end_ns;
+    self->thread.start_ns = MIN(self->thread.start_ns, node->start_ns);
+    self->thread.end_ns = MAX(self->thread.end_ns, node->end_ns);
+    self->thread.end_page[stream]++;
+    for (guint32 level = 1; pages_past_last_whole(self, stream, level) == 0; level++)
+        build_node(self, draft, stream, level);
+}
+
+static gint64 innermost_open(const KymoThreadWriter *self)
+{
+    return self->open->len > 0 ? g_array_index(self->open, KymoBlock, self->open->len - 1).ordinal
+                               : KYMO_NO_BLOCK;
+}
+
+static gint64 ordinal_of(const KymoThreadWriter *self, const KymoBlockPage *page, guint32 index)
+{
+    return index < page->first_new ? g_array_index(self->open, KymoBlock, index - 1).ordinal
+                                   : self->thread.next_ordinal + (index - page->first_new);
+}
+
+static int compare_notes(gconstpointer a, gconstpointer b, gpointer unused)
+{
+    guint32 first = ((const KymoNote *)a)->block, second = ((const KymoNote *)b)->block;
+    return (first > second) - (first < second);
+}
+
+/* Sorts the notes by block, and moves those of long blocks out of the page. */
+static void sort_out_notes(KymoThreadWriter *self, KymoDraft *draft, gint64 seq)
+{
+    KymoNote *notes = draft->notes;
+    guint32 count = draft->n_notes, sorted = 1;
+    while (sorted < count && notes[sorted - 1].block <= notes[sorted].block)
+        sorted++;
+    if (sorted < count)
+        g_qsort_with_data(notes, (int)count, sizeof *notes, compare_notes, NULL);
+
+    draft->n_notes = 0;
+    for (guint32 next = 0; next < count;) {
+        guint32 block = notes[next].block, first = draft->n_notes;
+        if (!kymo_block_page_is_long(&draft->page, block)) {
+            notes[draft->n_notes++] = notes[next++];
+            continue;
+        }
+        guint32 n_args = 0;
+        for (; next < count && notes[next].block == block; next++)
+            if (notes[next].arg.key != KYMO_LABEL)
+                notes[first + n_args++] = (KymoNote){0, notes[next].arg};
+        if (n_args == 0)
+            continue;
+        kymo_pack_notes(&draft->packer, notes + first, n_args);
+        g_autoptr(GBytes) data = kymo_pack_finish(&draft->packer);
+        KYMO_WRITE(self->writer, "INSERT INTO main.long_args VALUES (?, ?, ?, ?)",
+                   KYMO_INT(self->thread.id), KYMO_INT(ordinal_of(self, &draft->page, block)),
+                   KYMO_INT(seq), kymo_bytes_parameter(data));
+    }
+}
+
+/* For each block, the time of its children that ended in the page; right only for long ones. */
+static gint64 *dup_children_time(KymoThreadWriter *self, const KymoBlockPage *page)
+{
+    guint32 n_inherited = page->first_new - 1, deepest = 0;
+    gint64 *sums = g_new0(gint64, n_inherited + page->n_open + 1);
+    for (guint32 i = 1; i < page->n_blocks; i++) {
+        const KymoPageBlock *block = &page->blocks[i];
+        guint32 parent = block->parent, depth = block->depth;
+        deepest = MAX(deepest, depth + 1);
+        if (G_UNLIKELY(block->flags & KYMO_BLOCK_OPEN))
+            continue;
+        if (parent <= n_inherited)
+            sums[parent] += block->end_ns - block->start_ns;
+        else if (G_UNLIKELY(page->blocks[parent].flags & KYMO_BLOCK_OPEN))
+            sums[n_inherited + depth] += block->end_ns - block->start_ns;
+    }
+    self->thread.depths = MAX(self->thread.depths, deepest);
+    return sums;
+}
+
+static void update_long_blocks(KymoThreadWriter *self, const KymoBlockPage *page)
+{
+    guint32 n_inherited = page->first_new - 1, n_surviving = 0;
+    g_autofree gint64 *children_ns = dup_children_time(self, page);
+    for (guint32 i = 1; i <= n_inherited; i++) {
+        KymoBlock *open = &g_array_index(self->open, KymoBlock, i - 1);
+        const KymoPageBlock *block = &page->blocks[i];
+        const char *text = page->labels ? page->labels[i] : NULL;
+        gboolean survives = (block->flags & KYMO_BLOCK_OPEN) != 0;
+        n_surviving += survives;
+        if (survives && children_ns[i] == 0 && text == open->text)
+            continue;
+        open->self_ns += children_ns[i];
+        KYMO_WRITE(
+            self->writer,
+            "UPDATE main.long_blocks SET end_ts = ?, children_dur = ?, unfinished = ?, text = ?"
+            " WHERE thread = ? AND ordinal = ?",
+            survives ? KYMO_NULL : KYMO_INT(block->end_ns), KYMO_INT(open->self_ns),
+            KYMO_INT(block->flags & KYMO_BLOCK_UNFINISHED), KYMO_STRING(text),
+            KYMO_INT(self->thread.id), KYMO_INT(open->ordinal));
+        if (text != open->text) {
+            open_block_clear(open);
+            open->text = g_strdup(text);
+        }
+    }
+
+    g_array_set_size(self->open, n_surviving);
+    for (guint32 depth = n_surviving; depth < page->n_open; depth++) {
+        guint32 index = page->open[depth + 1];
+        KymoBlock block = {.ordinal = ordinal_of(self, page, index),
+                           .parent = innermost_open(self),
+                           .descriptor = page->descriptors[page->blocks[index].code],
+                           .start_ns = page->blocks[index].start_ns,
+                           .self_ns = children_ns[n_inherited + depth + 1],
+                           .text = page->labels ? g_strdup(page->labels[index]) : NULL};
+        g_array_append_val(self->open, block);
+        KYMO_WRITE(self->writer,
+                   "INSERT INTO main.long_blocks VALUES (?, ?, ?, ?, ?, ?, NULL, ?, 0, ?)",
+                   KYMO_INT(self->thread.id), KYMO_INT(block.ordinal), KYMO_INT(block.parent),
+                   KYMO_INT(depth), KYMO_INT(block.descriptor), KYMO_INT(block.start_ns),
+                   KYMO_INT(block.self_ns), KYMO_STRING(block.text));
+    }
+}
+
+static KymoNode next_node(const KymoThreadWriter *self, KymoStream stream)
+{
+    return (KymoNode){.place = {self->thread.id, stream, 0, self->thread.end_page[stream]},
+                      .open_before = KYMO_NO_BLOCK,
+                      .open_after = KYMO_NO_BLOCK};
+}
+
+static guint32 count_depths(const KymoBlockPage *page)
+{
+    guint32 low = G_MAXUINT32, high = 0;
+    enum { STRIDE = 17 }; /* an estimate will do */
+    for (guint32 i = page->first_new; i < page->n_blocks; i += STRIDE) {
+        low = MIN(low, page->blocks[i].depth);
+        high = MAX(high, page->blocks[i].depth);
+    }
+    return low <= high ? high - low + 1 : 1;
+}
+
+static gint64 write_blocks(KymoThreadWriter *self, KymoDraft *draft)
+{
+    KymoOps *ops = &draft->ops;
+    KymoBlockPage *page = &draft->page;
+    gint64 last_ns = self->end_ns[KYMO_STREAM_BLOCKS];
+    if (ops->n_ops == 0 || ops->line.first_ns < last_ns)
+        ops->line.first_ns = last_ns;
+    guint64 ticks = 0;
+    for (guint32 i = 0; i < ops->n_ops; i++)
+        ticks += ops->steps[i];
+    KymoNode node = next_node(self, KYMO_STREAM_BLOCKS);
+    node.start_ns = node.place.seq > 0 ? last_ns : ops->line.first_ns;
+    node.end_ns = kymo_clock_line_at(&ops->line, ticks);
+    node.first_ordinal = self->thread.next_ordinal;
+    node.open_before = innermost_open(self);
+    if (!kymo_block_page_expand(page, ops, (KymoBlock *)self->open->data, self->open->len,
+                                node.end_ns)) {
+        kymo_writer_set_damaged(self->writer, "blocks do not nest");
+        return 0;
+    }
+    node.count = page->n_blocks - page->first_new;
+    for (guint32 i = 0; i < self->open->len; i++)
+        if (g_array_index(self->open, KymoBlock, i).text != NULL)
+            kymo_block_page_set_label(page, i + 1, g_array_index(self->open, KymoBlock, i).text);
+    kymo_block_page_label(page, draft->notes, draft->n_notes);
+
+    g_auto(KymoRunBuilder) runs;
+    kymo_pyramid_start_runs(&runs, self->writer, KYMO_STREAM_BLOCKS,
+                            node.end_ns - ops->line.first_ns, node.count, count_depths(page));
+    kymo_run_builder_add_page(&runs, page);
+    kymo_tally_add_page(&self->tally, page, &node, kymo_writer_get_descriptors(self->writer, NULL),
+                        G_MININT64, G_MAXINT64, FALSE);
+    sort_out_notes(self, draft, node.place.seq);
+    update_long_blocks(self, page);
+    node.open_after = innermost_open(self);
+    self->thread.next_ordinal += node.count;
+
+    kymo_pack_ops(&draft->packer, ops, node.start_ns);
+    kymo_pack_notes(&draft->packer, draft->notes, draft->n_notes);
+    store_page(self, draft, &node, &runs);
+    return node.count;
+}
+
+static void write_points(KymoThreadWriter *self, KymoDraft *draft)
+{
+    KymoNode node = next_node(self, KYMO_STREAM_POINTS);
+    node.end_ns = self->end_ns[KYMO_STREAM_POINTS];
+    for (KymoPoint *point = draft->points; point < draft->points + draft->n_points; point++) {
+        node.end_ns = point->time_ns = MAX(point->time_ns, node.end_ns);
+        if (G_UNLIKELY(kymo_index_map_find(&self->series, point->descriptor) == KYMO_NO_INDEX)) {
+            kymo_index_map_add(&self->series, point->descriptor, 0);
+            KYMO_WRITE(self->writer, "INSERT OR IGNORE INTO main.series VALUES (?, ?)",
+                       KYMO_INT(point->descriptor), KYMO_INT(self->thread.id));
+        }
+    }
+    node.start_ns = draft->points[0].time_ns;
+    node.count = draft->n_points;
+
+    g_auto(KymoRunBuilder) runs;
+    kymo_pyramid_start_runs(&runs, self->writer, KYMO_STREAM_POINTS, node.end_ns - node.start_ns,
+                            node.count, self->series.count);
+    kymo_run_builder_add_points(&runs, draft->points, draft->n_points);
+    kymo_pack_points(&draft->packer, draft->points, draft->n_points, node.start_ns);
+    store_page(self, draft, &node, &runs);
+}
+
+void kymo_thread_writer_write(KymoThreadWriter *self, KymoDraft *draft)
+{
+    gint64 n_blocks = 0;
+    if (draft->ops.n_ops > 0 || draft->n_notes > 0)
+        n_blocks = write_blocks(self, draft);
+    if (draft->n_points > 0)
+        write_points(self, draft);
+    const KymoThread *thread = &self->thread;
+    if (thread->start_ns <= thread->end_ns)
+        KYMO_WRITE(self->writer,
+                   "UPDATE main.threads SET ts = ?, end_ts = ?, depths = ?, blocks = blocks + ?, "
+                   "points = points + ?,"
+                   " end_block_page = ?, end_point_page = ?, next_ordinal = ? WHERE id = ?",
+                   KYMO_INT(thread->start_ns), KYMO_INT(thread->end_ns), KYMO_INT(thread->depths),
+                   KYMO_INT(n_blocks), KYMO_INT(draft->n_points),
+                   KYMO_INT(thread->end_page[KYMO_STREAM_BLOCKS]),
+                   KYMO_INT(thread->end_page[KYMO_STREAM_POINTS]), KYMO_INT(thread->next_ordinal),
+                   KYMO_INT(thread->id));
+    kymo_draft_empty(draft);
+}
+
+/* The last node of each level, which is short of pages. One with a single child would be a copy. */
+static void complete_pyramid(KymoThreadWriter *self, KymoDraft *draft, KymoStream stream)
+{
+    for (guint32 level = 1; level <= kymo_root_level(&self->thread, stream); level++) {
+        gboolean holds_totals = stream == KYMO_STREAM_BLOCKS && level == KYMO_FIRST_TOTALS_LEVEL;
+        gint64 one_child = (gint64)1 << (level - 1) * KYMO_FANOUT_BITS;
+        if (pages_past_last_whole(self, stream, level) > (holds_totals ? 0 : one_child))
+            build_node(self, draft, stream, level);
+    }
+}
+
+void kymo_thread_writer_close(KymoThreadWriter *self, KymoDraft *draft, gint64 end_ns)
+{
+    for (guint32 left = self->open->len; left > 0;) {
+        draft->ops.line = (KymoClockLine){MAX(end_ns, self->thread.end_ns), 0, KYMO_RATE_OF_NS};
+        for (; left > 0 && !kymo_draft_is_full(draft); left--)
+            kymo_draft_add_op(draft, KYMO_OP_CUT, 0);
+        kymo_thread_writer_write(self, draft);
+    }
+    complete_pyramid(self, draft, KYMO_STREAM_BLOCKS);
+    complete_pyramid(self, draft, KYMO_STREAM_POINTS);
+    KYMO_WRITE(self->writer, "UPDATE main.threads SET closed = 1 WHERE id = ?",
+               KYMO_INT(self->thread.id));
+    kymo_writer_offer_thread(self->writer, self->thread.id);
+}

@@ -1,0 +1,168 @@
+#include "schema/totals.h"
+
+#include "schema/store.h"
+#include "schema/tally.h"
+
+enum { FOCUSED_PATHS = 4 * KYMO_STORED_PATHS };
+
+typedef struct {
+    const KymoTotalsQuery *query;
+    const KymoTraceInfo *info;
+    KymoStore *store;
+    KymoTally *tally;
+    const KymoThread *thread;
+    gboolean is_first;
+    gint64 pages_before, all_pages;
+} Sum;
+
+static gint64 count_pages(const KymoThread *thread)
+{
+    return thread->end_page[KYMO_STREAM_BLOCKS] - thread->first_page[KYMO_STREAM_BLOCKS];
+}
+
+/* Stored totals neither count the blocks open at a node's start nor know the length of those open
+ * at its end, so those must come from a neighbour. */
+static gboolean can_take_whole(const Sum *sum, const KymoNode *node)
+{
+    const KymoTotalsQuery *query = sum->query;
+    gboolean is_last =
+        kymo_place_end_page(node->place) >= sum->thread->end_page[KYMO_STREAM_BLOCKS];
+    return query->focus == NULL && node->place.level >= KYMO_FIRST_TOTALS_LEVEL &&
+           node->start_ns >= query->from_ns && node->end_ns < query->to_ns &&
+           (node->open_before == KYMO_NO_BLOCK ||
+            (!sum->is_first && node->start_ns > query->from_ns)) &&
+           (node->open_after == KYMO_NO_BLOCK || !is_last);
+}
+
+static gboolean report_progress(const Sum *sum, const KymoNode *node, GError **error)
+{
+    gint64 done = sum->pages_before + kymo_place_first_page(node->place) -
+                  sum->thread->first_page[KYMO_STREAM_BLOCKS];
+    if (sum->query->progress == NULL ||
+        sum->query->progress((double)done / (double)sum->all_pages, sum->query->progress_data))
+        return TRUE;
+    g_set_error(error, KYMO_ERROR, KYMO_ERROR_CANCELLED, "%s: cancelled", sum->info->path);
+    return FALSE;
+}
+
+static KymoVisit add_node(const KymoNode *node, gpointer data, GError **error)
+{
+    Sum *sum = data;
+    const KymoTotalsQuery *query = sum->query;
+    if (node->end_ns < query->from_ns)
+        return KYMO_GO_ON;
+    if (node->start_ns >= query->to_ns || !report_progress(sum, node, error))
+        return KYMO_STOP;
+
+    if (node->place.level > 0) {
+        g_autoptr(KymoTotals) totals = can_take_whole(sum, node)
+                                           ? kymo_store_dup_totals(sum->store, node->place, error)
+                                           : NULL;
+        if (totals == NULL)
+            return KYMO_DESCEND;
+        kymo_tally_add_totals(sum->tally, totals);
+    } else {
+        g_autoptr(KymoPage) page = kymo_store_ref_page(sum->store, node->place, FALSE, error);
+        if (page == NULL)
+            return KYMO_STOP;
+        kymo_tally_add_page(sum->tally, &page->blocks, node, sum->info->descriptors, query->from_ns,
+                            query->to_ns, sum->is_first);
+    }
+    sum->is_first = FALSE;
+    return KYMO_GO_ON;
+}
+
+static KymoTotals *add_up(KymoTrace *trace, const KymoTotalsQuery *query, GError **error)
+{
+    g_auto(KymoTally) tally;
+    kymo_tally_init(&tally, query->focus ? FOCUSED_PATHS : KYMO_STORED_PATHS,
+                    query->focus ? query : NULL);
+    Sum sum = {.query = query,
+               .info = kymo_trace_get_info(trace),
+               .store = kymo_trace_get_store(trace),
+               .tally = &tally};
+    guint32 first = query->thread ? query->thread : 1;
+    guint32 last = query->thread ? query->thread : sum.info->n_threads;
+    for (guint32 id = first; id <= last; id++)
+        sum.all_pages += count_pages(&sum.info->threads[id]);
+    for (guint32 id = first; id <= last && query->from_ns < query->to_ns; id++) {
+        sum.thread = &sum.info->threads[id];
+        sum.is_first = TRUE;
+        if (sum.thread->end_ns >= query->from_ns && sum.thread->start_ns < query->to_ns &&
+            !kymo_store_walk(sum.store, id, KYMO_STREAM_BLOCKS, add_node, &sum, error))
+            return NULL;
+        sum.pages_before += count_pages(sum.thread);
+    }
+    return kymo_tally_finish(&tally);
+}
+
+static gboolean read_rows(sqlite3 *db, guint32 n_descriptors, GArray *rows, GError **error)
+{
+    g_autoptr(sqlite3_stmt) row = kymo_db_prepare(
+        db,
+        "SELECT descriptor, count, total_dur, self_dur, sum_dur, min_dur, max_dur FROM main.totals",
+        error);
+    while (row != NULL && kymo_db_step(row, error)) {
+        gint64 values[7];
+        gboolean possible = TRUE;
+        for (int i = 0; i < (int)G_N_ELEMENTS(values); i++)
+            possible &= (values[i] = sqlite3_column_int64(row, i)) >= 0;
+        if (!possible || values[0] < 1 || values[0] > n_descriptors)
+            return kymo_db_damaged(db, "a total is impossible", error);
+        KymoTotal total = {values[0], values[1], values[2], values[3],
+                           values[4], values[5], values[6]};
+        g_array_append_val(rows, total);
+    }
+    return *error == NULL;
+}
+
+static gboolean read_paths(sqlite3 *db, guint32 n_descriptors, GArray *paths, GError **error)
+{
+    g_autoptr(sqlite3_stmt) row =
+        kymo_db_prepare(db,
+                        "SELECT id, parent_id, descriptor, count, total_dur, folded_dur FROM "
+                        "main.paths ORDER BY id",
+                        error);
+    while (row != NULL && kymo_db_step(row, error)) {
+        gint64 values[6];
+        gboolean possible = TRUE;
+        for (int i = 0; i < (int)G_N_ELEMENTS(values); i++)
+            possible &= (values[i] = sqlite3_column_int64(row, i)) >= 0;
+        if (!possible || values[0] != paths->len || values[1] >= MAX(paths->len, 1) ||
+            (values[2] == 0) != (paths->len == 0) || values[2] > n_descriptors)
+            return kymo_db_damaged(db, "a call path is impossible", error);
+        KymoPath path = {values[1], values[2], values[3], values[4], values[5]};
+        g_array_append_val(paths, path);
+    }
+    return *error == NULL &&
+           (paths->len > 0 || kymo_db_damaged(db, "the totals are missing", error));
+}
+
+static KymoTotals *read_stored(KymoTrace *trace, GError **error)
+{
+    sqlite3 *db = kymo_trace_get_database(trace);
+    guint32 n_descriptors = kymo_trace_get_info(trace)->n_descriptors;
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(KymoTotal));
+    g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(KymoPath));
+    GError *failure = NULL;
+    if (!read_rows(db, n_descriptors, rows, &failure) ||
+        !read_paths(db, n_descriptors, paths, &failure)) {
+        g_propagate_error(error, failure);
+        return NULL;
+    }
+    KymoTotals *totals = g_new(KymoTotals, 1);
+    totals->rows = g_array_steal(rows, &totals->n_rows);
+    totals->paths = g_array_steal(paths, &totals->n_paths);
+    return totals;
+}
+
+KymoTotals *kymo_trace_query_totals(KymoTrace *trace, const KymoTotalsQuery *query, GError **error)
+{
+    const KymoTraceInfo *info = kymo_trace_get_info(trace);
+    gboolean is_everything = query->thread == 0 && query->focus == NULL;
+    for (guint32 id = 1; id <= info->n_threads && is_everything; id++)
+        is_everything =
+            query->from_ns <= info->threads[id].start_ns && query->to_ns > info->threads[id].end_ns;
+    return is_everything && info->has_totals ? read_stored(trace, error)
+                                             : add_up(trace, query, error);
+}

@@ -1,0 +1,26 @@
+/* Labels and arguments of blocks, and pages of points. */
+#pragma once
+
+#include "schema/node.h"
+
+enum { KYMO_PAGE_VALUES = 65536 };
+
+#define KYMO_LABEL 0 /* the key of a block's label */
+
+typedef struct {
+    guint32 block; /* an index into its page */
+    KymoArg arg;
+} KymoNote;
+
+/* notes are sorted by block. */
+void kymo_pack_notes(KymoPacker *packer, const KymoNote *notes, gsize count);
+
+/* Texts point into the unpacker's bytes. (transfer full) */
+KymoNote *kymo_unpack_notes(KymoUnpacker *unpacker, const KymoIdMap *map, guint32 n_blocks,
+                            gsize *count);
+
+/* points are in time order, from start_ns. */
+void kymo_pack_points(KymoPacker *packer, const KymoPoint *points, gsize count, gint64 start_ns);
+
+/* Texts point into the unpacker's bytes. (transfer full) */
+KymoPoint *kymo_unpack_points(KymoUnpacker *unpacker, const KymoIdMap *map, const KymoNode *node);

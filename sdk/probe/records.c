@@ -1,0 +1,193 @@
+/* The records that <kymo/inline.h> does not write itself. */
+#include "sdk/probe/facts.h"
+#include "sdk/probe/lifecycle.h"
+#include "sdk/probe/sites.h"
+#include "sdk/probe/system.h"
+
+#include <string.h>
+
+static bool put_word(uint32_t tag, KymoTiming timing)
+{
+    KymoSlot slot;
+    if (!kymo_thread_reserve_slowly(&slot, 1, 1, timing))
+        return false;
+    slot.words[0] = kymo_first_word(slot.ticks, tag);
+    kymo_thread_publish(&slot, 1);
+    return true;
+}
+
+/* Returns the site's gate with the thread marked busy, or 0 if there is nothing to record. */
+static inline uint32_t open_site(KymoSite *site, uint32_t *before)
+{
+    int32_t gate = site ? kymo_gate_(site) : KYMO_GATE_OFF;
+    if (!KYMO_LIKELY_(gate != 0))
+        kymo_initialise(); /* a constructor may come before the library's own */
+    if (gate < 0 || !kymo_thread_become_busy(before))
+        return 0;
+    gate = kymo_site_gate(site);
+    if (KYMO_LIKELY_(gate > 0))
+        return gate;
+    kymo_set_state_(*before);
+    return 0;
+}
+
+uint32_t kymo_enter_slowly_(KymoSite *site, uint32_t type, uint32_t before)
+{
+    kymo_set_state_(before);
+    uint32_t gate = open_site(site, &before);
+    if (gate != 0 && !put_word(gate | type, KYMO_TIMED))
+        gate = 0;
+    kymo_set_state_(gate ? 0 : before | KYMO_MUTED_);
+    return gate | before;
+}
+
+void kymo_leave_slowly_(uint32_t tag, uint32_t after)
+{
+    put_word(tag, KYMO_TIMED_END);
+    kymo_set_state_(after);
+}
+
+void kymo_instant_slowly_(KymoSite *site)
+{
+    uint32_t before, gate = open_site(site, &before);
+    if (gate != 0) {
+        put_word(gate | KYMO_RECORD_INSTANT_, KYMO_TIMED);
+        kymo_set_state_(before);
+    }
+}
+
+static inline void put_value(KymoSite *site, bool is_real, uint64_t bits)
+{
+    uint32_t before, gate = open_site(site, &before);
+    if (gate == 0)
+        return;
+    bool is_arg = site->kind == KYMO_SITE_ARG;
+    KymoSlot slot;
+    if (kymo_thread_reserve(&slot, 2, 2, is_arg ? KYMO_UNTIMED : KYMO_TIMED)) {
+        uint32_t type = (is_arg ? KYMO_RECORD_ARG_INT : KYMO_RECORD_COUNTER_INT) + is_real;
+        slot.words[0] = kymo_first_word(slot.ticks, gate | type);
+        slot.words[1] = bits;
+        kymo_thread_publish(&slot, 2);
+    }
+    kymo_set_state_(before);
+}
+
+void kymo_value_int_(KymoSite *site, int64_t value)
+{
+    put_value(site, false, value);
+}
+
+void kymo_value_real_(KymoSite *site, double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    put_value(site, true, bits);
+}
+
+/* A timed record has a word for its ticks and one for the size. */
+static inline void put_text(uint32_t tag, KymoTiming timing, const char *text, size_t size)
+{
+    size_t head = timing == KYMO_UNTIMED ? 1 : 2;
+    size_t kept =
+        KYMO_LIKELY_(size <= KYMO_MAX_TEXT) ? size : kymo_fit_text(text, size, KYMO_MAX_TEXT);
+    KymoSlot slot;
+    if (!kymo_thread_reserve(&slot, head, head + (kept + 7) / 8, timing))
+        return;
+    if (!KYMO_LIKELY_(kept <= (slot.room - head) * 8))
+        kept = kymo_fit_text(text, size, (slot.room - head) * 8);
+    slot.words[head - 1] = kept;
+    slot.words[0] = kymo_first_word(timing == KYMO_UNTIMED ? kept : slot.ticks, tag);
+    kymo_copy(slot.words + head, text, kept);
+    kymo_thread_publish(&slot, head + (kept + 7) / 8);
+    if (kept < size)
+        kymo_count_loss(KYMO_LOSS_TEXT_CUT);
+}
+
+void kymo_sized_text_(const char *text, size_t size)
+{
+    uint32_t before;
+    if (text != NULL && kymo_takes_notes_() && KYMO_LOAD_(kymo_idle_gate_) >= 0 &&
+        kymo_thread_become_busy(&before)) {
+        put_text(KYMO_RECORD_ARG_TEXT, KYMO_UNTIMED, text, size);
+        kymo_set_state_(before);
+    }
+}
+
+void kymo_sized_arg_(KymoSite *site, const char *text, size_t size)
+{
+    uint32_t before, gate = open_site(site, &before);
+    if (gate != 0) {
+        put_text(gate | KYMO_RECORD_ARG_TEXT, KYMO_UNTIMED, text, size);
+        kymo_set_state_(before);
+    }
+}
+
+void kymo_begin(KymoSite *site)
+{
+    static const int32_t off = KYMO_GATE_OFF;
+    static KymoSite no_site = {.gate = &off};
+    kymo_open_(site ? site : &no_site);
+}
+
+void kymo_end(void)
+{
+    kymo_close_();
+}
+
+void kymo_text(const char *text)
+{
+    kymo_sized_text_(text, text ? strlen(text) : 0);
+}
+
+void kymo_arg_int(KymoSite *site, int64_t value)
+{
+    if (kymo_takes_notes_())
+        kymo_value_int_(site, value);
+}
+
+void kymo_arg_real(KymoSite *site, double value)
+{
+    if (kymo_takes_notes_())
+        kymo_value_real_(site, value);
+}
+
+void kymo_arg_text(KymoSite *site, const char *value)
+{
+    if (kymo_takes_notes_())
+        kymo_sized_arg_(site, value, value ? strlen(value) : 0);
+}
+
+void kymo_counter_int(KymoSite *site, int64_t value)
+{
+    kymo_value_int_(site, value);
+}
+
+void kymo_counter_real(KymoSite *site, double value)
+{
+    kymo_value_real_(site, value);
+}
+
+void kymo_instant(KymoSite *site, const char *text)
+{
+    if (text == NULL) {
+        if (site != NULL)
+            kymo_instant_(site);
+        return;
+    }
+    uint32_t before, gate = open_site(site, &before);
+    if (gate != 0) {
+        put_text(gate | KYMO_RECORD_INSTANT_TEXT, KYMO_TIMED, text, strlen(text));
+        kymo_set_state_(before);
+    }
+}
+
+void kymo_block_at(const char *track, KymoSite *site, int64_t start_ns, int64_t end_ns,
+                   const char *text)
+{
+    uint32_t before, gate = open_site(site, &before);
+    if (gate == 0)
+        return;
+    kymo_set_state_(before);
+    kymo_fact_send(&(KymoFact){
+        KYMO_FACT_TRACK_BLOCK, {gate >> KYMO_TYPE_BITS_, start_ns, end_ns}, {track, text}});
+}

@@ -1,0 +1,20 @@
+/* Copies the spool's descriptors into the trace. */
+#pragma once
+
+#include "schema/writer.h"
+#include "sdk/recorder/spool-file.h"
+
+/* Zero it before the first use. */
+typedef struct {
+    guint32 *ids; /* the trace's id for each of the spool's, or 0 */
+    guint32 newest;
+    guint32 wait; /* the descriptor of waits, once there has been one */
+} KymoCatalogue;
+
+void kymo_catalogue_clear(KymoCatalogue *catalogue);
+
+/* Adds those that are new. Every record that was published before this names a known one. */
+void kymo_catalogue_update(KymoCatalogue *catalogue, const KymoSpoolFile *spool,
+                           KymoWriter *writer);
+
+void kymo_catalogue_add_wait(KymoCatalogue *catalogue, KymoWriter *writer);

@@ -1,0 +1,53 @@
+/* Turns the cycle counter's ticks into nanoseconds from the start of the trace.
+ *
+ * Every thread's ticks go through one function, so order between threads is kept. It is made of
+ * straight segments. Each is fixed before it is used, and aims to meet CLOCK_MONOTONIC at its end.
+ */
+#pragma once
+
+#include "schema/block-page.h"
+#include "sdk/probe/spool.h"
+
+typedef struct {
+    guint64 first_ticks, end_ticks;
+    gint64 first_ns;
+    guint64 rate; /* as in KymoClockLine */
+} KymoClockSegment;
+
+enum { KYMO_CLOCK_SEGMENTS = 16 };
+
+/* It is stored as it is, for a recovery on the same machine. */
+typedef struct {
+    gint64 origin_ns; /* on CLOCK_MONOTONIC */
+    guint64 seen_ticks;
+    gint64 seen_ns;
+    KymoClockSegment segments[KYMO_CLOCK_SEGMENTS]; /* the newest first */
+    guint32 n_segments;
+    guint32 has_counter;
+} KymoClock;
+
+/* The counter that the kernel's own clock runs on, if the probe can read it. */
+KymoCounter kymo_trusted_counter(void);
+
+/* Time 0 is now. */
+void kymo_clock_init(KymoClock *clock, KymoCounter counter);
+
+/* A clock for processes whose ticks are nanoseconds. */
+void kymo_clock_init_monotonic(KymoClock *clock, gint64 origin_ns);
+
+/* Makes sure that it covers every tick until now. TRUE if it changed. */
+gboolean kymo_clock_update(KymoClock *clock);
+
+gint64 kymo_clock_now(const KymoClock *clock);
+
+/* The line from a tick on, and how many more ticks it holds for. */
+KymoClockLine kymo_clock_line_from(const KymoClock *clock, guint64 ticks, guint64 *reach);
+
+static inline gint64 kymo_clock_convert(const KymoClock *clock, guint64 ticks)
+{
+    const KymoClockSegment *segment = clock->segments;
+    guint64 reach, since = ticks - segment->first_ticks;
+    if (G_LIKELY(since < segment->end_ticks - segment->first_ticks))
+        return segment->first_ns + (gint64)((unsigned __int128)since * segment->rate >> 32);
+    return kymo_clock_line_from(clock, ticks, &reach).first_ns;
+}

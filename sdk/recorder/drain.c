@@ -1,0 +1,421 @@
+#include "sdk/recorder/drain.h"
+
+#include "schema/flight.h"
+#include "sdk/recorder/environment.h"
+#include "sdk/recorder/records.h"
+
+#include <string.h>
+
+enum { MAX_WORKERS = 64, MAX_DESCRIBED_PROCESSES = 64 };
+
+typedef enum { RESUME_CLOCK, RESUME_CLIENT, RESUME_FEED } ResumeKind;
+
+typedef struct {
+    guint32 process;
+    guint32 is_written;
+} SavedClient;
+
+struct KymoDrain {
+    KymoSpoolFile *spool;
+    KymoClients *clients;
+    KymoIntake intake;
+    gboolean is_resumed;
+    GPtrArray *feeds;
+    GHashTable *feed_of_serial;
+    GArray *stale; /* pairs of a ResumeKind and an id, whose chunks have been released */
+    gint64 losses_noted_ns;
+
+    /* The feeds of this round, which the workers take one by one. */
+    GPtrArray *due;
+    guint most_pages; /* for feeds from n_urgent on */
+    guint n_urgent;
+    _Atomic guint next_due;
+    KymoNesting workers[MAX_WORKERS]; /* the first is this thread */
+    guint n_workers, max_workers;
+    GThreadPool *pool;
+    GAsyncQueue *finished;
+};
+
+static void save_state(KymoDrain *drain, ResumeKind kind, guint32 id, const void *state, gsize size)
+{
+    KYMO_WRITE(drain->intake.writer, "REPLACE INTO resume VALUES (?, ?, ?)", KYMO_INT(kind),
+               KYMO_INT(id), KYMO_BLOB(state, (gint64)size));
+}
+
+static void copy_state(sqlite3_stmt *row, gpointer state)
+{
+    const void *blob = sqlite3_column_blob(row, 0);
+    *(GBytes **)state = g_bytes_new(blob, sqlite3_column_bytes(row, 0));
+}
+
+static GBytes *dup_state(KymoDrain *drain, ResumeKind kind, guint32 id)
+{
+    GBytes *state = NULL;
+    if (drain->is_resumed)
+        kymo_writer_select(drain->intake.writer, copy_state, (gpointer)&state,
+                           "SELECT state FROM resume WHERE kind = ? AND id = ?",
+                           KYMO_PARAMETERS(KYMO_INT(kind), KYMO_INT(id)));
+    return state;
+}
+
+static gboolean load_state(KymoDrain *drain, ResumeKind kind, guint32 id, void *state, gsize size)
+{
+    g_autoptr(GBytes) saved = dup_state(drain, kind, id);
+    if (saved == NULL || g_bytes_get_size(saved) != size)
+        return FALSE;
+    memcpy(state, g_bytes_get_data(saved, NULL), size);
+    return TRUE;
+}
+
+static void work(gpointer worker, gpointer data)
+{
+    KymoDrain *drain = data;
+    for (guint i; (i = atomic_fetch_add(&drain->next_due, 1)) < drain->due->len;) {
+        KymoFeed *feed = drain->due->pdata[i];
+        kymo_read_feed(worker, feed, i < drain->n_urgent ? 0 : drain->most_pages);
+        g_autoptr(GBytes) saved = kymo_feed_save(feed);
+        save_state(drain, RESUME_FEED, feed->serial, g_bytes_get_data(saved, NULL),
+                   g_bytes_get_size(saved));
+    }
+    if (worker != drain->workers)
+        g_async_queue_push(drain->finished, worker);
+}
+
+KymoDrain *kymo_drain_new(KymoSpoolFile *spool, KymoClients *clients, KymoWriter *writer,
+                          const KymoClock *clock)
+{
+    KymoDrain *drain = g_new0(KymoDrain, 1);
+    drain->spool = spool;
+    drain->clients = clients;
+    drain->is_resumed = clock == NULL;
+    drain->feeds = g_ptr_array_new_with_free_func((GDestroyNotify)kymo_feed_free);
+    drain->feed_of_serial = g_hash_table_new(NULL, NULL);
+    drain->stale = g_array_new(FALSE, FALSE, 2 * sizeof(guint32));
+    drain->due = g_ptr_array_new();
+    drain->max_workers = MIN(g_get_num_processors(), MAX_WORKERS);
+    drain->finished = g_async_queue_new();
+
+    KymoIntake *intake = &drain->intake;
+    intake->writer = writer;
+    intake->tracks = kymo_tracks_new(writer);
+    intake->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_mutex_init(&intake->lock);
+    KymoClock *counter = &intake->clocks[TRUE];
+    if (clock != NULL) {
+        *counter = *clock;
+        save_state(drain, RESUME_CLOCK, 0, counter, sizeof *counter);
+    } else if (!load_state(drain, RESUME_CLOCK, 0, counter, sizeof *counter) ||
+               counter->n_segments > KYMO_CLOCK_SEGMENTS) {
+        kymo_writer_set_damaged(writer, "the recorder's clock is missing");
+        kymo_clock_init_monotonic(counter, 0);
+    }
+    kymo_clock_init_monotonic(&intake->clocks[FALSE], counter->origin_ns);
+    kymo_nesting_init(&drain->workers[drain->n_workers++], intake);
+    return drain;
+}
+
+void kymo_drain_free(KymoDrain *drain)
+{
+    if (drain == NULL)
+        return;
+    if (drain->pool != NULL)
+        g_thread_pool_free(drain->pool, FALSE, TRUE);
+    for (guint i = 0; i < drain->n_workers; i++)
+        kymo_nesting_clear(&drain->workers[i]);
+    for (guint i = 0; i < drain->feeds->len; i++) {
+        const GArray *chunks = ((KymoFeed *)drain->feeds->pdata[i])->chunks;
+        for (guint chunk = 0; chunk < chunks->len; chunk++)
+            kymo_spool_file_give_back(drain->spool,
+                                      g_array_index(chunks, KymoFeedChunk, chunk).ref);
+    }
+    const GPtrArray *clients = kymo_clients_get_all(drain->clients);
+    for (guint i = 0; i < clients->len; i++) {
+        KymoClient *client = clients->pdata[i];
+        client->process = client->is_written = 0;
+    }
+    g_ptr_array_unref(drain->feeds);
+    g_hash_table_unref(drain->feed_of_serial);
+    g_array_unref(drain->stale);
+    g_ptr_array_unref(drain->due);
+    g_async_queue_unref(drain->finished);
+    kymo_catalogue_clear(&drain->intake.catalogue);
+    kymo_tracks_free(drain->intake.tracks);
+    g_hash_table_unref(drain->intake.modules);
+    g_mutex_clear(&drain->intake.lock);
+    g_free(drain);
+}
+
+KymoIntake *kymo_drain_get_intake(KymoDrain *drain)
+{
+    return &drain->intake;
+}
+
+static gint64 since_origin(const KymoDrain *drain, gint64 monotonic_ns)
+{
+    gint64 origin_ns = drain->intake.clocks[FALSE].origin_ns;
+    return CLAMP(monotonic_ns, origin_ns, origin_ns + KYMO_MAX_TIME_NS / 2) - origin_ns;
+}
+
+static void save_client(KymoDrain *drain, const KymoClient *client)
+{
+    SavedClient saved = {client->process, client->is_written};
+    save_state(drain, RESUME_CLIENT, client->id, &saved, sizeof saved);
+}
+
+static void enter_client(KymoDrain *drain, KymoClient *client)
+{
+    SavedClient saved;
+    if (load_state(drain, RESUME_CLIENT, client->id, &saved, sizeof saved)) {
+        client->process = saved.process;
+        client->is_written = saved.is_written != 0;
+        return;
+    }
+    KymoWriter *writer = drain->intake.writer;
+    g_autofree char *bytes = KYMO_DUP_FIELD(client->member->name);
+    g_autofree char *name = g_utf8_make_valid(bytes, -1);
+    int rank = client->member->rank;
+    g_autofree char *ranked = rank >= 0 ? g_strdup_printf("%s (rank %d)", name, rank) : NULL;
+    client->process = kymo_writer_add_process(writer, client->pid, ranked ? ranked : name,
+                                              since_origin(drain, client->member->start_ns));
+    if (client->state != KYMO_CLIENT_GONE && client->is_watched &&
+        client->process <= MAX_DESCRIBED_PROCESSES)
+        kymo_environment_of_process(client->pid, kymo_store_found_fact,
+                                    &(KymoFactTarget){writer, client->pid});
+    save_client(drain, client);
+}
+
+static gboolean take_chunk(KymoChunkRef ref, KymoChunkUse use, gpointer data)
+{
+    KymoDrain *drain = data;
+    if (use == KYMO_CHUNK_MEMBER)
+        return FALSE;
+    guint32 serial = ref.chunk->thread;
+    KymoFeed *feed = g_hash_table_lookup(drain->feed_of_serial, GUINT_TO_POINTER(serial));
+    if (feed == NULL) {
+        KymoClient *client = kymo_clients_find(drain->clients, ref.chunk->member);
+        if (client == NULL || client->process == 0)
+            return FALSE;
+        feed = kymo_feed_new(serial, client, ref.chunk->tid);
+        feed->waiting_since_ns = kymo_monotonic_ns();
+        g_autoptr(GBytes) saved = dup_state(drain, RESUME_FEED, serial);
+        if (saved != NULL)
+            kymo_feed_restore(feed, drain->intake.writer, saved);
+        feed->position.has_ended |= client->is_written;
+        g_ptr_array_add(drain->feeds, feed);
+        g_hash_table_insert(drain->feed_of_serial, GUINT_TO_POINTER(serial), feed);
+    }
+    kymo_feed_add_chunk(feed, ref);
+    return TRUE;
+}
+
+static gboolean has_full_chunk(const KymoFeed *feed)
+{
+    return feed->n_ready > 0 &&
+           g_array_index(feed->chunks, KymoFeedChunk, 0).use != KYMO_CHUNK_WRITING;
+}
+
+/* Returns the number of words that are due. */
+static gsize choose_due(KymoDrain *drain, const KymoRound *round, const KymoSpoolUsage *usage,
+                        gint64 now_ns)
+{
+    gboolean is_short = FALSE;
+    for (KymoChunkSize size = KYMO_SMALL; size < KYMO_SIZE_COUNT; size++)
+        is_short |= usage->full[size] > usage->free[size];
+    g_autoptr(GPtrArray) busy = g_ptr_array_new();
+    g_ptr_array_set_size(drain->due, 0);
+    gsize words = 0;
+    for (guint i = 0; i < drain->feeds->len; i++) {
+        KymoFeed *feed = drain->feeds->pdata[i];
+        gboolean has_page = feed->n_words >= KYMO_PAGE_OPS;
+        gboolean is_late =
+            feed->n_words > 0 && now_ns - feed->waiting_since_ns >= round->most_wait_ns;
+        gboolean is_urgent = feed->is_complete || (round->takes_all && feed->n_words > 0) ||
+                             (!has_page && (is_late || (is_short && has_full_chunk(feed))));
+        if (feed->position.has_ended || !(is_urgent || has_page))
+            continue;
+        g_ptr_array_add(is_urgent ? drain->due : busy, feed);
+        feed->waiting_since_ns = now_ns;
+        words += feed->n_words;
+    }
+    /* Chunks come free only at a round's end, so a round takes about a quarter of the buffer. */
+    gsize quarter = (gsize)drain->spool->n_chunks[KYMO_LARGE] * KYMO_LARGE_BYTES / 8 / 4;
+    drain->most_pages = MAX(quarter / KYMO_PAGE_OPS / MAX(busy->len, 1), 1);
+    drain->n_urgent = drain->due->len;
+    g_ptr_array_extend(drain->due, busy, NULL, NULL);
+    return words;
+}
+
+/* More workers help only when one is falling behind. */
+static void read_due(KymoDrain *drain, gsize words, gboolean is_pressed)
+{
+    guint wanted =
+        is_pressed ? MIN(MIN(drain->due->len, words / KYMO_PAGE_OPS), drain->max_workers) : 1;
+    if (wanted > 1 && drain->pool == NULL)
+        drain->pool = g_thread_pool_new(work, drain, (int)drain->max_workers - 1, TRUE, NULL);
+    guint n_helpers =
+        wanted > 1 && drain->pool ? MIN(wanted - 1, g_thread_pool_get_num_threads(drain->pool)) : 0;
+    atomic_store(&drain->next_due, 0);
+    for (guint i = 1; i <= n_helpers; i++) {
+        if (i == drain->n_workers)
+            kymo_nesting_init(&drain->workers[drain->n_workers++], &drain->intake);
+        g_thread_pool_push(drain->pool, &drain->workers[i], NULL);
+    }
+    work(drain->workers, drain);
+    for (guint i = 0; i < n_helpers; i++)
+        g_async_queue_pop(drain->finished);
+}
+
+typedef struct {
+    _Atomic uint64_t *counter;
+    guint64 count;
+} NotedLoss;
+
+static void note_losses(KymoDrain *drain, const KymoClient *client, gint64 now_ns, GArray *noted)
+{
+    const char *const reasons[KYMO_LOSS_COUNT] = {
+        [KYMO_LOSS_NO_ROOM] = drain->intake.no_room,
+        [KYMO_LOSS_SIGNAL] = "a signal handler interrupted the probe",
+        [KYMO_LOSS_DESCRIPTOR] = "there was no room for another descriptor",
+        [KYMO_LOSS_TEXT_CUT] = "the end of a long text was cut off",
+    };
+    gint64 time_ns =
+        since_origin(drain, client->state == KYMO_CLIENT_LIVE ? now_ns : client->end_ns);
+    for (int i = 0; i < KYMO_LOSS_COUNT; i++) {
+        NotedLoss loss = {&client->member->lost[i],
+                          atomic_load(&client->member->lost[i]) & G_MAXINT64};
+        if (loss.count > 0) {
+            kymo_writer_add_loss(drain->intake.writer, client->pid, 0, time_ns, time_ns,
+                                 (gint64)loss.count, reasons[i]);
+            g_array_append_val(noted, loss);
+        }
+    }
+}
+
+static void write_ending(KymoDrain *drain, KymoClient *client)
+{
+    KymoWriter *writer = drain->intake.writer;
+    client->is_written = TRUE;
+    if (client->is_supervisor) {
+        /* Only a parent always knows how its child ended. */
+        KYMO_WRITE(writer,
+                   "UPDATE processes SET ending = ? WHERE ending IS NULL"
+                   " AND id = (SELECT max(id) FROM processes WHERE pid = ?)",
+                   KYMO_STRING(client->ending), KYMO_INT(client->member->ended_pid));
+        return;
+    }
+    kymo_tracks_close_process(drain->intake.tracks, client->process, drain->workers[0].draft);
+    KYMO_WRITE(writer, "UPDATE processes SET end_ts = max(ts, ?), ending = ? WHERE id = ?",
+               KYMO_INT(since_origin(drain, client->end_ns)), KYMO_STRING(client->ending),
+               KYMO_INT(client->process));
+    save_client(drain, client);
+}
+
+static void write_clients(KymoDrain *drain, const KymoRound *round, gint64 now_ns, GArray *noted)
+{
+    const GPtrArray *clients = kymo_clients_get_all(drain->clients);
+    gboolean notes_all = round->takes_all || now_ns - drain->losses_noted_ns >= round->most_wait_ns;
+    if (notes_all)
+        drain->losses_noted_ns = now_ns;
+    /* Backwards, so that a supervisor comes after its command. */
+    for (guint i = clients->len; i-- > 0;) {
+        KymoClient *client = clients->pdata[i];
+        if (!client->is_written && (notes_all || client->state != KYMO_CLIENT_LIVE))
+            note_losses(drain, client, now_ns, noted);
+        if (!client->is_written && client->state != KYMO_CLIENT_LIVE)
+            write_ending(drain, client);
+    }
+}
+
+static void forget_stale(KymoDrain *drain)
+{
+    const guint32 *pair = (const guint32 *)drain->stale->data;
+    for (guint i = 0; i < drain->stale->len; i++, pair += 2)
+        KYMO_WRITE(drain->intake.writer, "DELETE FROM resume WHERE kind = ? AND id = ?",
+                   KYMO_INT(pair[0]), KYMO_INT(pair[1]));
+    g_array_set_size(drain->stale, 0);
+}
+
+static void release_committed(KymoDrain *drain, const GArray *noted)
+{
+    for (guint i = 0; i < noted->len; i++)
+        atomic_fetch_sub(g_array_index(noted, NotedLoss, i).counter,
+                         g_array_index(noted, NotedLoss, i).count);
+    for (guint i = drain->feeds->len; i-- > 0;) {
+        KymoFeed *feed = drain->feeds->pdata[i];
+        if (kymo_feed_release(feed, drain->spool)) {
+            g_array_append_vals(drain->stale, (guint32[]){RESUME_FEED, feed->serial}, 1);
+            g_hash_table_remove(drain->feed_of_serial, GUINT_TO_POINTER(feed->serial));
+            g_ptr_array_remove_index_fast(drain->feeds, i);
+        }
+    }
+    const GPtrArray *clients = kymo_clients_get_all(drain->clients);
+    for (guint i = 0; i < clients->len; i++) {
+        const KymoClient *client = clients->pdata[i];
+        if (kymo_client_is_done(client))
+            g_array_append_vals(drain->stale, (guint32[]){RESUME_CLIENT, client->id}, 1);
+    }
+    kymo_clients_remove_done(drain->clients);
+}
+
+static int compare_serials(gconstpointer a, gconstpointer b)
+{
+    guint32 first = (*(KymoFeed *const *)a)->serial, second = (*(KymoFeed *const *)b)->serial;
+    return (first > second) - (first < second);
+}
+
+static void survey(KymoDrain *drain, gint64 now_ns, KymoSpoolUsage *usage)
+{
+    const GPtrArray *clients = kymo_clients_get_all(drain->clients);
+    for (guint i = 0; i < clients->len; i++) {
+        KymoClient *client = clients->pdata[i];
+        if (client->process == 0 && !client->is_supervisor)
+            enter_client(drain, client);
+    }
+    guint known = drain->feeds->len;
+    kymo_spool_file_scan(drain->spool, take_chunk, drain);
+    if (drain->feeds->len > known)
+        g_ptr_array_sort(drain->feeds, compare_serials);
+    for (guint i = 0; i < drain->feeds->len; i++)
+        kymo_feed_survey(drain->feeds->pdata[i], now_ns, usage);
+    kymo_spool_file_count_free(drain->spool, usage);
+}
+
+gboolean kymo_drain_round(KymoDrain *drain, const KymoRound *round, gboolean *is_behind,
+                          GError **error)
+{
+    KymoIntake *intake = &drain->intake;
+    KymoSpool *shared = drain->spool->shared;
+    gint64 now_ns = kymo_monotonic_ns();
+    KymoSpoolUsage usage = {0};
+    atomic_store(&shared->demand, 0);
+    gboolean was_starving = atomic_exchange(&shared->starving, 0);
+    survey(drain, now_ns, &usage);
+    if (!drain->is_resumed)
+        kymo_spool_file_provide(drain->spool, &usage, was_starving);
+
+    /* After the survey, so that they cover every record that it found. */
+    gsize words = choose_due(drain, round, &usage, now_ns);
+    if (words > 0) {
+        kymo_catalogue_update(&intake->catalogue, drain->spool, intake->writer);
+        if (atomic_load(&shared->has_waited))
+            kymo_catalogue_add_wait(&intake->catalogue, intake->writer);
+        if (kymo_clock_update(&intake->clocks[TRUE]))
+            save_state(drain, RESUME_CLOCK, 0, &intake->clocks[TRUE], sizeof(KymoClock));
+    }
+    forget_stale(drain);
+    read_due(drain, words, was_starving || usage.full[KYMO_LARGE] > usage.free[KYMO_LARGE]);
+    kymo_tracks_write(intake->tracks, drain->workers[0].draft);
+    g_autoptr(GArray) noted = g_array_new(FALSE, FALSE, sizeof(NotedLoss));
+    write_clients(drain, round, now_ns, noted);
+    if (round->flight_bytes > 0 && words > 0)
+        kymo_writer_keep_newest(intake->writer, round->flight_bytes);
+    if (!kymo_writer_commit(intake->writer, error))
+        return FALSE;
+
+    *is_behind = FALSE;
+    for (guint i = 0; i < drain->due->len; i++)
+        *is_behind |= ((KymoFeed *)drain->due->pdata[i])->n_words >= KYMO_PAGE_OPS;
+    release_committed(drain, noted);
+    kymo_spool_file_wake_waiters(drain->spool, was_starving);
+    return TRUE;
+}

@@ -1,0 +1,27 @@
+/* Moves records from a spool into a trace, a round at a time. Each round is one transaction. */
+#pragma once
+
+#include "sdk/recorder/intake.h"
+
+typedef struct KymoDrain KymoDrain;
+
+/* Borrows all three. If clock is NULL, it goes on from where the writer's last commit left off. */
+KymoDrain *kymo_drain_new(KymoSpoolFile *spool, KymoClients *clients, KymoWriter *writer,
+                          const KymoClock *clock);
+
+/* What was not committed stays in the spool for another drain. */
+void kymo_drain_free(KymoDrain *drain);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoDrain, kymo_drain_free)
+
+/* For setting the reasons for losses and the trigger. */
+KymoIntake *kymo_drain_get_intake(KymoDrain *drain);
+
+typedef struct {
+    gboolean takes_all;  /* else what can wait for a fuller page does */
+    gint64 most_wait_ns; /* that a record may spend in the spool */
+    gint64 flight_bytes; /* or 0 */
+} KymoRound;
+
+/* Call kymo_clients_observe() first. *is_behind says that another round should follow at once. */
+gboolean kymo_drain_round(KymoDrain *drain, const KymoRound *round, gboolean *is_behind,
+                          GError **error);

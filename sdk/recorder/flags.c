@@ -1,0 +1,70 @@
+#include "sdk/recorder/flags.h"
+
+#include "schema/destination.h"
+#include "schema/model.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_RULES_BYTES = 16 << 20, MAX_LINE_BYTES = 16384 };
+
+/* Spaces at the end do not count, unless a backslash keeps one. */
+static void trim(char *line)
+{
+    gsize length = strlen(g_strchug(line));
+    while (length > 0 && g_ascii_isspace(line[length - 1])) {
+        gsize slashes = 0;
+        while (slashes + 1 < length && line[length - 2 - slashes] == '\\')
+            slashes++;
+        if (slashes % 2 == 1 && strchr("\r\n", line[length - 1]) == NULL)
+            break;
+        line[--length] = '\0';
+    }
+}
+
+static gboolean add_rule(char *line, GString *rules)
+{
+    trim(line);
+    if (*line == '\0' || *line == '#')
+        return TRUE;
+    gsize word = strcspn(line, " \t");
+    const char *glob = line + word + strspn(line + word, " \t");
+    gboolean enables = word == strlen("enable") && g_ascii_strncasecmp(line, "enable", word) == 0;
+    gboolean disables =
+        word == strlen("disable") && g_ascii_strncasecmp(line, "disable", word) == 0;
+    if (!(enables || disables) || *glob == '\0')
+        return FALSE;
+    g_string_append_c(rules, enables ? '+' : '-');
+    g_string_append_len(rules, glob, (gssize)strlen(glob) + 1);
+    return TRUE;
+}
+
+gboolean kymo_flags_load(const char *path, GString *rules, GError **error)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    FILE *file = fopen(path, "re");
+    if (file == NULL)
+        return kymo_fail_with_errno(error, path, errno);
+
+    const char *complaint = NULL;
+    char line[MAX_LINE_BYTES];
+    int number = 0;
+    while (complaint == NULL && fgets(line, sizeof line, file) != NULL) {
+        number++;
+        if (!g_utf8_validate(line, -1, NULL))
+            complaint = "this is not UTF-8 text";
+        else if (strchr(line, '\n') == NULL && !feof(file))
+            complaint = "this is not a line of text, or is longer than 16 KiB";
+        else if (!add_rule(line + (g_str_has_prefix(line, byte_order_mark) ? 3 : 0), rules))
+            complaint = "expected 'enable NAME' or 'disable NAME'";
+        else if (rules->len > MAX_RULES_BYTES)
+            complaint = "there are more than 16 MiB of rules";
+    }
+    int cause = ferror(file) ? errno : 0;
+    fclose(file);
+    if (complaint == NULL)
+        return cause == 0 || kymo_fail_with_errno(error, path, cause);
+    g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s:%d: %s", path, number, complaint);
+    return FALSE;
+}

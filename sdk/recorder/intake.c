@@ -1,0 +1,114 @@
+#include "sdk/recorder/intake.h"
+
+#include "sdk/recorder/environment.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+gboolean kymo_fact_parse(KymoParsedFact *fact, KymoFactType type, const void *body, gsize size)
+{
+    if (size < sizeof fact->numbers)
+        return FALSE;
+    fact->type = type;
+    memcpy(fact->numbers, body, sizeof fact->numbers);
+    size -= sizeof fact->numbers;
+    char *next = fact->copy = g_malloc0(size + KYMO_FACT_FIELDS);
+    memcpy(fact->copy, (const char *)body + sizeof fact->numbers, size);
+    for (int i = 0; i < KYMO_FACT_FIELDS; i++) {
+        fact->strings[i] = next;
+        next += strlen(next) + 1;
+    }
+    return TRUE;
+}
+
+void kymo_fact_clear(KymoParsedFact *fact)
+{
+    g_free(fact->copy);
+}
+
+void kymo_store_found_fact(const char *section, const char *key, const char *value, gpointer data)
+{
+    const KymoFactTarget *target = data;
+    kymo_writer_set_environment(target->writer, target->pid, section, key, value, FALSE);
+}
+
+static void add_module(KymoIntake *intake, const KymoClient *client, const char *path,
+                       gboolean is_program)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&intake->lock);
+    if (g_hash_table_add(intake->modules, g_strdup(path)))
+        kymo_environment_of_module(path, is_program, kymo_store_found_fact,
+                                   &(KymoFactTarget){intake->writer, client->pid});
+}
+
+static gboolean add_track_block(KymoIntake *intake, const KymoClient *client,
+                                const KymoParsedFact *fact, const char *track)
+{
+    gint64 origin_ns = intake->clocks[0].origin_ns, start_ns = fact->numbers[1],
+           end_ns = fact->numbers[2];
+    KymoBlock block = {.descriptor = intake->catalogue.ids[fact->numbers[0] & KYMO_MAX_DESCRIPTORS],
+                       .text = *fact->strings[1] ? fact->strings[1] : NULL};
+    if (block.descriptor == 0)
+        return FALSE;
+    if (start_ns > end_ns || start_ns < origin_ns - KYMO_MAX_TIME_NS / 4 ||
+        end_ns > origin_ns + KYMO_MAX_TIME_NS / 4) {
+        gint64 now_ns = kymo_clock_now(&intake->clocks[0]);
+        kymo_writer_add_loss(
+            intake->writer, client->pid, 0, now_ns, now_ns, 1,
+            "a block on a named track ends before it starts, or is over a year away");
+        return TRUE;
+    }
+    block.start_ns = start_ns - origin_ns;
+    block.end_ns = end_ns - origin_ns;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&intake->lock);
+    kymo_tracks_add(intake->tracks, client->process, client->pid, track, &block);
+    return TRUE;
+}
+
+gboolean kymo_intake_add_fact(KymoIntake *intake, const KymoClient *client,
+                              const KymoParsedFact *fact)
+{
+    const int64_t *numbers = fact->numbers;
+    g_autofree char *name = g_utf8_make_valid(fact->strings[0], -1);
+    g_autofree char *failure = NULL;
+    switch (fact->type) {
+    case KYMO_FACT_ENVIRONMENT:
+        kymo_writer_set_environment(intake->writer, client->pid, name, fact->strings[1],
+                                    fact->strings[2], TRUE);
+        return TRUE;
+    case KYMO_FACT_MODULE:
+        add_module(intake, client, fact->strings[0], numbers[0] != 0);
+        return TRUE;
+    case KYMO_FACT_SAMPLE:
+        KYMO_WRITE(intake->writer, "INSERT INTO benchmark_samples VALUES (?, ?, ?, ?)",
+                   KYMO_STRING(name), KYMO_INT(numbers[0]), KYMO_INT(numbers[1]),
+                   KYMO_INT(numbers[2]));
+        return TRUE;
+    case KYMO_FACT_RESULT:
+        failure = numbers[1] ? g_utf8_make_valid(fact->strings[1], -1) : NULL;
+        KYMO_WRITE(intake->writer, "REPLACE INTO benchmarks VALUES (?, ?, ?)", KYMO_STRING(name),
+                   KYMO_STRING(failure), KYMO_INT(numbers[0]));
+        return TRUE;
+    case KYMO_FACT_TRACK_BLOCK:
+        return add_track_block(intake, client, fact, name);
+    default:
+        return FALSE;
+    }
+}
+
+void kymo_intake_check_trigger(KymoIntake *intake, const KymoBlockPage *page)
+{
+    const KymoDescriptor *descriptors = kymo_writer_get_descriptors(intake->writer, NULL);
+    g_autofree gboolean *matches = g_new0(gboolean, page->n_codes);
+    gboolean any = FALSE;
+    for (guint32 code = KYMO_FIRST_CODE; code < page->n_codes; code++)
+        any |= matches[code] =
+            fnmatch(intake->trigger_glob, descriptors[page->descriptors[code]].name, 0) == 0;
+    guint count = 0;
+    for (const KymoPageBlock *block = page->blocks + 1;
+         any && block < page->blocks + page->n_blocks; block++)
+        count += block->end_ns - block->start_ns > intake->trigger_ns && matches[block->code] &&
+                 !(block->flags & KYMO_BLOCK_OPEN);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&intake->lock);
+    intake->triggers += count;
+}
