@@ -1,28 +1,43 @@
 #include "tests/support/support.h"
 
+#include <ftw.h>
+#include <stdio.h>
 #include <sys/wait.h>
 
-static void ignore_message(const char *domain, GLogLevelFlags level, const char *text,
-                           gpointer data)
-{
-}
+static char *case_folder;
 
+/* G_TEST_OPTION_ISOLATE_DIRS would do much of this, but it leaks, and hides the icon theme. */
 void kymo_test_init(int *argc, char ***argv)
 {
-    g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-    g_log_set_handler("GLib", G_LOG_LEVEL_DEBUG, ignore_message, NULL);
+    g_test_init(argc, argv, NULL);
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name != NULL; name++) {
-        if (g_str_has_prefix(*name, "KYMO_") || g_str_has_prefix(*name, "GIT_"))
+        if (g_regex_match_simple("^(KYMO_|GIT_|XDG_.*_HOME$)", *name, 0, 0))
             g_unsetenv(*name);
     }
+    g_setenv("HOME", "/dev/null", TRUE);
 }
 
-/* GTest gives each case a home of its own, and removes it afterwards. */
+static int remove_entry(const char *path, const struct stat *entry, int type, struct FTW *place)
+{
+    return remove(path);
+}
+
+static void remove_case_folder(gpointer unused)
+{
+    g_assert_no_errno(nftw(case_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS));
+    g_clear_pointer(&case_folder, g_free);
+}
+
 const char *kymo_test_folder(void)
 {
-    g_assert_no_errno(g_mkdir_with_parents(g_get_home_dir(), 0755));
-    return g_get_home_dir();
+    if (case_folder == NULL) {
+        g_autoptr(GError) error = NULL;
+        case_folder = g_dir_make_tmp("kymo-test-XXXXXX", &error);
+        g_assert_no_error(error);
+        g_test_queue_destroy(remove_case_folder, NULL);
+    }
+    return case_folder;
 }
 
 const char *kymo_test_path(const char *name)

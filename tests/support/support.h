@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-/* g_test_init(), with a temporary folder for each case and no KYMO_ or GIT_ variable inherited. */
+/* g_test_init(), away from the user's home folder and KYMO_ and GIT_ variables. */
 void kymo_test_init(int *argc, char ***argv);
 
 /* The current case's own folder, empty at first and removed after it. */
