@@ -1,6 +1,7 @@
 #include "viewer/ui/compare-page.h"
 
 #include "viewer/ui/compare-pane.h"
+#include "viewer/ui/template.h"
 
 /* The list starts no taller than this, and leaves the rest to the flame graph. */
 #define MAX_ROWS_PX 520
@@ -263,19 +264,19 @@ static void kymo_compare_page_class_init(KymoComparePageClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = kymo_compare_page_dispose;
     g_type_ensure(KYMO_TYPE_COMPARE_PANE);
-    gtk_widget_class_set_template_from_resource(widget_class, "/org/kymo/Viewer/compare-page.ui");
-    gtk_widget_class_bind_template_child(widget_class, KymoComparePage, stack);
-    gtk_widget_class_bind_template_child(widget_class, KymoComparePage, status);
-    gtk_widget_class_bind_template_child(widget_class, KymoComparePage, spinner);
-    gtk_widget_class_bind_template_child(widget_class, KymoComparePage, content);
-    gtk_widget_class_bind_template_child(widget_class, KymoComparePage, warnings);
-    gtk_widget_class_bind_template_child(widget_class, KymoComparePage, summary);
-    gtk_widget_class_bind_template_child(widget_class, KymoComparePage, files);
-    gtk_widget_class_bind_template_child(widget_class, KymoComparePage, explanation);
-    gtk_widget_class_bind_template_child(widget_class, KymoComparePage, above_and_below);
-    gtk_widget_class_bind_template_child(widget_class, KymoComparePage, rows);
-    gtk_widget_class_bind_template_child(widget_class, KymoComparePage, flame);
-    gtk_widget_class_bind_template_child(widget_class, KymoComparePage, environment);
+    KYMO_TEMPLATE("compare-page");
+    KYMO_CHILD(KymoComparePage, stack);
+    KYMO_CHILD(KymoComparePage, status);
+    KYMO_CHILD(KymoComparePage, spinner);
+    KYMO_CHILD(KymoComparePage, content);
+    KYMO_CHILD(KymoComparePage, warnings);
+    KYMO_CHILD(KymoComparePage, summary);
+    KYMO_CHILD(KymoComparePage, files);
+    KYMO_CHILD(KymoComparePage, explanation);
+    KYMO_CHILD(KymoComparePage, above_and_below);
+    KYMO_CHILD(KymoComparePage, rows);
+    KYMO_CHILD(KymoComparePage, flame);
+    KYMO_CHILD(KymoComparePage, environment);
 }
 
 static void kymo_compare_page_init(KymoComparePage *self)

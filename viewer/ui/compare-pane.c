@@ -1,6 +1,7 @@
 #include "viewer/ui/compare-pane.h"
 
-#define WHEEL_STEP_PX 48
+#include "viewer/ui/canvas.h"
+#include "viewer/ui/template.h"
 
 struct _KymoComparePane {
     AdwBin parent_instance;
@@ -16,7 +17,9 @@ G_DEFINE_FINAL_TYPE(KymoComparePane, kymo_compare_pane, ADW_TYPE_BIN)
 /* NULL while there is nothing to show. */
 static const KymoCompareView *current_view(KymoComparePane *self)
 {
-    self->view.theme = kymo_theme_get(adw_style_manager_get_dark(adw_style_manager_get_default()));
+    self->view.theme = kymo_current_theme();
+    self->view.width = gtk_widget_get_width(self->area);
+    self->view.height = gtk_widget_get_height(self->area);
     self->view.scroll_y = gtk_adjustment_get_value(self->scroll);
     return self->view.comparison != NULL ? &self->view : NULL;
 }
@@ -25,26 +28,18 @@ static void update_scroll(KymoComparePane *self)
 {
     const KymoCompareView *view = current_view(self);
     double page = self->view.height, needed = view ? self->ops->measure(view, self->data) : 0;
-    gtk_adjustment_configure(self->scroll, self->view.scroll_y, 0, MAX(needed, page), WHEEL_STEP_PX,
+    gtk_adjustment_configure(self->scroll, self->view.scroll_y, 0, MAX(needed, page), page * 0.1,
                              page * 0.9, page);
     /* Hiding it would ask for a new layout in the middle of one. */
     gtk_widget_set_opacity(self->scrollbar, needed > page);
     gtk_widget_set_can_target(self->scrollbar, needed > page);
 }
 
-static void draw(GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer data)
+static void on_draw(KymoComparePane *self, cairo_t *cr)
 {
-    KymoComparePane *self = data;
     const KymoCompareView *view = current_view(self);
     if (view != NULL)
         self->ops->draw(view, cr, self->data);
-}
-
-static void on_resize(KymoComparePane *self, int width, int height)
-{
-    self->view.width = width;
-    self->view.height = height;
-    update_scroll(self);
 }
 
 static gboolean on_query_tooltip(KymoComparePane *self, int x, int y, gboolean by_keyboard,
@@ -73,8 +68,7 @@ static gboolean scroll_by(KymoComparePane *self, double distance_px)
 static gboolean on_scroll(KymoComparePane *self, double dx, double dy,
                           GtkEventControllerScroll *controller)
 {
-    gboolean by_wheel = gtk_event_controller_scroll_get_unit(controller) == GDK_SCROLL_UNIT_WHEEL;
-    return scroll_by(self, by_wheel ? dy * WHEEL_STEP_PX : dy);
+    return scroll_by(self, kymo_scroll_distance_px(controller, dy));
 }
 
 static gboolean on_key_pressed(KymoComparePane *self, guint key)
@@ -115,7 +109,7 @@ static void add_controller(KymoComparePane *self, GtkEventController *controller
 
 static void kymo_compare_pane_init(KymoComparePane *self)
 {
-    self->area = g_object_new(GTK_TYPE_DRAWING_AREA, "has-tooltip", TRUE, "focusable", TRUE, NULL);
+    self->area = g_object_new(KYMO_TYPE_CANVAS, "has-tooltip", TRUE, "focusable", TRUE, NULL);
     self->scroll = gtk_adjustment_new(0, 0, 0, 0, 0, 0);
     self->scrollbar = gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, self->scroll);
     gtk_widget_add_css_class(self->scrollbar, "overlay-indicator");
@@ -126,13 +120,10 @@ static void kymo_compare_pane_init(KymoComparePane *self)
     gtk_overlay_add_overlay(GTK_OVERLAY(overlay), self->scrollbar);
     adw_bin_set_child(ADW_BIN(self), overlay);
 
-    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(self->area), draw, self, NULL);
-    g_signal_connect_swapped(self->area, "resize", G_CALLBACK(on_resize), self);
-    g_signal_connect_swapped(self->area, "query-tooltip", G_CALLBACK(on_query_tooltip), self);
-    g_signal_connect_object(self->scroll, "value-changed", G_CALLBACK(gtk_widget_queue_draw),
-                            self->area, G_CONNECT_SWAPPED);
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
-                            G_CALLBACK(gtk_widget_queue_draw), self->area, G_CONNECT_SWAPPED);
+    kymo_listen_to(self->area, "draw", on_draw, self);
+    kymo_listen_to(self->area, "resize", update_scroll, self);
+    kymo_listen_to(self->area, "query-tooltip", on_query_tooltip, self);
+    kymo_listen_to(self->scroll, "value-changed", gtk_widget_queue_draw, self->area);
     add_controller(self, GTK_EVENT_CONTROLLER(gtk_gesture_click_new()), "released",
                    G_CALLBACK(on_released));
     add_controller(self, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_VERTICAL),
