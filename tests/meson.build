@@ -5,6 +5,10 @@ traced_programs = [
 # GTest suites, from test-NAME.c. Each may give 'sources', 'dependencies' and a 'timeout' in seconds.
 suites = {
   'units': {},
+  'bench': {},
+  'compare': {'dependencies': draw_dep},
+  'compare-statistics': {},
+  'example': {},
   'environment': {'sources': environment_sources, 'dependencies': environment_deps},
 }
 
@@ -12,6 +16,16 @@ suites = {
 built_programs = {
   'kymo': kymo_cli,
 }
+
+built_programs += example_programs + {
+  'benchmarks': executable(
+    'benchmarks',
+    ['programs/benchmarks.c', 'programs/benchmarks-faulty.c'],
+    dependencies: kymo_dep,
+  ),
+  'staged-run': executable('staged-run', 'programs/staged-run.c', dependencies: kymo_dep),
+}
+executable('verdict-workloads', 'bench/verdict-workloads.c', dependencies: kymo_dep)
 
 foreach name : traced_programs
   built_programs += {

@@ -7,6 +7,7 @@
 /* In the order of --help. */
 static const KymoCommand *const commands[] = {
     &kymo_record_command,
+    &kymo_compare_command,
     &kymo_recover_command,
     NULL,
 };

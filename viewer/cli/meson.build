@@ -1,5 +1,8 @@
 cli_sources = files(
   'command.c',
+  'compare-output.c',
+  'compare-text.c',
+  'compare.c',
   'main.c',
   'output.c',
   'record.c',
