@@ -1,9 +1,11 @@
 # Programs that tests run, from programs/NAME.c. kymo_test_program("NAME") finds one.
 traced_programs = [
+  'scene',
 ]
 
 # GTest suites, from test-NAME.c. Each may give 'sources', 'dependencies' and a 'timeout' in seconds.
 suites = {
+  'drawing': {'dependencies': draw_dep},
   'units': {},
   'bench': {},
   'compare': {'dependencies': draw_dep},
@@ -26,6 +28,11 @@ built_programs += example_programs + {
   'staged-run': executable('staged-run', 'programs/staged-run.c', dependencies: kymo_dep),
 }
 executable('verdict-workloads', 'bench/verdict-workloads.c', dependencies: kymo_dep)
+
+if has_viewer
+  built_programs += {'kymo-viewer': kymo_viewer}
+  suites += {'window': {'dependencies': [dependency('gio-2.0'), dependency('cairo-xlib'), dependency('x11')]}}
+endif
 
 foreach name : traced_programs
   built_programs += {

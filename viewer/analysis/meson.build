@@ -1,14 +1,16 @@
 analysis_sources = files(
   'call-tree.c',
-  'exact.c',
   'compare-benchmarks.c',
   'compare-environment.c',
   'compare-names.c',
   'compare-statistics.c',
   'compare-tree.c',
   'compare.c',
+  'exact.c',
   'facts.c',
+  'flags.c',
   'names.c',
+  'save.c',
   'timeline.c',
   'units.c',
 )

@@ -40,5 +40,7 @@ extern const KymoCommand kymo_record_command;
 extern const KymoCommand kymo_compare_command;
 extern const KymoCommand kymo_recover_command;
 extern const KymoCommand kymo_info_command;
+extern const KymoCommand kymo_render_command;
 extern const KymoCommand kymo_report_command;
 extern const KymoCommand kymo_sql_command;
+extern const KymoCommand kymo_view_command;

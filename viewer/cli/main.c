@@ -6,10 +6,8 @@
 
 /* In the order of --help. */
 static const KymoCommand *const commands[] = {
-    &kymo_record_command,
-    &kymo_compare_command,
-    &kymo_recover_command,
-    NULL,
+    &kymo_record_command, &kymo_compare_command, &kymo_recover_command,
+    &kymo_render_command, &kymo_view_command,    NULL,
 };
 
 static void print_help(void)

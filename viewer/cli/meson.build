@@ -8,11 +8,13 @@ cli_sources = files(
   'record.c',
   'recorder-path.c',
   'recover.c',
+  'render.c',
   'table.c',
   'terminal.c',
+  'view.c',
 )
 
-cli_deps = [analysis_dep, formats_dep]
+cli_deps = [draw_dep, formats_dep]
 
 # An installed tree can be moved: `kymo` finds the recorder from where it is itself.
 recorder_from_bindir = run_command(

@@ -11,6 +11,7 @@ draw_sources = files(
   'theme.c',
   'timeline-counter.c',
   'timeline-instants.c',
+  'timeline-navigation.c',
   'timeline-ruler.c',
   'timeline-thread.c',
   'timeline.c',

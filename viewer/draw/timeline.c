@@ -83,6 +83,7 @@ KymoTimelineView *kymo_timeline_view_new(const KymoTimeline *timeline)
     view->timeline = timeline;
     view->visible.from_ns = CLAMP(info->start_ns, -KYMO_TIME_LIMIT_NS, KYMO_TIME_LIMIT_NS - 1);
     view->visible.to_ns = CLAMP(info->end_ns, view->visible.from_ns + 1, KYMO_TIME_LIMIT_NS);
+    view->whole = view->visible;
     view->collapsed = g_new0(guint8, timeline->n_tracks);
     view->tops = g_new0(int, timeline->n_tracks + 1);
     view->palette = g_new(KymoColor, info->n_descriptors + 1);

@@ -19,6 +19,7 @@ typedef struct {
     const KymoTimeline *timeline;
     int width, height;
     int scroll_y;
+    KymoRange whole;         /* the trace */
     KymoRange visible;       /* not empty */
     KymoRange selection;     /* shaded unless it is empty */
     const KymoBlock *chosen; /* outlined, or NULL */
@@ -49,6 +50,12 @@ int kymo_timeline_view_measure(const KymoTimelineView *view);
 /* Times far outside the view give an x that is merely well outside it. */
 double kymo_timeline_view_x(const KymoTimelineView *view, gint64 time_ns);
 gint64 kymo_timeline_view_time(const KymoTimelineView *view, double x);
+
+/* A factor above 1 zooms in, keeping the time at x in its place. */
+void kymo_timeline_view_zoom(KymoTimelineView *view, double x, double factor);
+void kymo_timeline_view_pan(KymoTimelineView *view, double distance_px);
+/* Shows a range with a small margin. */
+void kymo_timeline_view_fit(KymoTimelineView *view, KymoRange range);
 
 /* Asks for what is visible and margin_px around it. (transfer full) */
 KymoSliceQuery *kymo_timeline_view_plan(const KymoTimelineView *view, int margin_px);

@@ -1,0 +1,80 @@
+/* A trace for pictures: one of everything, with blocks in pure colours.
+ * 'scene threads', 'scene deep' and 'scene descriptors' make large ones instead. */
+#include <kymo/kymo.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static void *run_thread(void *data)
+{
+    KYMO_BLOCK("work");
+    return NULL;
+}
+
+static void make_threads(void)
+{
+    for (int i = 0; i < 2000; i++) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, run_thread, NULL) == 0)
+            pthread_join(thread, NULL);
+    }
+}
+
+static void make_depths(void)
+{
+    for (int i = 0; i < 5000; i++)
+        KYMO_BEGIN("level", .color = 0x804000);
+    usleep(20000);
+    for (int i = 0; i < 5000; i++)
+        KYMO_END();
+}
+
+static void make_descriptors(void)
+{
+    for (int i = 0; i < 200000; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "site %d", i);
+        KymoSite *site = kymo_site_new(KYMO_SITE_BLOCK, name, "sites.c", i + 1, 0, false, NULL);
+        kymo_begin(site);
+        kymo_end();
+        kymo_site_free(site);
+    }
+}
+
+static void make_scene(void)
+{
+    KYMO_THREAD("main");
+    KYMO_BLOCK("outer <b>&", .color = 0x0000ff);
+    KYMO_COUNTER("depth", 1, .color = 0xff00ff);
+    {
+        KYMO_BLOCK("first*", .color = 0xff0000);
+        KYMO_ARG("bytes", 42);
+        usleep(60000);
+    }
+    KYMO_MARKER("halfway");
+    KYMO_EVENT("tick");
+    KYMO_COUNTER("depth", NAN);
+    KYMO_COUNTER("depth", INFINITY);
+    KYMO_COUNTER("depth", 2);
+    {
+        KYMO_BLOCK("second", .color = 0x00ff00);
+        usleep(60000);
+    }
+    KYMO_BLOCK("dormant", .off = true);
+}
+
+int main(int argc, char **argv)
+{
+    const char *mode = argc > 1 ? argv[1] : "";
+    if (strcmp(mode, "threads") == 0)
+        make_threads();
+    else if (strcmp(mode, "deep") == 0)
+        make_depths();
+    else if (strcmp(mode, "descriptors") == 0)
+        make_descriptors();
+    else
+        make_scene();
+    return 0;
+}

@@ -1,0 +1,221 @@
+#include <cairo-svg.h>
+
+#include "viewer/analysis/save.h"
+#include "viewer/cli/command.h"
+#include "viewer/cli/warnings.h"
+#include "viewer/draw/compare.h"
+#include "viewer/draw/flame.h"
+#include "viewer/draw/timeline.h"
+
+#define MIN_WIDTH_PX 200
+#define MIN_HEIGHT_PX 60
+#define MAX_SIDE_PX 16384
+#define DEFAULT_WIDTH_PX 1600
+#define MAX_FITTED_HEIGHT_PX 2000
+
+static char *view_option, *size_option, *output_option;
+static gboolean dark_option;
+
+typedef struct {
+    const KymoTheme *theme;
+    int width, height; /* the height is 0 until it is given or fitted */
+    gboolean is_svg;
+    GByteArray *bytes;
+    cairo_t *cr;
+} Picture;
+
+static void picture_clear(Picture *picture)
+{
+    g_clear_pointer(&picture->cr, cairo_destroy);
+    g_byte_array_unref(picture->bytes);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Picture, picture_clear)
+
+static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsigned length)
+{
+    g_byte_array_append(bytes, data, length);
+    return CAIRO_STATUS_SUCCESS;
+}
+
+/* Unless --size was given, the picture gets the height that its content wants. */
+static cairo_t *begin_picture(Picture *picture, double wanted_height)
+{
+    if (picture->height == 0)
+        picture->height = (int)CLAMP(wanted_height, 2 * MIN_HEIGHT_PX, MAX_FITTED_HEIGHT_PX);
+    cairo_surface_t *surface =
+        picture->is_svg
+            ? cairo_svg_surface_create_for_stream(append_bytes, picture->bytes, picture->width,
+                                                  picture->height)
+            : cairo_image_surface_create(CAIRO_FORMAT_RGB24, picture->width, picture->height);
+    if (picture->is_svg)
+        cairo_svg_surface_set_document_unit(surface, CAIRO_SVG_UNIT_PX);
+    picture->cr = cairo_create(surface);
+    cairo_surface_destroy(surface);
+    return picture->cr;
+}
+
+static gboolean save_picture(Picture *picture, const char *path, GError **error)
+{
+    cairo_surface_t *surface = cairo_get_target(picture->cr);
+    cairo_status_t status = cairo_status(picture->cr);
+    if (status == CAIRO_STATUS_SUCCESS && !picture->is_svg)
+        status = cairo_surface_write_to_png_stream(surface, append_bytes, picture->bytes);
+    cairo_surface_finish(surface);
+    if (status == CAIRO_STATUS_SUCCESS)
+        status = cairo_surface_status(surface);
+    if (status == CAIRO_STATUS_SUCCESS)
+        return kymo_save_file(path, picture->bytes->data, picture->bytes->len, error);
+    g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s: %s", path,
+                cairo_status_to_string(status));
+    return FALSE;
+}
+
+static gboolean refuse(GError **error, const char *subject, const char *cause)
+{
+    g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s: %s", subject, cause);
+    return FALSE;
+}
+
+static KymoTrace *open_only_trace(const KymoArguments *arguments, GError **error)
+{
+    if (arguments->n_operands > 1) {
+        refuse(error, arguments->operands[1], "only --view compare takes a second trace");
+        return NULL;
+    }
+    g_autoptr(KymoTrace) trace = kymo_trace_open(arguments->operands[0], error);
+    if (trace == NULL || !kymo_print_warnings(trace, KYMO_FORMAT_JSON, error))
+        return NULL;
+    return g_steal_pointer(&trace);
+}
+
+static gboolean render_timeline(const KymoArguments *arguments, Picture *picture, GError **error)
+{
+    g_autoptr(KymoTrace) trace = open_only_trace(arguments, error);
+    g_autoptr(KymoTimeline) timeline = trace ? kymo_timeline_new(trace, error) : NULL;
+    if (timeline == NULL)
+        return FALSE;
+    g_autoptr(KymoTimelineView) view = kymo_timeline_view_new(timeline);
+    if (arguments->from_ns != G_MININT64)
+        view->visible.from_ns = CLAMP(arguments->from_ns, -KYMO_TIME_LIMIT_NS, KYMO_TIME_LIMIT_NS);
+    if (arguments->to_ns != G_MAXINT64)
+        view->visible.to_ns = CLAMP(arguments->to_ns, -KYMO_TIME_LIMIT_NS, KYMO_TIME_LIMIT_NS);
+    if (view->visible.from_ns >= view->visible.to_ns)
+        return refuse(error, arguments->operands[0], "the range lies outside the trace");
+
+    cairo_t *cr = begin_picture(picture, kymo_timeline_view_measure(view));
+    view->width = picture->width;
+    view->height = picture->height;
+    kymo_timeline_view_set_theme(view, picture->theme);
+    g_autoptr(KymoSliceQuery) query = kymo_timeline_view_plan(view, 0);
+    g_autoptr(KymoSlice) slice = kymo_timeline_query(timeline, trace, query, error);
+    if (slice != NULL)
+        kymo_timeline_view_draw(view, slice, cr);
+    return slice != NULL;
+}
+
+static gboolean render_flame(const KymoArguments *arguments, Picture *picture, GError **error)
+{
+    g_autoptr(KymoTrace) trace = open_only_trace(arguments, error);
+    KymoTotalsQuery query = {.from_ns = arguments->from_ns, .to_ns = arguments->to_ns};
+    g_autoptr(KymoTotals) totals = trace ? kymo_trace_query_totals(trace, &query, error) : NULL;
+    if (totals == NULL)
+        return FALSE;
+    g_autoptr(KymoCallTree) tree = kymo_call_tree_new();
+    kymo_call_tree_add(tree, KYMO_CALL_NEW, kymo_trace_get_info(trace), totals, NULL, 1);
+    KymoFlame flame = {.tree = tree, .theme = picture->theme, .width = picture->width};
+    cairo_t *cr = begin_picture(picture, kymo_flame_measure(&flame));
+    flame.height = picture->height;
+    kymo_flame_draw(&flame, cr);
+    return TRUE;
+}
+
+static gboolean render_compare(const KymoArguments *arguments, Picture *picture, GError **error)
+{
+    if (arguments->n_operands != 2)
+        return refuse(error, "--view compare", "give two traces, the base and the new one");
+    if (arguments->from_ns != G_MININT64 || arguments->to_ns != G_MAXINT64)
+        return refuse(error, "--view compare", "whole traces are compared, without --from or --to");
+    g_autoptr(KymoTrace) base = kymo_trace_open(arguments->operands[0], error);
+    g_autoptr(KymoTrace) new = base ? kymo_trace_open(arguments->operands[1], error) : NULL;
+    if (new == NULL)
+        return FALSE;
+    cairo_t *cr = begin_picture(picture, 1000);
+    return kymo_compare_draw_page((KymoTrace *[]){base, new}, picture->theme, cr, picture->width,
+                                  picture->height, error);
+}
+
+static const struct {
+    const char *name;
+    gboolean (*render)(const KymoArguments *arguments, Picture *picture, GError **error);
+} views[] = {
+    {"timeline", render_timeline},
+    {"flame", render_flame},
+    {"compare", render_compare},
+};
+
+static gboolean parse_size(const char *text, Picture *picture, GError **error)
+{
+    g_auto(GStrv) sides = g_strsplit(text, "x", 2);
+    gint64 width, height;
+    if (g_strv_length(sides) != 2 ||
+        !g_ascii_string_to_signed(sides[0], 10, MIN_WIDTH_PX, MAX_SIDE_PX, &width, NULL) ||
+        !g_ascii_string_to_signed(sides[1], 10, MIN_HEIGHT_PX, MAX_SIDE_PX, &height, NULL)) {
+        g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED,
+                    "--size %s: give WIDTHxHEIGHT, from %dx%d to %dx%d", text, MIN_WIDTH_PX,
+                    MIN_HEIGHT_PX, MAX_SIDE_PX, MAX_SIDE_PX);
+        return FALSE;
+    }
+    picture->width = (int)width;
+    picture->height = (int)height;
+    return TRUE;
+}
+
+static gboolean render(const KymoArguments *arguments, GError **error)
+{
+    if (output_option == NULL)
+        return refuse(error, "render", "name the picture with -o FILE.png or -o FILE.svg");
+    g_autofree char *lower_case = g_ascii_strdown(output_option, -1);
+    g_auto(Picture) picture = {.theme = kymo_theme_get(dark_option),
+                               .width = DEFAULT_WIDTH_PX,
+                               .is_svg = g_str_has_suffix(lower_case, ".svg"),
+                               .bytes = g_byte_array_new()};
+    if (!picture.is_svg && !g_str_has_suffix(lower_case, ".png"))
+        return refuse(error, output_option, "a picture's name must end in .png or .svg");
+    if (size_option != NULL && !parse_size(size_option, &picture, error))
+        return FALSE;
+    const char *name = view_option                 ? view_option
+                       : arguments->n_operands > 1 ? "compare"
+                                                   : "timeline";
+    for (gsize i = 0; i < G_N_ELEMENTS(views); i++) {
+        if (g_str_equal(name, views[i].name))
+            return views[i].render(arguments, &picture, error) &&
+                   save_picture(&picture, output_option, error);
+    }
+    return refuse(error, name, "--view takes timeline, flame or compare");
+}
+
+static int run(const KymoArguments *arguments, GError **error)
+{
+    return render(arguments, error) ? KYMO_EXIT_DONE : KYMO_EXIT_ERROR;
+}
+
+const KymoCommand kymo_render_command = {
+    .name = "render",
+    .operands = "TRACE [NEW] -o FILE",
+    .summary = "Draw a timeline, flame graph or comparison as PNG or SVG",
+    .details = "Without --size a picture is 1600 pixels wide and as high as it needs, up to 2000.",
+    .min_operands = 1,
+    .max_operands = 2,
+    .flags = KYMO_TAKES_RANGE,
+    .options =
+        (const GOptionEntry[]){
+            {"view", 0, 0, G_OPTION_ARG_STRING, &view_option, "timeline, flame or compare", "VIEW"},
+            {"size", 0, 0, G_OPTION_ARG_STRING, &size_option, "The size in pixels", "WxH"},
+            {"dark", 0, 0, G_OPTION_ARG_NONE, &dark_option, "Use the dark theme", NULL},
+            {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_option, "A .png or .svg file",
+             "FILE"},
+            G_OPTION_ENTRY_NULL,
+        },
+    .run = run,
+};

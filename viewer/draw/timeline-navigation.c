@@ -1,0 +1,46 @@
+/* Zooming and panning, which never leave the trace out of sight. */
+#include <math.h>
+
+#include "viewer/draw/timeline.h"
+
+#define MIN_SPAN_NS 20
+
+static gint64 span_of(KymoRange range)
+{
+    return range.to_ns - range.from_ns;
+}
+
+static gint64 limit_span(const KymoTimelineView *view, double span_ns)
+{
+    if (span_ns >= (double)span_of(view->whole))
+        return span_of(view->whole);
+    return MIN(MAX(llround(span_ns), MIN_SPAN_NS), span_of(view->whole));
+}
+
+static void show(KymoTimelineView *view, gint64 from_ns, gint64 span_ns)
+{
+    from_ns = CLAMP(from_ns, view->whole.from_ns, view->whole.to_ns - span_ns);
+    view->visible = (KymoRange){from_ns, from_ns + span_ns};
+}
+
+void kymo_timeline_view_zoom(KymoTimelineView *view, double x, double factor)
+{
+    double share = (x - KYMO_TIMELINE_GUTTER_PX) / MAX(view->width - KYMO_TIMELINE_GUTTER_PX, 1);
+    gint64 old_ns = span_of(view->visible), new_ns = limit_span(view, (double)old_ns / factor);
+    show(view, view->visible.from_ns + llround(CLAMP(share, 0, 1) * (double)(old_ns - new_ns)),
+         new_ns);
+}
+
+void kymo_timeline_view_pan(KymoTimelineView *view, double distance_px)
+{
+    show(view, kymo_timeline_view_time(view, KYMO_TIMELINE_GUTTER_PX + distance_px),
+         span_of(view->visible));
+}
+
+void kymo_timeline_view_fit(KymoTimelineView *view, KymoRange range)
+{
+    range.from_ns = CLAMP(range.from_ns, view->whole.from_ns, view->whole.to_ns);
+    range.to_ns = CLAMP(range.to_ns, range.from_ns, view->whole.to_ns);
+    gint64 span_ns = limit_span(view, (double)span_of(range) * 1.1);
+    show(view, range.from_ns - (span_ns - span_of(range)) / 2, span_ns);
+}

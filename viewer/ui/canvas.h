@@ -1,0 +1,16 @@
+/* A widget drawn on a cairo image surface, so that pictures can write pixels straight into it.
+ * Signals: "draw" with the cairo_t, and "resize". It is redrawn when the theme changes. */
+#pragma once
+
+#include <adwaita.h>
+
+#include "viewer/draw/theme.h"
+
+#define KYMO_TYPE_CANVAS (kymo_canvas_get_type())
+G_DECLARE_FINAL_TYPE(KymoCanvas, kymo_canvas, KYMO, CANVAS, GtkWidget)
+
+/* Light or dark, as the application is now. */
+const KymoTheme *kymo_current_theme(void);
+
+/* How far a scroll event's delta moves a picture. */
+double kymo_scroll_distance_px(GtkEventControllerScroll *controller, double delta);

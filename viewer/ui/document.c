@@ -1,0 +1,103 @@
+#include "viewer/ui/document.h"
+
+#include "viewer/analysis/facts.h"
+
+#define OPEN_ATTEMPTS 5
+
+G_DEFINE_FINAL_TYPE(KymoDocument, kymo_document, G_TYPE_OBJECT)
+
+/* Ids pass between connections, so each must have seen the same file in the same state. */
+static gboolean agree(const KymoTraceInfo *a, const KymoTraceInfo *b)
+{
+    return a->wall_start_ns == b->wall_start_ns && a->n_descriptors == b->n_descriptors &&
+           a->n_threads == b->n_threads;
+}
+
+static KymoDocument *try_open(const char *path, gboolean *changed, GError **error)
+{
+    g_autoptr(KymoDocument) self = g_object_new(KYMO_TYPE_DOCUMENT, NULL);
+    KymoTrace *trace = NULL;
+    for (int role = 0; role < KYMO_WORKER_COUNT; role++) {
+        trace = kymo_trace_open(path, error);
+        if (trace == NULL)
+            return NULL;
+        self->workers[role] = kymo_worker_new(trace, G_OBJECT(self));
+        *changed = role > 0 && !agree(self->info, kymo_trace_get_info(trace));
+        if (*changed)
+            return NULL;
+        self->info = kymo_trace_get_info(trace);
+    }
+    self->hidden = g_new0(guint8, self->info->n_descriptors + 1);
+    for (guint32 id = 1; id <= self->info->n_descriptors; id++)
+        self->hidden[id] = !self->info->descriptors[id].enabled;
+    self->timeline = kymo_timeline_new(trace, error);
+    self->environment = self->timeline ? kymo_facts_read_environment(trace, error) : NULL;
+    self->warnings = self->environment ? kymo_facts_read_warnings(trace, error) : NULL;
+    return self->warnings ? g_steal_pointer(&self) : NULL;
+}
+
+KymoDocument *kymo_document_open(const char *path, GError **error)
+{
+    for (int attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
+        gboolean changed = FALSE;
+        KymoDocument *self = try_open(path, &changed, error);
+        if (!changed)
+            return self;
+    }
+    g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s: it keeps changing; try again", path);
+    return NULL;
+}
+
+void kymo_document_select_range(KymoDocument *self, KymoRange range)
+{
+    if (range.from_ns == self->range.from_ns && range.to_ns == self->range.to_ns)
+        return;
+    self->range = range;
+    g_signal_emit_by_name(self, "range-changed");
+}
+
+void kymo_document_select_block(KymoDocument *self, const KymoBlock *block)
+{
+    g_free(self->block);
+    self->block = g_memdup2(block, sizeof *block);
+    if (block != NULL)
+        self->block->text = NULL;
+    g_signal_emit_by_name(self, "block-changed");
+}
+
+void kymo_document_set_hidden(KymoDocument *self, const guint32 *ids, gsize n_ids, gboolean hidden)
+{
+    for (gsize i = 0; i < n_ids; i++)
+        self->hidden[ids[i]] = hidden != FALSE;
+    if (self->block != NULL && self->hidden[self->block->descriptor])
+        kymo_document_select_block(self, NULL);
+    g_signal_emit_by_name(self, "hidden-changed");
+}
+
+static void kymo_document_finalize(GObject *object)
+{
+    KymoDocument *self = KYMO_DOCUMENT(object);
+    g_clear_pointer(&self->timeline, kymo_timeline_free);
+    g_clear_pointer(&self->environment, g_array_unref);
+    g_strfreev(self->warnings);
+    g_free(self->block);
+    g_free(self->hidden);
+    for (int role = 0; role < KYMO_WORKER_COUNT; role++)
+        g_clear_pointer(&self->workers[role], kymo_worker_free);
+    G_OBJECT_CLASS(kymo_document_parent_class)->finalize(object);
+}
+
+static void kymo_document_class_init(KymoDocumentClass *class)
+{
+    static const char *const changes[] = {"range-changed", "block-changed", "hidden-changed"};
+    G_OBJECT_CLASS(class)->finalize = kymo_document_finalize;
+    for (gsize i = 0; i < G_N_ELEMENTS(changes); i++)
+        g_signal_new(changes[i], KYMO_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                     G_TYPE_NONE, 0);
+    g_signal_new("failed", KYMO_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                 1, G_TYPE_STRING);
+}
+
+static void kymo_document_init(KymoDocument *self)
+{
+}

@@ -1,0 +1,42 @@
+/* An open trace, and the state that all its views share. Signals: "range-changed",
+ * "block-changed", "hidden-changed", and "failed" with the message of a query that failed. */
+#pragma once
+
+#include "viewer/draw/timeline.h"
+#include "viewer/ui/worker.h"
+
+#define KYMO_TYPE_DOCUMENT (kymo_document_get_type())
+G_DECLARE_FINAL_TYPE(KymoDocument, kymo_document, KYMO, DOCUMENT, GObject)
+
+typedef enum {
+    KYMO_WORKER_TIMELINE,
+    KYMO_WORKER_DETAILS,
+    KYMO_WORKER_TOTALS,
+    KYMO_WORKER_COUNT,
+} KymoWorkerRole;
+
+/* Only the functions below change the fields. */
+struct _KymoDocument {
+    GObject parent_instance;
+    const KymoTraceInfo *info;
+    KymoTimeline *timeline;
+    GArray *environment; /* of KymoFact */
+    GStrv warnings;
+    KymoWorker *workers[KYMO_WORKER_COUNT];
+
+    KymoRange range;  /* selected, unless it is empty */
+    KymoBlock *block; /* selected, or NULL; without its text */
+    guint8 *hidden;   /* by descriptor id */
+};
+
+/* Reads the file, so call it off the main thread. */
+KymoDocument *kymo_document_open(const char *path, GError **error);
+
+static inline gboolean kymo_document_has_range(const KymoDocument *self)
+{
+    return self->range.to_ns > self->range.from_ns;
+}
+
+void kymo_document_select_range(KymoDocument *self, KymoRange range);
+void kymo_document_select_block(KymoDocument *self, const KymoBlock *block);
+void kymo_document_set_hidden(KymoDocument *self, const guint32 *ids, gsize n_ids, gboolean hidden);

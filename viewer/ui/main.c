@@ -1,0 +1,77 @@
+#include <locale.h>
+
+#include "viewer/ui/window.h"
+
+#define EXIT_ERROR 2
+
+static const struct {
+    const char *action, *keys;
+} shortcuts[] = {
+    {"win.open", "<Control>o"},
+    {"win.compare", "<Control><Shift>o"},
+    {"win.save-flags", "<Control>s"},
+    {"window.close", "<Control>w"},
+    {"win.page::timeline", "<Alt>1"},
+    {"win.page::flame", "<Alt>2"},
+    {"win.page::descriptors", "<Alt>3"},
+    {"win.page::environment", "<Alt>4"},
+    {"win.page::compare", "<Alt>5"},
+    {"win.run(0)", "<Alt>b"},
+    {"win.run(1)", "<Alt>n"},
+};
+
+static void on_activate(GtkApplication *application, GPtrArray *files)
+{
+    g_autoptr(GAction) scheme = G_ACTION(
+        g_property_action_new("color-scheme", adw_style_manager_get_default(), "color-scheme"));
+    g_action_map_add_action(G_ACTION_MAP(application), scheme);
+    for (gsize i = 0; i < G_N_ELEMENTS(shortcuts); i++)
+        gtk_application_set_accels_for_action(application, shortcuts[i].action,
+                                              (const char *[]){shortcuts[i].keys, NULL});
+    gtk_window_set_default_icon_name("org.kymo.Viewer");
+    KymoWindow *window = g_object_new(KYMO_TYPE_WINDOW, "application", application, NULL);
+    if (files->len > 0)
+        kymo_window_open(window, (GFile **)files->pdata, files->len);
+    gtk_window_present(GTK_WINDOW(window));
+}
+
+static int fail(const char *message)
+{
+    g_printerr("kymo-viewer: %s\n", message);
+    return EXIT_ERROR;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_ALL, "");
+    gboolean prints_version = FALSE;
+    g_auto(GStrv) paths = NULL;
+    const GOptionEntry options[] = {
+        {"version", 0, 0, G_OPTION_ARG_NONE, &prints_version, "Print the version", NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &paths, NULL, "[TRACE [NEW]]"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, "Explore a Kymo trace, or compare two.");
+    g_option_context_add_main_entries(context, options, NULL);
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse(context, &argc, &argv, &error))
+        return fail(error->message);
+    if (prints_version) {
+        g_print("kymo-viewer " KYMO_VERSION "\n");
+        return 0;
+    }
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_object_unref);
+    for (char **path = paths; path != NULL && *path != NULL; path++)
+        g_ptr_array_add(files, g_file_new_for_path(*path));
+    if (files->len > 2)
+        return fail("give one trace, or two to compare them");
+    if (!gtk_init_check())
+        return fail("cannot open a display; 'kymo render' draws pictures without one");
+
+    g_set_application_name("Kymo");
+    g_autoptr(AdwApplication) application =
+        adw_application_new("org.kymo.Viewer", G_APPLICATION_NON_UNIQUE);
+    g_signal_connect(application, "activate", G_CALLBACK(on_activate), files);
+    return g_application_run(G_APPLICATION(application), 0, NULL);
+}

@@ -1,0 +1,13 @@
+/* Short forms for widget templates. They expect the GtkWidgetClass in widget_class. */
+#pragma once
+
+#include <adwaita.h>
+
+#define KYMO_TEMPLATE(name) \
+    gtk_widget_class_set_template_from_resource(widget_class, "/org/kymo/Viewer/" name ".ui")
+#define KYMO_CHILD(Type, name) gtk_widget_class_bind_template_child(widget_class, Type, name)
+#define KYMO_CALLBACK(name) gtk_widget_class_bind_template_callback(widget_class, name)
+
+/* Calls handler with self first, for as long as self lives. */
+#define kymo_listen_to(source, signal, handler, self) \
+    g_signal_connect_object(source, signal, G_CALLBACK(handler), self, G_CONNECT_SWAPPED)

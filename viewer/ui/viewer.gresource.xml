@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/org/kymo/Viewer">
+    <file>compare-page.ui</file>
+    <file>descriptors-page.ui</file>
+    <file>details-pane.ui</file>
+    <file>environment-page.ui</file>
+    <file>flame-page.ui</file>
+    <file>style.css</file>
+    <file>timeline-page.ui</file>
+    <file>window.ui</file>
+  </gresource>
+  <gresource prefix="/org/kymo/Viewer/icons/scalable/apps">
+    <file>kymo-compare-symbolic.svg</file>
+    <file>kymo-flame-symbolic.svg</file>
+    <file>kymo-timeline-symbolic.svg</file>
+    <file>org.kymo.Viewer.svg</file>
+  </gresource>
+</gresources>

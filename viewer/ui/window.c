@@ -1,0 +1,366 @@
+#include "viewer/ui/window.h"
+
+#include "viewer/analysis/flags.h"
+#include "viewer/analysis/save.h"
+#include "viewer/ui/compare-page.h"
+#include "viewer/ui/descriptors-page.h"
+#include "viewer/ui/environment-page.h"
+#include "viewer/ui/flame-page.h"
+#include "viewer/ui/template.h"
+#include "viewer/ui/timeline-page.h"
+
+#define MAX_RUNS 2
+
+static const struct {
+    const char *name;
+    GtkWidget *(*create)(KymoDocument *document);
+} page_kinds[] = {
+    {"timeline", kymo_timeline_page_new},
+    {"flame", kymo_flame_page_new},
+    {"descriptors", kymo_descriptors_page_new},
+    {"environment", kymo_environment_page_new},
+};
+
+/* A page is made when it is first shown, and keeps its place while the other run is. */
+typedef struct {
+    KymoDocument *document;
+    GtkWidget *pages[G_N_ELEMENTS(page_kinds)];
+} Run;
+
+struct _KymoWindow {
+    AdwApplicationWindow parent_instance;
+    GtkStack *screens;
+    AdwViewStack *pages;
+    AdwViewStackPage *compare_tab;
+    AdwBin *compare_bin;
+    AdwStatusPage *failure;
+    AdwToastOverlay *toasts;
+    GtkWidget *switcher, *run_switch;
+    GtkInfoBar *banner;
+    GtkLabel *banner_text, *file_name;
+
+    Run runs[MAX_RUNS];
+    guint n_runs, shown_run;
+    const KymoDocument *warned; /* whose warnings the banner was last given */
+    GCancellable *opening;
+    GtkFileChooserNative *chooser;
+};
+
+G_DEFINE_FINAL_TYPE(KymoWindow, kymo_window, ADW_TYPE_APPLICATION_WINDOW)
+
+static void show_banner(KymoWindow *self, GtkMessageType type, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    if (*text != '\0') {
+        gtk_info_bar_set_message_type(self->banner, type);
+        gtk_label_set_text(self->banner_text, valid);
+    }
+    gtk_info_bar_set_revealed(self->banner, *text != '\0');
+}
+
+static void on_banner_closed(KymoWindow *self)
+{
+    gtk_info_bar_set_revealed(self->banner, FALSE);
+}
+
+static void show_failure(KymoWindow *self, const char *message)
+{
+    g_printerr("kymo-viewer: %s\n", message);
+    if (self->n_runs > 0) {
+        show_banner(self, GTK_MESSAGE_ERROR, message);
+        return;
+    }
+    g_autofree char *valid = g_utf8_make_valid(message, -1);
+    g_autofree char *markup = g_markup_escape_text(valid, -1);
+    adw_status_page_set_description(self->failure, markup);
+    gtk_stack_set_visible_child_name(self->screens, "failure");
+}
+
+/* The comparison lists both runs' warnings itself. */
+static void show_warnings(KymoWindow *self, const KymoDocument *document)
+{
+    if (document == self->warned)
+        return;
+    self->warned = document;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (char **line = document ? document->warnings : NULL; line && *line; line++)
+        g_string_append_printf(text, "%s%c%s", text->len > 0 ? "\n" : "", g_ascii_toupper(**line),
+                               *line + 1);
+    show_banner(self, GTK_MESSAGE_WARNING, text->str);
+}
+
+static void show_page(KymoWindow *self)
+{
+    const char *name = self->n_runs > 0 ? adw_view_stack_get_visible_child_name(self->pages) : NULL;
+    if (name == NULL)
+        return;
+    Run *run = &self->runs[self->shown_run];
+    gboolean compares = g_str_equal(name, "compare");
+    gtk_widget_set_sensitive(self->run_switch, !compares);
+    show_warnings(self, compares ? NULL : run->document);
+    for (gsize i = 0; i < G_N_ELEMENTS(page_kinds); i++) {
+        if (!g_str_equal(name, page_kinds[i].name))
+            continue;
+        if (run->pages[i] == NULL)
+            run->pages[i] = g_object_ref_sink(page_kinds[i].create(run->document));
+        adw_bin_set_child(ADW_BIN(adw_view_stack_get_visible_child(self->pages)), run->pages[i]);
+        gtk_widget_grab_focus(run->pages[i]);
+    }
+}
+
+static GSimpleAction *find_action(KymoWindow *self, const char *name)
+{
+    return G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), name));
+}
+
+static void show_run(KymoWindow *self, guint index)
+{
+    self->shown_run = index;
+    g_simple_action_set_state(find_action(self, "run"), g_variant_new_int32((int)index));
+    g_autofree char *name = g_filename_display_basename(self->runs[index].document->info->path);
+    g_autofree char *title = g_strdup_printf("%s – Kymo", name);
+    gtk_label_set_text(self->file_name, name);
+    gtk_window_set_title(GTK_WINDOW(self), title);
+    show_page(self);
+}
+
+static void close_runs(KymoWindow *self)
+{
+    for (; self->n_runs > 0; self->n_runs--) {
+        Run *run = &self->runs[self->n_runs - 1];
+        for (gsize i = 0; i < G_N_ELEMENTS(page_kinds); i++) {
+            if (run->pages[i] != NULL && gtk_widget_get_parent(run->pages[i]) != NULL)
+                adw_bin_set_child(ADW_BIN(gtk_widget_get_parent(run->pages[i])), NULL);
+            g_clear_object(&run->pages[i]);
+        }
+        g_signal_handlers_disconnect_by_data(run->document, self);
+        g_clear_object(&run->document);
+    }
+}
+
+static void hide_in_comparison(KymoComparePage *page, const KymoDocument *document)
+{
+    g_autoptr(GBytes) hidden = g_bytes_new(document->hidden, document->info->n_descriptors + 1);
+    kymo_compare_page_set_hidden(page, hidden);
+}
+
+static void load_comparison(KymoWindow *self)
+{
+    KymoComparePage *page = KYMO_COMPARE_PAGE(adw_bin_get_child(self->compare_bin));
+    KymoDocument *base = self->runs[0].document, *new = self->runs[1].document;
+    kymo_compare_page_load(page, base->info->path, new->info->path);
+    hide_in_comparison(page, new);
+    kymo_listen_to(new, "hidden-changed", hide_in_comparison, page);
+}
+
+static void show_documents(KymoWindow *self, const GPtrArray *documents)
+{
+    gboolean compares = documents->len == MAX_RUNS;
+    close_runs(self);
+    self->warned = NULL;
+    on_banner_closed(self);
+    adw_view_stack_page_set_visible(self->compare_tab, compares);
+    adw_view_stack_set_visible_child_name(self->pages, compares ? "compare" : "timeline");
+    for (guint i = 0; i < documents->len; i++) {
+        self->runs[self->n_runs++].document = g_object_ref(documents->pdata[i]);
+        kymo_listen_to(documents->pdata[i], "failed", show_failure, self);
+    }
+    adw_bin_set_child(self->compare_bin, compares ? kymo_compare_page_new() : NULL);
+    if (compares)
+        load_comparison(self);
+    gtk_widget_set_visible(self->run_switch, compares);
+    gtk_widget_set_visible(self->switcher, TRUE);
+    g_simple_action_set_enabled(find_action(self, "compare"), TRUE);
+    g_simple_action_set_enabled(find_action(self, "save-flags"), TRUE);
+    gtk_stack_set_visible_child_name(self->screens, "trace");
+    show_run(self, self->n_runs - 1);
+}
+
+static void open_in_thread(GTask *task, gpointer source, gpointer paths, GCancellable *cancellable)
+{
+    g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func(g_object_unref);
+    for (char **path = paths; *path != NULL; path++) {
+        GError *error = NULL;
+        KymoDocument *document = kymo_document_open(*path, &error);
+        if (document == NULL) {
+            g_task_return_error(task, error);
+            return;
+        }
+        g_ptr_array_add(documents, document);
+    }
+    g_task_return_pointer(task, g_steal_pointer(&documents), (GDestroyNotify)g_ptr_array_unref);
+}
+
+static void on_opened(GObject *source, GAsyncResult *result, gpointer self)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) documents = g_task_propagate_pointer(G_TASK(result), &error);
+    if (documents != NULL)
+        show_documents(self, documents);
+    else if (!g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+        show_failure(self, error->message);
+}
+
+void kymo_window_open(KymoWindow *self, GFile *const *files, guint n_files)
+{
+    if (n_files == 0 || n_files > MAX_RUNS) {
+        show_failure(self, "Open one trace, or two to compare them.");
+        return;
+    }
+    char **paths = g_new0(char *, n_files + 1);
+    for (guint i = 0; i < n_files; i++)
+        paths[i] =
+            g_file_peek_path(files[i]) ? g_file_get_path(files[i]) : g_file_get_uri(files[i]);
+    g_cancellable_cancel(self->opening);
+    g_clear_object(&self->opening);
+    self->opening = g_cancellable_new();
+    if (self->n_runs == 0)
+        gtk_stack_set_visible_child_name(self->screens, "opening");
+    g_autoptr(GTask) task = g_task_new(NULL, self->opening, on_opened, self);
+    g_task_set_task_data(task, paths, (GDestroyNotify)g_strfreev);
+    g_task_run_in_thread(task, open_in_thread);
+}
+
+static gboolean on_drop(KymoWindow *self, const GValue *value)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    for (GSList *link = g_value_get_boxed(value); link != NULL; link = link->next)
+        g_ptr_array_add(files, link->data);
+    kymo_window_open(self, (GFile **)files->pdata, files->len);
+    return TRUE;
+}
+
+/* NULL if the dialog was cancelled. */
+static GFile *dup_chosen(KymoWindow *self, int response)
+{
+    return response == GTK_RESPONSE_ACCEPT
+               ? gtk_file_chooser_get_file(GTK_FILE_CHOOSER(self->chooser))
+               : NULL;
+}
+
+static void on_open_chosen(KymoWindow *self, int response)
+{
+    g_autoptr(GFile) file = dup_chosen(self, response);
+    if (file != NULL)
+        kymo_window_open(self, &file, 1);
+}
+
+static void on_compare_chosen(KymoWindow *self, int response)
+{
+    g_autoptr(GFile) file = dup_chosen(self, response);
+    g_autoptr(GFile) base = g_file_new_for_path(self->runs[self->shown_run].document->info->path);
+    if (file != NULL)
+        kymo_window_open(self, (GFile *[]){base, file}, 2);
+}
+
+static void on_flags_chosen(KymoWindow *self, int response)
+{
+    g_autoptr(GFile) file = dup_chosen(self, response);
+    if (file == NULL)
+        return;
+    const KymoDocument *document = self->runs[self->shown_run].document;
+    g_autofree char *text = kymo_flags_format(document->info, document->hidden);
+    g_autoptr(GError) error = NULL;
+    if (g_file_peek_path(file) == NULL)
+        show_failure(self, "Flags can only be saved to a local file.");
+    else if (!kymo_save_file(g_file_peek_path(file), text, strlen(text), &error))
+        show_failure(self, error->message);
+    else
+        adw_toast_overlay_add_toast(self->toasts,
+                                    adw_toast_new("Saved. Use it with kymo record --flags"));
+}
+
+static void choose_file(KymoWindow *self, const char *title, GtkFileChooserAction action,
+                        void (*on_response)(KymoWindow *self, int response))
+{
+    g_clear_object(&self->chooser);
+    self->chooser = gtk_file_chooser_native_new(title, GTK_WINDOW(self), action, NULL, NULL);
+    GtkFileChooser *chooser = GTK_FILE_CHOOSER(self->chooser);
+    g_autofree char *path = self->n_runs > 0 ? g_path_get_dirname(self->runs->document->info->path)
+                                             : g_get_current_dir();
+    g_autoptr(GFile) folder = g_file_new_for_path(path);
+    gtk_file_chooser_set_current_folder(chooser, folder, NULL);
+    if (action == GTK_FILE_CHOOSER_ACTION_SAVE)
+        gtk_file_chooser_set_current_name(chooser, "kymo.flags");
+    kymo_listen_to(chooser, "response", on_response, self);
+    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(chooser), TRUE);
+    gtk_native_dialog_show(GTK_NATIVE_DIALOG(chooser));
+}
+
+static void act_open(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    choose_file(self, "Open a Trace", GTK_FILE_CHOOSER_ACTION_OPEN, on_open_chosen);
+}
+
+static void act_compare(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    choose_file(self, "Compare With", GTK_FILE_CHOOSER_ACTION_OPEN, on_compare_chosen);
+}
+
+static void act_save_flags(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    choose_file(self, "Save Flags", GTK_FILE_CHOOSER_ACTION_SAVE, on_flags_chosen);
+}
+
+static void act_page(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+    KymoWindow *self = data;
+    const char *name = g_variant_get_string(parameter, NULL);
+    if (self->n_runs == MAX_RUNS || !g_str_equal(name, "compare"))
+        adw_view_stack_set_visible_child_name(self->pages, name);
+}
+
+static void change_run(GSimpleAction *action, GVariant *state, gpointer data)
+{
+    KymoWindow *self = data;
+    if ((guint)g_variant_get_int32(state) < self->n_runs)
+        show_run(self, g_variant_get_int32(state));
+}
+
+static void kymo_window_dispose(GObject *object)
+{
+    KymoWindow *self = KYMO_WINDOW(object);
+    g_cancellable_cancel(self->opening);
+    g_clear_object(&self->opening);
+    g_clear_object(&self->chooser);
+    close_runs(self);
+    G_OBJECT_CLASS(kymo_window_parent_class)->dispose(object);
+}
+
+static void kymo_window_class_init(KymoWindowClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->dispose = kymo_window_dispose;
+    KYMO_TEMPLATE("window");
+    KYMO_CHILD(KymoWindow, screens);
+    KYMO_CHILD(KymoWindow, pages);
+    KYMO_CHILD(KymoWindow, compare_tab);
+    KYMO_CHILD(KymoWindow, compare_bin);
+    KYMO_CHILD(KymoWindow, failure);
+    KYMO_CHILD(KymoWindow, toasts);
+    KYMO_CHILD(KymoWindow, switcher);
+    KYMO_CHILD(KymoWindow, run_switch);
+    KYMO_CHILD(KymoWindow, banner);
+    KYMO_CHILD(KymoWindow, banner_text);
+    KYMO_CHILD(KymoWindow, file_name);
+    KYMO_CALLBACK(show_page);
+    KYMO_CALLBACK(on_banner_closed);
+}
+
+static void kymo_window_init(KymoWindow *self)
+{
+    static const GActionEntry actions[] = {
+        {.name = "open", .activate = act_open},
+        {.name = "compare", .activate = act_compare},
+        {.name = "save-flags", .activate = act_save_flags},
+        {.name = "page", .activate = act_page, .parameter_type = "s"},
+        {.name = "run", .parameter_type = "i", .state = "0", .change_state = change_run},
+    };
+    gtk_widget_init_template(GTK_WIDGET(self));
+    g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
+    g_simple_action_set_enabled(find_action(self, "compare"), FALSE);
+    g_simple_action_set_enabled(find_action(self, "save-flags"), FALSE);
+    GtkDropTarget *target = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
+    kymo_listen_to(target, "drop", on_drop, self);
+    gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(target));
+}

@@ -1,0 +1,82 @@
+#include "viewer/ui/worker.h"
+
+typedef struct {
+    const KymoJobOps *ops;
+    gpointer job, listener;
+} Request;
+
+struct KymoWorker {
+    KymoTrace *trace;
+    GObject *owner;
+    Request running, waiting;
+    GCancellable *cancellable; /* of the running request */
+};
+
+static void request_clear(Request *request)
+{
+    if (request->ops != NULL)
+        request->ops->free(request->job);
+    *request = (Request){0};
+}
+
+KymoWorker *kymo_worker_new(KymoTrace *trace, GObject *owner)
+{
+    return g_memdup2(&(KymoWorker){.trace = trace, .owner = owner}, sizeof(KymoWorker));
+}
+
+void kymo_worker_free(KymoWorker *worker)
+{
+    request_clear(&worker->waiting);
+    kymo_trace_free(worker->trace);
+    g_free(worker);
+}
+
+static void run_in_thread(GTask *task, gpointer owner, gpointer data, GCancellable *cancellable)
+{
+    KymoWorker *worker = data;
+    GError *error = NULL;
+    if (worker->running.ops->run(worker->running.job, worker->trace, cancellable, &error))
+        g_task_return_boolean(task, TRUE);
+    else
+        g_task_return_error(task, error);
+}
+
+static void start_next(KymoWorker *worker);
+
+static void on_finished(GObject *owner, GAsyncResult *result, gpointer data)
+{
+    KymoWorker *worker = data;
+    g_autoptr(GError) error = NULL;
+    if (g_task_propagate_boolean(G_TASK(result), &error))
+        worker->running.ops->done(worker->running.job, worker->running.listener);
+    else if (!g_cancellable_is_cancelled(worker->cancellable))
+        g_signal_emit_by_name(owner, "failed", error->message);
+    request_clear(&worker->running);
+    g_clear_object(&worker->cancellable);
+    start_next(worker);
+}
+
+static void start_next(KymoWorker *worker)
+{
+    if (worker->running.ops != NULL || worker->waiting.ops == NULL)
+        return;
+    worker->running = worker->waiting;
+    worker->waiting = (Request){0};
+    worker->cancellable = g_cancellable_new();
+    g_autoptr(GTask) task = g_task_new(worker->owner, worker->cancellable, on_finished, worker);
+    g_task_set_task_data(task, worker, NULL);
+    g_task_run_in_thread(task, run_in_thread);
+}
+
+void kymo_worker_submit(KymoWorker *worker, const KymoJobOps *ops, gpointer job, gpointer listener)
+{
+    request_clear(&worker->waiting);
+    worker->waiting = (Request){ops, job, listener};
+    start_next(worker);
+}
+
+void kymo_worker_cancel(KymoWorker *worker)
+{
+    request_clear(&worker->waiting);
+    g_cancellable_cancel(worker->cancellable);
+}

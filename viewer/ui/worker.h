@@ -1,0 +1,28 @@
+/* Runs queries on one trace off the main thread, one at a time. A job that has not begun is
+ * replaced by a newer one. */
+#pragma once
+
+#include <gio/gio.h>
+
+#include "schema/trace.h"
+
+typedef struct {
+    /* On the worker's thread. It keeps its results in job. */
+    gboolean (*run)(gpointer job, KymoTrace *trace, GCancellable *cancellable, GError **error);
+    /* On the main thread, if run succeeded and the job was not cancelled. */
+    void (*done)(gpointer job, gpointer listener);
+    GDestroyNotify free;
+} KymoJobOps;
+
+typedef struct KymoWorker KymoWorker;
+
+/* Takes the trace. A running job keeps owner alive, and a failed one makes it emit "failed" with
+ * the message. */
+KymoWorker *kymo_worker_new(KymoTrace *trace, GObject *owner);
+void kymo_worker_free(KymoWorker *worker);
+
+/* Takes the job. Cancel the worker before listener goes away. */
+void kymo_worker_submit(KymoWorker *worker, const KymoJobOps *ops, gpointer job, gpointer listener);
+
+/* No job submitted so far will be heard of. */
+void kymo_worker_cancel(KymoWorker *worker);
