@@ -128,6 +128,7 @@ void kymo_call_tree_add(KymoCallTree *tree, KymoCallSide side, const KymoTraceIn
             KymoCallNode *node = &tree->nodes[index];
             if (side == KYMO_CALL_NEW && node->descriptor == 0)
                 node->descriptor = path->descriptor;
+            node->is_wait |= descriptor->kind == KYMO_KIND_WAIT;
             if (node->color == KYMO_NO_COLOR)
                 node->color = descriptor->color;
         }

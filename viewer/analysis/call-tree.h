@@ -14,6 +14,7 @@ typedef struct {
     const char *name;
     guint32 descriptor; /* one of this name in the new trace, or 0 */
     gint32 color;       /* its own, or KYMO_NO_COLOR */
+    gboolean is_wait;   /* for the recorder */
     gboolean folded;    /* stands for the parent's paths that were too light to keep */
     gint64 count, base_count;
     double total_ns, base_ns;

@@ -66,7 +66,7 @@ static KymoColor fill_of(const KymoFlame *flame, const Box *box)
     if (flame->color != NULL && !box->is_rest)
         fill = flame->color(node, theme, flame->data);
     else if (box->node != KYMO_CALL_ROOT && !node->folded && !box->is_rest)
-        fill = kymo_name_color(theme, node->name, node->color);
+        fill = node->is_wait ? theme->error : kymo_name_color(theme, node->name, node->color);
     if (node->depth < flame->tree->nodes[flame->zoom].depth)
         fill = kymo_color_mix(fill, theme->background, 0.6);
     return fill;

@@ -13,6 +13,14 @@ const KymoTheme *kymo_current_theme(void)
     return kymo_theme_get(adw_style_manager_get_dark(adw_style_manager_get_default()));
 }
 
+void kymo_scrollbar_fit(GtkScrollbar *bar, double content_px, double window_px)
+{
+    GtkAdjustment *scroll = gtk_scrollbar_get_adjustment(bar);
+    gtk_adjustment_configure(scroll, gtk_adjustment_get_value(scroll), 0,
+                             MAX(content_px, window_px), WHEEL_STEP_PX, window_px * 0.9, window_px);
+    gtk_widget_set_opacity(gtk_widget_get_first_child(GTK_WIDGET(bar)), content_px > window_px);
+}
+
 double kymo_scroll_distance_px(GtkEventControllerScroll *controller, double delta)
 {
     gboolean is_wheel = gtk_event_controller_scroll_get_unit(controller) == GDK_SCROLL_UNIT_WHEEL;

@@ -12,5 +12,8 @@ G_DECLARE_FINAL_TYPE(KymoCanvas, kymo_canvas, KYMO, CANVAS, GtkWidget)
 /* Light or dark, as the application is now. */
 const KymoTheme *kymo_current_theme(void);
 
+/* Sets the heights of a picture and of its window. A scrollbar with no use fades out. */
+void kymo_scrollbar_fit(GtkScrollbar *bar, double content_px, double window_px);
+
 /* How far a scroll event's delta moves a picture. */
 double kymo_scroll_distance_px(GtkEventControllerScroll *controller, double delta);

@@ -7,7 +7,7 @@ struct _KymoDetailsPane {
     AdwBin parent_instance;
     GtkWidget *hint, *content, *swatch;
     GtkLabel *title;
-    AdwBin *facts, *arguments;
+    AdwBin *facts, *more_facts, *arguments;
 };
 
 G_DEFINE_FINAL_TYPE(KymoDetailsPane, kymo_details_pane, ADW_TYPE_BIN)
@@ -36,7 +36,9 @@ void kymo_details_pane_show(KymoDetailsPane *self, const KymoDescription *descri
     guint end = description->facts->len, split = MIN(description->first_argument, end);
     gtk_label_set_text(self->title, description->title);
     kymo_swatch_set_descriptor(self->swatch, description->descriptor);
-    adw_bin_set_child(self->facts, grid_new(description->facts, 0, split));
+    guint half = (split + 2) / 4 * 2;
+    adw_bin_set_child(self->facts, grid_new(description->facts, 0, half));
+    adw_bin_set_child(self->more_facts, grid_new(description->facts, half, split));
     adw_bin_set_child(self->arguments, grid_new(description->facts, split, end));
 }
 
@@ -49,6 +51,7 @@ static void kymo_details_pane_class_init(KymoDetailsPaneClass *class)
     KYMO_CHILD(KymoDetailsPane, swatch);
     KYMO_CHILD(KymoDetailsPane, title);
     KYMO_CHILD(KymoDetailsPane, facts);
+    KYMO_CHILD(KymoDetailsPane, more_facts);
     KYMO_CHILD(KymoDetailsPane, arguments);
 }
 

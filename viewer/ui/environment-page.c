@@ -82,7 +82,8 @@ GtkWidget *kymo_environment_page_new(KymoDocument *document)
     for (guint i = 0; i < MIN(facts->len, MAX_ROWS); i++) {
         const KymoFact *fact = &g_array_index(facts, KymoFact, i);
         if (i == 0 || !g_str_equal(fact->section, fact[-1].section)) {
-            g_autofree char *title = g_strdup(fact->section);
+            g_autofree char *title =
+                g_strdup(g_str_equal(fact->section, "cpu") ? "CPU" : fact->section);
             title[0] = g_ascii_toupper(title[0]);
             list = add_group(self, title);
         }

@@ -11,6 +11,7 @@
 struct _KymoFlamePage {
     AdwBin parent_instance;
     GtkWidget *canvas, *whole_button;
+    GtkScrollbar *scrollbar;
     GtkAdjustment *scroll;
     GtkLabel *scope;
     GtkSpinner *spinner;
@@ -66,9 +67,7 @@ static void lay_out(KymoFlamePage *self)
     flame->width = gtk_widget_get_width(self->canvas);
     flame->height = gtk_widget_get_height(self->canvas);
     double height = self->tree ? kymo_flame_measure(flame) : 0;
-    gtk_adjustment_configure(self->scroll, gtk_adjustment_get_value(self->scroll), 0,
-                             MAX(height, flame->height), KYMO_FLAME_ROW_PX, flame->height * 0.9,
-                             flame->height);
+    kymo_scrollbar_fit(self->scrollbar, height, flame->height);
     gtk_widget_queue_draw(self->canvas);
 }
 
@@ -291,6 +290,7 @@ static void kymo_flame_page_class_init(KymoFlamePageClass *class)
     KYMO_TEMPLATE("flame-page");
     KYMO_CHILD(KymoFlamePage, canvas);
     KYMO_CHILD(KymoFlamePage, whole_button);
+    KYMO_CHILD(KymoFlamePage, scrollbar);
     KYMO_CHILD(KymoFlamePage, scroll);
     KYMO_CHILD(KymoFlamePage, scope);
     KYMO_CHILD(KymoFlamePage, spinner);

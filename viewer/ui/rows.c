@@ -164,6 +164,14 @@ static int compare_rows(gconstpointer a, gconstpointer b, gpointer data)
                                  column->spec->field);
 }
 
+/* GTK has no property for it: a title is a box in a button in the table's first child. */
+static void align_last_title_right(GtkColumnView *table)
+{
+    GtkWidget *button = gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(table)));
+    if (button != NULL && gtk_widget_get_first_child(button) != NULL)
+        gtk_widget_set_halign(gtk_widget_get_first_child(button), GTK_ALIGN_END);
+}
+
 KymoRows *kymo_table_set_up(GtkColumnView *table, const KymoColumnSpec *specs, gsize n_specs,
                             gpointer owner)
 {
@@ -181,6 +189,8 @@ KymoRows *kymo_table_set_up(GtkColumnView *table, const KymoColumnSpec *specs, g
             gtk_column_view_column_set_sorter(column, GTK_SORTER(sorter));
         }
         gtk_column_view_append_column(table, column);
+        if (spec->is_number)
+            align_last_title_right(table);
     }
     KymoRows *rows = g_object_new(KYMO_TYPE_ROWS, NULL);
     GtkSortListModel *sorted = gtk_sort_list_model_new(

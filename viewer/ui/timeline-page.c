@@ -16,6 +16,7 @@ typedef enum { DRAG_NONE, DRAG_PAN, DRAG_SELECT } Drag;
 struct _KymoTimelinePage {
     AdwBin parent_instance;
     GtkWidget *canvas;
+    GtkScrollbar *scrollbar;
     GtkAdjustment *scroll;
     KymoDetailsPane *details;
 
@@ -76,9 +77,8 @@ static void on_resize(KymoTimelinePage *self)
     KymoTimelineView *view = self->view;
     view->width = gtk_widget_get_width(self->canvas);
     view->height = gtk_widget_get_height(self->canvas);
-    gtk_adjustment_configure(self->scroll, view->scroll_y, 0,
-                             MAX(kymo_timeline_view_measure(view), view->height),
-                             KYMO_TIMELINE_LANE_PX, view->height * 0.9, view->height);
+    gtk_adjustment_set_value(self->scroll, view->scroll_y);
+    kymo_scrollbar_fit(self->scrollbar, kymo_timeline_view_measure(view), view->height);
     refresh(self);
 }
 
@@ -351,6 +351,7 @@ static void kymo_timeline_page_class_init(KymoTimelinePageClass *class)
     g_type_ensure(KYMO_TYPE_DETAILS_PANE);
     KYMO_TEMPLATE("timeline-page");
     KYMO_CHILD(KymoTimelinePage, canvas);
+    KYMO_CHILD(KymoTimelinePage, scrollbar);
     KYMO_CHILD(KymoTimelinePage, scroll);
     KYMO_CHILD(KymoTimelinePage, details);
     KYMO_CALLBACK(refresh);
