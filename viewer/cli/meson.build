@@ -12,6 +12,7 @@ cli_sources = files(
   'table.c',
   'terminal.c',
   'view.c',
+  'warnings.c',
 )
 
 cli_deps = [draw_dep, formats_dep]
