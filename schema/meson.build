@@ -49,3 +49,5 @@ schema_dep = declare_dependency(
   include_directories: root_include,
   dependencies: schema_deps,
 )
+
+subdir('sql')

@@ -1,11 +1,15 @@
 # Programs that tests run, from programs/NAME.c. kymo_test_program("NAME") finds one.
 traced_programs = [
   'scene',
+  'sql-sample',
 ]
 
 # GTest suites, from test-NAME.c. Each may give 'sources', 'dependencies' and a 'timeout' in seconds.
 suites = {
   'drawing': {'dependencies': draw_dep},
+  'command-line': {},
+  'sql': {},
+  'sql-constraints': {'dependencies': sql_dep},
   'units': {},
   'bench': {},
   'compare': {'dependencies': draw_dep},
@@ -16,6 +20,7 @@ suites = {
 
 # Built programs, each found by kymo_test_program() under its key.
 built_programs = {
+  'extension': sql_extension,
   'kymo': kymo_cli,
 }
 

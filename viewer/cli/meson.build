@@ -3,19 +3,22 @@ cli_sources = files(
   'compare-output.c',
   'compare-text.c',
   'compare.c',
+  'info.c',
   'main.c',
   'output.c',
   'record.c',
   'recorder-path.c',
   'recover.c',
   'render.c',
+  'report.c',
+  'sql.c',
   'table.c',
   'terminal.c',
   'view.c',
   'warnings.c',
 )
 
-cli_deps = [draw_dep, formats_dep]
+cli_deps = [draw_dep, formats_dep, sql_dep]
 
 # An installed tree can be moved: `kymo` finds the recorder from where it is itself.
 recorder_from_bindir = run_command(
