@@ -7,7 +7,7 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_surface_t, cairo_surface_destroy)
 
 /* The colours of tests/programs/scene.c. */
-enum { OUTER = 0x0000ff, FIRST = 0xff0000, SECOND = 0x00ff00, LEVEL = 0x804000 };
+enum { OUTER = 0x0000ff, FIRST = 0xff0000, SECOND = 0x00ff00, COUNTER = 0xff00ff };
 
 /* The box around all pixels of exactly this colour; its width is 0 if there are none. */
 static inline cairo_rectangle_int_t find_color(cairo_surface_t *picture, guint32 color)

@@ -1,6 +1,7 @@
 #include "tests/picture.h"
 #include "tests/support/support.h"
 #include "viewer/analysis/exact.h"
+#include "viewer/analysis/facts.h"
 #include "viewer/analysis/flags.h"
 #include "viewer/draw/flame.h"
 #include "viewer/draw/timeline.h"
@@ -115,6 +116,35 @@ static void test_only_the_visible_is_queried(Scene *scene, gconstpointer mode)
     }
     g_assert_cmpuint(n_runs, >=, 10);
     g_assert_cmpuint(n_runs, <=, 21);
+}
+
+static void test_needles_show(Scene *scene, gconstpointer mode)
+{
+    const KymoTheme *theme = kymo_theme_get(FALSE);
+    paint(scene, scene->picture);
+    g_assert_cmpint(find_color(scene->picture, FIRST).width, >, 0);
+    g_assert_cmpint(find_color(scene->picture, SECOND).width, >, 0);
+    cairo_rectangle_int_t plot =
+        find_color(scene->picture, kymo_color_mix(COUNTER, theme->text, 0.15));
+    g_assert_cmpint(plot.height, >, 40);
+    cairo_rectangle_int_t torn = find_color(scene->picture, theme->error);
+    cairo_rectangle_int_t endless = find_color(scene->picture, OUTER);
+    g_assert_cmpint(torn.x + torn.width, >=, endless.x + endless.width);
+}
+
+static void test_losses_are_marked(Scene *scene, gconstpointer mode)
+{
+    KymoLoss loss = {
+        .dur_ns = scene->view->whole.to_ns / 2, .count = 7, .reason = g_strdup("full")};
+    paint(scene, scene->picture);
+    cairo_rectangle_int_t before = find_color(scene->picture, OUTER);
+    g_array_append_val(scene->timeline->losses, loss);
+    paint(scene, scene->picture);
+    g_assert_cmpint(find_color(scene->picture, OUTER).x, >=,
+                    (KYMO_TIMELINE_GUTTER_PX + 1000) / 2 - 1);
+    KymoHit hit = kymo_timeline_view_pick(scene->view, scene->slice, 200, before.y - 4);
+    g_assert_cmpint(hit.kind, ==, KYMO_HIT_GAP);
+    g_assert_cmpint(hit.run->count, ==, 7);
 }
 
 static const KymoDescriptor descriptors[] = {
@@ -234,6 +264,8 @@ int main(int argc, char **argv)
         test_zooming_keeps_the_time_under_the_pointer);
     ADD("/timeline/only-visible-threads-are-queried", "threads", test_only_the_visible_is_queried);
     ADD("/timeline/only-visible-depths-are-queried", "deep", test_only_the_visible_is_queried);
+    ADD("/timeline/needles-show", "needles", test_needles_show);
+    ADD("/timeline/losses-are-marked", "", test_losses_are_marked);
     ADD("/render/writes-pictures", "", test_render_writes_pictures);
     ADD("/render/refusals-lose-nothing", "", test_refusals_lose_nothing);
     g_test_add_func("/flame/merges-splices-and-zooms", test_flame_merges_splices_and_zooms);

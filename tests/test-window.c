@@ -95,8 +95,9 @@ static void set_up(Desktop *desktop, gconstpointer data)
         start(KYMO_WORDS(kymo_test_program("kymo"), "view", "a.kymo"),
               KYMO_WORDS("DISPLAY", name, "GDK_BACKEND", "x11", "GSK_RENDERER", "cairo", "GTK_A11Y",
                          "none", "GSETTINGS_BACKEND", "memory", "DBUS_SESSION_BUS_ADDRESS",
-                         "disabled:", "XDG_DATA_HOME", kymo_test_folder(), "G_DEBUG",
-                         "fatal-criticals", "ASAN_OPTIONS", "detect_leaks=0"));
+                         "disabled:", "XDG_DATA_HOME", kymo_test_folder(), "XDG_CONFIG_HOME",
+                         kymo_test_folder(), "G_DEBUG", "fatal-criticals", "ASAN_OPTIONS",
+                         "detect_leaks=0"));
     AWAIT(see(desktop, FIRST).width > 0);
     focus(desktop, "a.kymo");
 }

@@ -1,5 +1,5 @@
 /* A trace for pictures: one of everything, with blocks in pure colours.
- * 'scene threads', 'scene deep' and 'scene descriptors' make large ones instead. */
+ * 'scene threads', 'deep', 'descriptors' and 'needles' make large ones instead. */
 #include <kymo/kymo.h>
 #include <math.h>
 #include <pthread.h>
@@ -43,6 +43,20 @@ static void make_descriptors(void)
     }
 }
 
+/* One long block and one spike among many small ones, and a block that never ends. */
+static void make_needles(void)
+{
+    KYMO_BEGIN("endless", .color = 0x0000ff);
+    for (int i = 0; i < 300000; i++) {
+        KYMO_COUNTER("level", i == 123456 ? 1000 : 1, .color = 0xff00ff);
+        if (i == 200000) {
+            KYMO_BLOCK("long", .color = 0xff0000);
+            usleep(20000);
+        }
+        KYMO_BLOCK("short", .color = 0x00ff00);
+    }
+}
+
 static void make_scene(void)
 {
     KYMO_THREAD("main");
@@ -74,6 +88,8 @@ int main(int argc, char **argv)
         make_depths();
     else if (strcmp(mode, "descriptors") == 0)
         make_descriptors();
+    else if (strcmp(mode, "needles") == 0)
+        make_needles();
     else
         make_scene();
     return 0;

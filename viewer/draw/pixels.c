@@ -35,7 +35,36 @@ KymoPixels kymo_pixels_begin(cairo_t *cr)
     return pixels;
 }
 
-static void flush(const KymoPixels *pixels)
+KymoPixels kymo_pixels_begin_bands(cairo_t *cr)
+{
+    KymoPixels pixels = kymo_pixels_begin(cr);
+    pixels.in_bands = TRUE;
+    return pixels;
+}
+
+static guint32 *address_of(const KymoPixels *pixels, int x, int y)
+{
+    gsize scale = pixels->scale;
+    return (guint32 *)(pixels->image + (y + pixels->origin_y) * scale * pixels->stride) +
+           (x + pixels->origin_x) * scale;
+}
+
+static void finish_band(const KymoPixels *pixels)
+{
+    if (pixels->band_bottom == pixels->band_top)
+        return;
+    gsize scale = pixels->scale, n_columns = (pixels->band_right - pixels->band_left) * scale;
+    guint32 *first = address_of(pixels, pixels->band_left, pixels->band_top);
+    for (gsize y = 1; y < (pixels->band_bottom - pixels->band_top) * scale; y++) {
+        guint32 *row = (guint32 *)((guint8 *)first + y * pixels->stride);
+        if (n_columns == 1)
+            *row = *first;
+        else
+            memcpy(row, first, n_columns * sizeof *first);
+    }
+}
+
+static void flush(KymoPixels *pixels)
 {
     int left = MAX(pixels->left, pixels->clip_left), top = MAX(pixels->top, pixels->clip_top);
     int width = MIN(pixels->right, pixels->clip_right) - left;
@@ -46,18 +75,17 @@ static void flush(const KymoPixels *pixels)
         kymo_fill_rectangle(pixels->cr, pixels->color, left, top, width, height);
         return;
     }
-    gsize scale = pixels->scale, stride = pixels->stride, n_columns = width * scale;
-    guint32 value = 0xff000000 | pixels->color;
-    guint8 *first = pixels->image + (top + pixels->origin_y) * scale * stride +
-                    (left + pixels->origin_x) * scale * sizeof value;
-    for (gsize x = 0; x < n_columns; x++)
-        ((guint32 *)first)[x] = value;
-    for (gsize y = 1; y < height * scale; y++) {
-        if (n_columns == 1)
-            *(guint32 *)(first + y * stride) = value;
-        else
-            memcpy(first + y * stride, first, n_columns * sizeof value);
+    if (!pixels->in_bands || top != pixels->band_top || top + height != pixels->band_bottom) {
+        finish_band(pixels);
+        pixels->band_left = pixels->band_right = left;
+        pixels->band_top = top;
+        pixels->band_bottom = top + height;
     }
+    pixels->band_left = MIN(pixels->band_left, left);
+    pixels->band_right = MAX(pixels->band_right, left + width);
+    guint32 *first = address_of(pixels, left, top), value = 0xff000000 | pixels->color;
+    for (int x = 0, end = width * pixels->scale; x < end; x++)
+        first[x] = value;
 }
 
 void kymo_pixels_fill(KymoPixels *pixels, KymoColor color, int left, int top, int right, int bottom)
@@ -76,6 +104,7 @@ void kymo_pixels_fill(KymoPixels *pixels, KymoColor color, int left, int top, in
 void kymo_pixels_end(KymoPixels *pixels)
 {
     flush(pixels);
+    finish_band(pixels);
     if (pixels->image != NULL)
         cairo_surface_mark_dirty(cairo_get_group_target(pixels->cr));
 }

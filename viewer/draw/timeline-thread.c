@@ -109,7 +109,7 @@ static void draw_blocks(const KymoTrackPlace *place, cairo_t *cr, const KymoRuns
     g_autoptr(GArray) details = g_array_new(FALSE, FALSE, sizeof(Detail));
     int top = lanes_top(place), n_depths = count_depths(place), previous_right = 0;
     const KymoRun *previous = NULL;
-    KymoPixels pixels = kymo_pixels_begin(cr);
+    KymoPixels pixels = kymo_pixels_begin_bands(cr);
     for (gsize i = 0; i < blocks->n_runs && blocks->runs[i].lane < (guint32)n_depths; i++) {
         const KymoRun *run = &blocks->runs[i];
         Box box =
