@@ -96,6 +96,8 @@ static gboolean render_timeline(const KymoArguments *arguments, Picture *picture
     if (timeline == NULL)
         return FALSE;
     g_autoptr(KymoTimelineView) view = kymo_timeline_view_new(timeline);
+    if (arguments->to_ns != G_MAXINT64)
+        view->visible = view->whole;
     if (arguments->from_ns != G_MININT64)
         view->visible.from_ns = CLAMP(arguments->from_ns, -KYMO_TIME_LIMIT_NS, KYMO_TIME_LIMIT_NS);
     if (arguments->to_ns != G_MAXINT64)

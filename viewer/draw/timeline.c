@@ -76,6 +76,18 @@ static void lay_out(KymoTimelineView *view)
     }
 }
 
+/* A benchmark run records nothing until its timing is over. Such a trace opens at its first record,
+ * if that leaves out more than half of it. */
+static gint64 opening_start_ns(const KymoTraceInfo *info, KymoRange whole)
+{
+    gint64 first_ns = whole.to_ns;
+    for (guint32 id = 1; id <= info->n_threads; id++)
+        if (info->threads[id].n_blocks > 0 || info->threads[id].n_points > 0)
+            first_ns = MIN(first_ns, info->threads[id].start_ns);
+    gboolean is_late = first_ns < whole.to_ns && first_ns > whole.from_ns / 2 + whole.to_ns / 2;
+    return is_late ? first_ns : whole.from_ns;
+}
+
 KymoTimelineView *kymo_timeline_view_new(const KymoTimeline *timeline)
 {
     const KymoTraceInfo *info = timeline->info;
@@ -84,6 +96,7 @@ KymoTimelineView *kymo_timeline_view_new(const KymoTimeline *timeline)
     view->visible.from_ns = CLAMP(info->start_ns, -KYMO_TIME_LIMIT_NS, KYMO_TIME_LIMIT_NS - 1);
     view->visible.to_ns = CLAMP(info->end_ns, view->visible.from_ns + 1, KYMO_TIME_LIMIT_NS);
     view->whole = view->visible;
+    view->visible.from_ns = opening_start_ns(info, view->whole);
     view->collapsed = g_new0(guint8, timeline->n_tracks);
     view->tops = g_new0(int, timeline->n_tracks + 1);
     view->palette = g_new(KymoColor, info->n_descriptors + 1);
