@@ -1,9 +1,8 @@
 /* A trace for pictures: one of everything, with blocks in pure colours.
- * 'scene threads', 'deep', 'descriptors' and 'needles' make large ones instead. */
+ * 'scene threads', 'deep' and 'needles' make large ones instead. */
 #include <kymo/kymo.h>
 #include <math.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -29,18 +28,6 @@ static void make_depths(void)
     usleep(20000);
     for (int i = 0; i < 5000; i++)
         KYMO_END();
-}
-
-static void make_descriptors(void)
-{
-    for (int i = 0; i < 200000; i++) {
-        char name[32];
-        snprintf(name, sizeof name, "site %d", i);
-        KymoSite *site = kymo_site_new(KYMO_SITE_BLOCK, name, "sites.c", i + 1, 0, false, NULL);
-        kymo_begin(site);
-        kymo_end();
-        kymo_site_free(site);
-    }
 }
 
 /* One long block and one spike among many small ones, and a block that never ends. */
@@ -86,8 +73,7 @@ int main(int argc, char **argv)
         make_threads();
     else if (strcmp(mode, "deep") == 0)
         make_depths();
-    else if (strcmp(mode, "descriptors") == 0)
-        make_descriptors();
+
     else if (strcmp(mode, "needles") == 0)
         make_needles();
     else

@@ -9,7 +9,7 @@
 #define KYMO_TIMELINE_LANE_PX 20
 
 /* Views stay within this of time 0, so that differences of their times cannot overflow. */
-#define KYMO_TIME_LIMIT_NS (G_MAXINT64 / 8)
+#define KYMO_TIME_LIMIT_NS (G_GINT64_CONSTANT(1) << 60)
 
 typedef struct {
     gint64 from_ns, to_ns;
