@@ -1,5 +1,6 @@
 #include "tests/support/support.h"
 #include "viewer/draw/compare.h"
+#include "viewer/draw/timeline.h"
 
 #include <string.h>
 
@@ -177,6 +178,26 @@ static void test_picture_shows_the_verdict(void)
     g_assert_cmpuint(count_pixels(slow, quick, theme->slower), ==, 0);
 }
 
+static void test_timeline_opens_on_what_was_traced(void)
+{
+    const char *path = kymo_test_record(
+        "run.kymo", KYMO_WORDS("sh", "-c", "\"$0\" block:short:1000 && \"$0\" block:long:9000000",
+                               kymo_test_program("staged-run")));
+    g_autoptr(KymoTrace) trace = kymo_trace_open(path, NULL);
+    g_autoptr(KymoTimeline) timeline = kymo_timeline_new(trace, NULL);
+    g_assert_cmpstr(timeline->tracks[1].name, ==, "long");
+
+    KymoThread threads[] = {{0}, {.start_ns = 400, .n_blocks = 1}};
+    KymoTraceInfo info = {.end_ns = 1000, .threads = threads, .n_threads = 1};
+    KymoTimeline bare = {.info = &info};
+    g_autoptr(KymoTimelineView) early = kymo_timeline_view_new(&bare);
+    g_assert_cmpint(early->visible.from_ns, ==, 0);
+    threads[1].start_ns = 900;
+    g_autoptr(KymoTimelineView) late = kymo_timeline_view_new(&bare);
+    g_assert_cmpint(late->visible.from_ns, ==, 900);
+    g_assert_cmpint(late->whole.from_ns, ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
@@ -192,5 +213,7 @@ int main(int argc, char **argv)
                     test_leads_with_losses_and_keeps_text_plain);
     g_test_add_func("/compare/paths-are-per-iteration", test_paths_are_per_iteration);
     g_test_add_func("/compare/picture-shows-the-verdict", test_picture_shows_the_verdict);
+    g_test_add_func("/compare/timeline-opens-on-what-was-traced",
+                    test_timeline_opens_on_what_was_traced);
     return g_test_run();
 }

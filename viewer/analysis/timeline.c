@@ -18,11 +18,30 @@ static int compare_series(gconstpointer a, gconstpointer b)
                                          : ORDER(left->descriptor, right->descriptor);
 }
 
-static int compare_tracks(gconstpointer a, gconstpointer b)
+/* The process with over three quarters of all threads' time, or NULL. It is what the user came to
+ * see, so it goes above its helpers. */
+static const KymoProcess *find_main_process(const KymoTraceInfo *info)
+{
+    g_autofree double *process_ns = g_new0(double, info->n_processes + 1);
+    double all_ns = 0;
+    for (guint32 id = 1; id <= info->n_threads; id++) {
+        double span_ns = (double)info->threads[id].end_ns - (double)info->threads[id].start_ns;
+        process_ns[info->threads[id].process] += span_ns;
+        all_ns += span_ns;
+    }
+    for (guint32 id = 1; id <= info->n_processes; id++)
+        if (process_ns[id] > 0.75 * all_ns)
+            return &info->processes[id];
+    return NULL;
+}
+
+static int compare_tracks(gconstpointer a, gconstpointer b, gpointer main_process)
 {
     const KymoTrack *left = a, *right = b;
     if (left->process == NULL || right->process == NULL)
         return ORDER(left->kind, right->kind);
+    if ((left->process == main_process) != (right->process == main_process))
+        return left->process == main_process ? -1 : 1;
     if (left->process != right->process)
         return ORDER(left->process->id, right->process->id);
     if (left->kind != right->kind)
@@ -79,7 +98,7 @@ static void list_tracks(KymoTimeline *timeline)
         g_array_unref(g_array_index(tracks, KymoTrack, 0).series);
         g_array_remove_index(tracks, 0);
     }
-    g_array_sort(tracks, compare_tracks);
+    g_array_sort_with_data(tracks, compare_tracks, (gpointer)find_main_process(info));
     timeline->n_tracks = tracks->len;
     timeline->tracks = (KymoTrack *)g_array_free(tracks, FALSE);
     for (guint i = 0; i < timeline->n_tracks; i++)
