@@ -11,6 +11,23 @@ void kymo_block_page_clear(KymoBlockPage *page)
     *page = (KymoBlockPage){0};
 }
 
+KYMO_VECTORISED guint64 kymo_ops_count_ticks(const KymoOps *ops)
+{
+    guint64 ticks = 0;
+    for (guint32 i = 0; i < ops->n_ops; i++)
+        ticks += ops->steps[i];
+    return ticks;
+}
+
+KYMO_VECTORISED guint32 kymo_ops_count_begins(const KymoOps *ops)
+{
+    guint16 count = 0;
+    G_STATIC_ASSERT(KYMO_PAGE_OPS <= G_MAXUINT16);
+    for (guint32 i = 0; i < ops->n_ops; i++)
+        count += ops->ops[i] >= KYMO_FIRST_CODE;
+    return count;
+}
+
 static void start_page(KymoBlockPage *page, const KymoOps *ops, guint32 n_begins,
                        const KymoBlock *inherited, guint32 n_inherited)
 {
@@ -41,15 +58,12 @@ gboolean kymo_block_page_expand(KymoBlockPage *page, const KymoOps *ops, const K
 {
     const guint16 *codes = ops->ops;
     const guint32 *steps = ops->steps, n_ops = ops->n_ops;
-    guint32 n_begins = 0;
     guint16 highest = 0;
-    for (guint32 i = 0; i < n_ops; i++) {
-        n_begins += codes[i] >= KYMO_FIRST_CODE;
+    for (guint32 i = 0; i < n_ops; i++)
         highest = MAX(highest, codes[i]);
-    }
     if (highest >= ops->n_codes)
         return FALSE;
-    start_page(page, ops, n_begins, inherited, n_inherited);
+    start_page(page, ops, kymo_ops_count_begins(ops), inherited, n_inherited);
 
     /* Whether a begin or an end comes next is as good as random, so nothing branches on it. */
     KymoPageBlock *restrict blocks = page->blocks;
@@ -81,7 +95,7 @@ gboolean kymo_block_page_expand(KymoBlockPage *page, const KymoOps *ops, const K
     page->n_open = depth;
     for (guint32 i = 1; i <= page->n_open; i++) {
         blocks[open[i]].end_ns = end_ns;
-        blocks[open[i]].flags = KYMO_BLOCK_OPEN | KYMO_BLOCK_PROVISIONAL;
+        blocks[open[i]].flags = KYMO_BLOCK_OPEN;
     }
     return TRUE;
 }
@@ -129,9 +143,7 @@ void kymo_unpack_ops(KymoUnpacker *unpacker, const KymoIdMap *map, const KymoNod
     kymo_unpack_column16(unpacker, ops->ops, ops->n_ops);
     kymo_unpack_column32(unpacker, ops->steps, ops->n_ops);
 
-    guint64 ticks = 0;
-    for (guint32 i = 0; i < ops->n_ops; i++)
-        ticks += ops->steps[i];
+    guint64 ticks = kymo_ops_count_ticks(ops);
     unpacker->failed |= ticks > kymo_clock_line_reach(&ops->line) ||
                         ops->line.first_ns < node->start_ns ||
                         kymo_clock_line_at(&ops->line, ticks) > node->end_ns;

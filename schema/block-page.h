@@ -39,8 +39,7 @@ typedef struct {
 
 enum {
     KYMO_BLOCK_UNFINISHED = KYMO_OP_CUT,
-    KYMO_BLOCK_OPEN = 2,        /* it ends in a later page */
-    KYMO_BLOCK_PROVISIONAL = 4, /* and end_ns is only the page's end */
+    KYMO_BLOCK_OPEN = 2, /* it ends in a later page */
 };
 
 typedef struct {
@@ -77,6 +76,9 @@ static inline gboolean kymo_block_page_is_long(const KymoBlockPage *page, guint3
 {
     return block < page->first_new || page->blocks[block].flags & KYMO_BLOCK_OPEN;
 }
+
+guint64 kymo_ops_count_ticks(const KymoOps *ops);
+guint32 kymo_ops_count_begins(const KymoOps *ops);
 
 void kymo_pack_ops(KymoPacker *packer, const KymoOps *ops, gint64 start_ns);
 

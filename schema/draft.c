@@ -12,6 +12,8 @@ KymoDraft *kymo_draft_new(void)
     draft->notes = g_new(KymoNote, KYMO_PAGE_VALUES);
     draft->points = g_new(KymoPoint, KYMO_PAGE_VALUES);
     draft->texts = g_malloc(KYMO_DRAFT_TEXT_BYTES + REPLACEMENT_BYTES * KYMO_MAX_TEXT_BYTES + 1);
+    draft->outcome.long_blocks = g_array_new(FALSE, FALSE, sizeof(KymoLongBlock));
+    draft->outcome.longest = g_array_new(FALSE, FALSE, sizeof(KymoTotal));
     draft->zstd = ZSTD_createDCtx();
     kymo_draft_empty(draft);
     return draft;
@@ -23,7 +25,8 @@ void kymo_draft_free(KymoDraft *draft)
     g_free(draft->notes);
     g_free(draft->points);
     g_free(draft->texts);
-    kymo_block_page_clear(&draft->page);
+    g_array_unref(draft->outcome.long_blocks);
+    g_array_unref(draft->outcome.longest);
     kymo_packer_clear(&draft->packer);
     ZSTD_freeDCtx(draft->zstd);
     g_free(draft);

@@ -2,7 +2,7 @@
  * and uses it for one thread after another. */
 #pragma once
 
-#include "schema/block-page.h"
+#include "schema/page-sums.h"
 
 enum { KYMO_DRAFT_TEXT_BYTES = 1 << 20, KYMO_MAX_TEXT_BYTES = 65536 };
 
@@ -13,7 +13,7 @@ typedef struct {
     guint32 n_notes, n_points;
     char *texts;
     gsize text_bytes;
-    KymoBlockPage page; /* the blocks that were last written */
+    KymoPageOutcome outcome; /* of the blocks that were last written */
     KymoPacker packer;
     ZSTD_DCtx *zstd;
 } KymoDraft;

@@ -9,6 +9,7 @@ reader_sources = files(
   'index-map.c',
   'model.c',
   'packing.c',
+  'page-sums.c',
   'run-builder.c',
   'runs.c',
   'store.c',

@@ -1,9 +1,12 @@
+#define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter */
 #include "schema/packing.h"
 
 #include <string.h>
 
 /* A plane at least this long gets a frame, and so an entropy table, of its own. */
 enum { OWN_FRAME_BYTES = 2048, SIZE_PREFIX_BYTES = 4 };
+
+enum { PLANE_LEAST_MATCH = 7, PLANE_HASH_BITS = 10, PLANE_STRIDE = 96 };
 
 typedef enum { CONTENT_ROWS, CONTENT_PLANE } Content;
 
@@ -28,13 +31,19 @@ static void compress_pending(KymoPacker *packer, Content content)
         packer->zstd = ZSTD_createCCtx();
         ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, 1);
         ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_checksumFlag, 1);
+        ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
     }
     if (packer->frames == NULL)
         packer->frames = g_byte_array_set_size(g_byte_array_new(), SIZE_PREFIX_BYTES);
     if (packer->n_pending == 0)
         return;
 
-    ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_minMatch, content == CONTENT_PLANE ? 7 : 0);
+    /* A plane is either mostly long repeats or noise that only Huffman coding shrinks. Looking for
+     * a match at every byte of noise would double the time for nothing. */
+    gboolean is_plane = content == CONTENT_PLANE;
+    ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_minMatch, is_plane ? PLANE_LEAST_MATCH : 0);
+    ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_hashLog, is_plane ? PLANE_HASH_BITS : 0);
+    ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_targetLength, is_plane ? PLANE_STRIDE : 0);
     gsize start = packer->frames->len, bound = ZSTD_compressBound(packer->n_pending);
     g_byte_array_set_size(packer->frames, start + bound);
     gsize size = ZSTD_compress2(packer->zstd, packer->frames->data + start, bound, packer->pending,
@@ -112,42 +121,42 @@ static const guint8 *take(KymoUnpacker *unpacker, gsize size)
 
 /* A column is a mask of the byte planes that are not all zero, then those planes, lowest first.
  * The loops are plain so that the compiler vectorises them. */
-#define DEFINE_COLUMN(bits)                                                                  \
-    void kymo_pack_column##bits(KymoPacker *packer, const guint##bits *restrict values,      \
-                                gsize count)                                                 \
-    {                                                                                        \
-        guint##bits used = 0;                                                                \
-        for (gsize i = 0; i < count; i++)                                                    \
-            used |= values[i];                                                               \
-        guint mask = 0;                                                                      \
-        for (guint plane = 0; plane < (bits) / 8; plane++)                                   \
-            mask |= (guint)((guint8)(used >> plane * 8) != 0) << plane;                      \
-        kymo_pack_number(packer, mask);                                                      \
-        for (guint plane = 0; plane < (bits) / 8; plane++) {                                 \
-            if (!(mask >> plane & 1))                                                        \
-                continue;                                                                    \
-            if (packer->n_pending >= OWN_FRAME_BYTES)                                        \
-                compress_pending(packer, CONTENT_ROWS);                                      \
-            guint8 *restrict bytes = append(packer, count);                                  \
-            for (gsize i = 0; i < count; i++)                                                \
-                bytes[i] = values[i] >> plane * 8;                                           \
-            if (count >= OWN_FRAME_BYTES)                                                    \
-                compress_pending(packer, CONTENT_PLANE);                                     \
-        }                                                                                    \
-    }                                                                                        \
-                                                                                             \
-    void kymo_unpack_column##bits(KymoUnpacker *unpacker, guint##bits *restrict values,      \
-                                  gsize count)                                               \
-    {                                                                                        \
-        guint mask = kymo_unpack_at_most(unpacker, (1U << (bits) / 8) - 1);                  \
-        for (gsize i = 0; i < count; i++)                                                    \
-            values[i] = 0;                                                                   \
-        for (guint plane = 0; plane < (bits) / 8; plane++) {                                 \
-            const guint8 *restrict bytes = mask >> plane & 1 ? take(unpacker, count) : NULL; \
-            if (bytes != NULL)                                                               \
-                for (gsize i = 0; i < count; i++)                                            \
-                    values[i] |= (guint##bits)bytes[i] << plane * 8;                         \
-        }                                                                                    \
+#define DEFINE_COLUMN(bits)                                                                      \
+    KYMO_VECTORISED void kymo_pack_column##bits(KymoPacker *packer,                              \
+                                                const guint##bits *restrict values, gsize count) \
+    {                                                                                            \
+        guint##bits used = 0;                                                                    \
+        for (gsize i = 0; i < count; i++)                                                        \
+            used |= values[i];                                                                   \
+        guint mask = 0;                                                                          \
+        for (guint plane = 0; plane < (bits) / 8; plane++)                                       \
+            mask |= (guint)((guint8)(used >> plane * 8) != 0) << plane;                          \
+        kymo_pack_number(packer, mask);                                                          \
+        for (guint plane = 0; plane < (bits) / 8; plane++) {                                     \
+            if (!(mask >> plane & 1))                                                            \
+                continue;                                                                        \
+            if (packer->n_pending >= OWN_FRAME_BYTES)                                            \
+                compress_pending(packer, CONTENT_ROWS);                                          \
+            guint8 *restrict bytes = append(packer, count);                                      \
+            for (gsize i = 0; i < count; i++)                                                    \
+                bytes[i] = values[i] >> plane * 8;                                               \
+            if (count >= OWN_FRAME_BYTES)                                                        \
+                compress_pending(packer, CONTENT_PLANE);                                         \
+        }                                                                                        \
+    }                                                                                            \
+                                                                                                 \
+    KYMO_VECTORISED void kymo_unpack_column##bits(KymoUnpacker *unpacker,                        \
+                                                  guint##bits *restrict values, gsize count)     \
+    {                                                                                            \
+        guint mask = kymo_unpack_at_most(unpacker, (1U << (bits) / 8) - 1);                      \
+        for (gsize i = 0; i < count; i++)                                                        \
+            values[i] = 0;                                                                       \
+        for (guint plane = 0; plane < (bits) / 8; plane++) {                                     \
+            const guint8 *restrict bytes = mask >> plane & 1 ? take(unpacker, count) : NULL;     \
+            if (bytes != NULL)                                                                   \
+                for (gsize i = 0; i < count; i++)                                                \
+                    values[i] |= (guint##bits)bytes[i] << plane * 8;                             \
+        }                                                                                        \
     }
 
 DEFINE_COLUMN(16)

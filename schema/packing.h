@@ -4,6 +4,13 @@
 #include <glib.h>
 #include <zstd.h>
 
+/* For a function of plain loops: it is also built for AVX2, and chosen when the program loads. */
+#if defined __x86_64__ && !defined __clang__ && !defined __SANITIZE_THREAD__
+#define KYMO_VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define KYMO_VECTORISED
+#endif
+
 enum { KYMO_MAX_UNPACKED_BYTES = 256 << 20, KYMO_MAX_NUMBER_BYTES = 10 };
 
 /* Zero it before the first use. It keeps its buffers from blob to blob. */

@@ -6,16 +6,9 @@
 enum { MAX_RUN_TEXT = 160 };
 enum { HAS_TEXT = 1, IS_UNFINISHED = 2, IS_COUNTER = 2, FLAG_BITS = 2 };
 
-typedef struct {
-    KymoRun last;       /* not yet in runs; its count is 0 before the first */
-    gint64 joins_until; /* the end of its cell, if others may join it */
-    KymoRun *runs;
-    gsize n_runs, capacity;
-} Lane;
-
 static void lane_clear(gpointer lane)
 {
-    g_free(((Lane *)lane)->runs);
+    g_free(((KymoLane *)lane)->runs);
 }
 
 void kymo_run_builder_init(KymoRunBuilder *builder, const KymoRunQuery *window,
@@ -23,7 +16,7 @@ void kymo_run_builder_init(KymoRunBuilder *builder, const KymoRunQuery *window,
 {
     *builder = (KymoRunBuilder){.window = *window, .descriptors = descriptors};
     builder->window.pixel_ns = (gint64)1 << (g_bit_storage(MAX(window->pixel_ns, 1)) - 1);
-    builder->lanes = g_array_new(FALSE, FALSE, sizeof(Lane));
+    builder->lanes = g_array_new(FALSE, FALSE, sizeof(KymoLane));
     g_array_set_clear_func(builder->lanes, lane_clear);
     builder->texts = g_string_chunk_new(1024);
 }
@@ -35,14 +28,19 @@ void kymo_run_builder_clear(KymoRunBuilder *builder)
     g_clear_pointer(&builder->texts, g_string_chunk_free);
 }
 
-static inline Lane *lane_at(KymoRunBuilder *builder, guint32 index)
+static inline KymoLane *lane_at(KymoRunBuilder *builder, guint32 index)
 {
     while (G_UNLIKELY(index >= builder->lanes->len))
-        g_array_append_vals(builder->lanes, &(Lane){.joins_until = G_MININT64}, 1);
-    return &g_array_index(builder->lanes, Lane, index);
+        g_array_append_vals(builder->lanes, &(KymoLane){.joins_until = G_MININT64}, 1);
+    return &g_array_index(builder->lanes, KymoLane, index);
 }
 
-static void put_away_last(Lane *lane)
+KymoLane *kymo_run_builder_reach(KymoRunBuilder *builder, guint32 depth)
+{
+    return lane_at(builder, depth);
+}
+
+static void put_away_last(KymoLane *lane)
 {
     if (lane->last.count == 0)
         return;
@@ -65,7 +63,7 @@ static const char *keep_text(GStringChunk *texts, const char *text)
     return g_string_chunk_insert_len(texts, text, (gssize)size);
 }
 
-static void start_run(KymoRunBuilder *builder, Lane *lane, const KymoRun *run)
+static void start_run(KymoRunBuilder *builder, KymoLane *lane, const KymoRun *run)
 {
     gint64 cell_ns = builder->window.pixel_ns;
     put_away_last(lane);
@@ -73,23 +71,6 @@ static void start_run(KymoRunBuilder *builder, Lane *lane, const KymoRun *run)
     lane->last.text = keep_text(builder->texts, run->text);
     lane->joins_until =
         run->end_ns - run->start_ns < cell_ns ? (run->start_ns | (cell_ns - 1)) + 1 : G_MININT64;
-}
-
-static inline gboolean joins(const Lane *lane, gint64 start_ns, gint64 end_ns, gint64 cell_ns)
-{
-    return start_ns < lane->joins_until && end_ns - start_ns < cell_ns;
-}
-
-static inline void join_blocks(KymoRun *into, gint64 end_ns, gint64 count, gint64 busy_ns,
-                               gint64 longest_ns, const guint32 *descriptor)
-{
-    into->end_ns = end_ns;
-    into->count += count;
-    into->busy_ns += busy_ns;
-    if (G_UNLIKELY(longest_ns > into->longest_ns)) {
-        into->longest_ns = longest_ns;
-        into->descriptor = *descriptor;
-    }
 }
 
 static inline gboolean has_lane(const KymoRunQuery *window, guint32 lane)
@@ -103,10 +84,10 @@ static inline void add_block_run(KymoRunBuilder *builder, const KymoRun *run)
     if (!has_lane(window, run->lane) || run->end_ns < window->from_ns ||
         run->start_ns > window->to_ns)
         return;
-    Lane *lane = lane_at(builder, run->lane - window->first_lane);
-    if (joins(lane, run->start_ns, run->end_ns, window->pixel_ns)) {
-        join_blocks(&lane->last, run->end_ns, run->count, run->busy_ns, run->longest_ns,
-                    &run->descriptor);
+    KymoLane *lane = lane_at(builder, run->lane - window->first_lane);
+    if (kymo_lane_joins(lane, run->start_ns, run->end_ns, window->pixel_ns)) {
+        kymo_run_join(&lane->last, run->end_ns, run->count, run->busy_ns, run->longest_ns,
+                      &run->descriptor);
         lane->last.unfinished |= run->unfinished;
     } else {
         start_run(builder, lane, run);
@@ -130,7 +111,7 @@ void kymo_run_builder_add_page(KymoRunBuilder *builder, const KymoBlockPage *pag
 {
     const KymoRunQuery window = builder->window;
     const KymoPageBlock *end = page->blocks + page->n_blocks;
-    Lane *lanes = (Lane *)builder->lanes->data;
+    KymoLane *lanes = (KymoLane *)builder->lanes->data;
     guint32 n_lanes = builder->lanes->len;
     for (const KymoPageBlock *block = page->blocks + 1; block < end; block++) {
         gint64 start_ns = block->start_ns, end_ns = block->end_ns;
@@ -139,9 +120,9 @@ void kymo_run_builder_add_page(KymoRunBuilder *builder, const KymoBlockPage *pag
             break;
         /* Most blocks only join a run, which was in the window. */
         if (G_LIKELY(index < n_lanes && block->flags == 0 &&
-                     joins(&lanes[index], start_ns, end_ns, window.pixel_ns))) {
-            join_blocks(&lanes[index].last, end_ns, 1, end_ns - start_ns, end_ns - start_ns,
-                        &page->descriptors[block->code]);
+                     kymo_lane_joins(&lanes[index], start_ns, end_ns, window.pixel_ns))) {
+            kymo_run_join(&lanes[index].last, end_ns, 1, end_ns - start_ns, end_ns - start_ns,
+                          &page->descriptors[block->code]);
         } else if (end_ns >= window.from_ns && !(block->flags & KYMO_BLOCK_OPEN)) {
             KymoBlock whole = {.descriptor = page->descriptors[block->code],
                                .start_ns = start_ns,
@@ -150,7 +131,7 @@ void kymo_run_builder_add_page(KymoRunBuilder *builder, const KymoBlockPage *pag
                                .unfinished = (block->flags & KYMO_BLOCK_UNFINISHED) != 0,
                                .text = page->labels ? page->labels[block - page->blocks] : NULL};
             kymo_run_builder_add_block(builder, &whole);
-            lanes = (Lane *)builder->lanes->data;
+            lanes = (KymoLane *)builder->lanes->data;
             n_lanes = builder->lanes->len;
         }
     }
@@ -166,12 +147,12 @@ static inline void add_point_run(KymoRunBuilder *builder, const KymoRun *run)
     guint32 index = kymo_index_map_find(&builder->point_lanes, run->lane);
     if (index == KYMO_NO_INDEX)
         index = kymo_index_map_add(&builder->point_lanes, run->lane, builder->lanes->len);
-    Lane *lane = lane_at(builder, index);
+    KymoLane *lane = lane_at(builder, index);
     KymoRun *last = &lane->last;
     if (is_before) {
         *last = *run;
         last->text = NULL;
-    } else if (joins(lane, run->start_ns, run->end_ns, window->pixel_ns)) {
+    } else if (kymo_lane_joins(lane, run->start_ns, run->end_ns, window->pixel_ns)) {
         last->end_ns = run->end_ns;
         last->count += run->count;
         last->min = run->min < last->min || isnan(last->min) ? run->min : last->min;
@@ -211,7 +192,7 @@ void kymo_run_builder_add_runs(KymoRunBuilder *builder, const KymoRuns *runs)
 
 static int compare_lanes(gconstpointer a, gconstpointer b)
 {
-    guint32 first = ((const Lane *)a)->last.lane, second = ((const Lane *)b)->last.lane;
+    guint32 first = ((const KymoLane *)a)->last.lane, second = ((const KymoLane *)b)->last.lane;
     return (first > second) - (first < second);
 }
 
@@ -227,7 +208,7 @@ KymoRuns *kymo_run_builder_finish(KymoRunBuilder *builder)
     KymoRuns *runs = g_new(KymoRuns, 1);
     *runs = (KymoRuns){g_new(KymoRun, total), 0, g_steal_pointer(&builder->texts)};
     for (guint i = 0; i < builder->lanes->len; i++) {
-        const Lane *lane = lane_at(builder, i);
+        const KymoLane *lane = lane_at(builder, i);
         if (lane->n_runs > 0)
             memcpy(runs->runs + runs->n_runs, lane->runs, lane->n_runs * sizeof(KymoRun));
         runs->n_runs += lane->n_runs;

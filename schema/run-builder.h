@@ -15,6 +15,31 @@ typedef struct {
     GStringChunk *texts;
 } KymoRunBuilder;
 
+typedef struct {
+    KymoRun last;       /* not yet in runs; its count is 0 before the first */
+    gint64 joins_until; /* the end of its cell, if others may join it */
+    KymoRun *runs;
+    gsize n_runs, capacity;
+} KymoLane;
+
+static inline gboolean kymo_lane_joins(const KymoLane *lane, gint64 start_ns, gint64 end_ns,
+                                       gint64 cell_ns)
+{
+    return start_ns < lane->joins_until && end_ns - start_ns < cell_ns;
+}
+
+static inline void kymo_run_join(KymoRun *into, gint64 end_ns, gint64 count, gint64 busy_ns,
+                                 gint64 longest_ns, const guint32 *descriptor)
+{
+    into->end_ns = end_ns;
+    into->count += count;
+    into->busy_ns += busy_ns;
+    if (G_UNLIKELY(longest_ns > into->longest_ns)) {
+        into->longest_ns = longest_ns;
+        into->descriptor = *descriptor;
+    }
+}
+
 /* descriptors tell counters from other points. */
 void kymo_run_builder_init(KymoRunBuilder *builder, const KymoRunQuery *window,
                            const KymoDescriptor *descriptors);
@@ -26,6 +51,10 @@ void kymo_run_builder_add_page(KymoRunBuilder *builder, const KymoBlockPage *pag
 void kymo_run_builder_add_block(KymoRunBuilder *builder, const KymoBlock *block);
 void kymo_run_builder_add_points(KymoRunBuilder *builder, const KymoPoint *points, gsize count);
 void kymo_run_builder_add_runs(KymoRunBuilder *builder, const KymoRuns *runs);
+
+/* The lane of a depth, for a caller that joins blocks itself. Lanes are an array, which moves only
+ * when a deeper one is first reached. The window must start at lane 0. */
+KymoLane *kymo_run_builder_reach(KymoRunBuilder *builder, guint32 depth);
 
 /* (transfer full) */
 KymoRuns *kymo_run_builder_finish(KymoRunBuilder *builder);

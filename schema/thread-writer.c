@@ -156,10 +156,10 @@ static gint64 innermost_open(const KymoThreadWriter *self)
                                : KYMO_NO_BLOCK;
 }
 
-static gint64 ordinal_of(const KymoThreadWriter *self, const KymoBlockPage *page, guint32 index)
+static gint64 ordinal_of(const KymoThreadWriter *self, guint32 n_inherited, guint32 index)
 {
-    return index < page->first_new ? g_array_index(self->open, KymoBlock, index - 1).ordinal
-                                   : self->thread.next_ordinal + (index - page->first_new);
+    return index <= n_inherited ? g_array_index(self->open, KymoBlock, index - 1).ordinal
+                                : self->thread.next_ordinal + (index - 1 - n_inherited);
 }
 
 static int compare_notes(gconstpointer a, gconstpointer b, gpointer unused)
@@ -178,10 +178,15 @@ static void sort_out_notes(KymoThreadWriter *self, KymoDraft *draft, gint64 seq)
     if (sorted < count)
         g_qsort_with_data(notes, (int)count, sizeof *notes, compare_notes, NULL);
 
+    const GArray *long_blocks = draft->outcome.long_blocks;
     draft->n_notes = 0;
-    for (guint32 next = 0; next < count;) {
+    for (guint32 next = 0, next_long = 0; next < count;) {
         guint32 block = notes[next].block, first = draft->n_notes;
-        if (!kymo_block_page_is_long(&draft->page, block)) {
+        while (next_long < long_blocks->len &&
+               g_array_index(long_blocks, KymoLongBlock, next_long).index < block)
+            next_long++;
+        if (next_long == long_blocks->len ||
+            g_array_index(long_blocks, KymoLongBlock, next_long).index != block) {
             notes[draft->n_notes++] = notes[next++];
             continue;
         }
@@ -194,72 +199,52 @@ static void sort_out_notes(KymoThreadWriter *self, KymoDraft *draft, gint64 seq)
         kymo_pack_notes(&draft->packer, notes + first, n_args);
         g_autoptr(GBytes) data = kymo_pack_finish(&draft->packer);
         KYMO_WRITE(self->writer, "INSERT INTO main.long_args VALUES (?, ?, ?, ?)",
-                   KYMO_INT(self->thread.id), KYMO_INT(ordinal_of(self, &draft->page, block)),
+                   KYMO_INT(self->thread.id), KYMO_INT(ordinal_of(self, self->open->len, block)),
                    KYMO_INT(seq), kymo_bytes_parameter(data));
     }
 }
 
-/* For each block, the time of its children that ended in the page; right only for long ones. */
-static gint64 *dup_children_time(KymoThreadWriter *self, const KymoBlockPage *page)
+static void update_inherited(KymoThreadWriter *self, KymoBlock *open, const KymoLongBlock *block,
+                             const char *text)
 {
-    guint32 n_inherited = page->first_new - 1, deepest = 0;
-    gint64 *sums = g_new0(gint64, n_inherited + page->n_open + 1);
-    for (guint32 i = 1; i < page->n_blocks; i++) {
-        const KymoPageBlock *block = &page->blocks[i];
-        guint32 parent = block->parent, depth = block->depth;
-        deepest = MAX(deepest, depth + 1);
-        if (G_UNLIKELY(block->flags & KYMO_BLOCK_OPEN))
-            continue;
-        if (parent <= n_inherited)
-            sums[parent] += block->end_ns - block->start_ns;
-        else if (G_UNLIKELY(page->blocks[parent].flags & KYMO_BLOCK_OPEN))
-            sums[n_inherited + depth] += block->end_ns - block->start_ns;
+    if (block->is_open && block->children_ns == 0 && text == open->text)
+        return;
+    open->self_ns += block->children_ns;
+    KYMO_WRITE(self->writer,
+               "UPDATE main.long_blocks SET end_ts = ?, children_dur = ?, unfinished = ?, text = ?"
+               " WHERE thread = ? AND ordinal = ?",
+               block->is_open ? KYMO_NULL : KYMO_INT(block->end_ns), KYMO_INT(open->self_ns),
+               KYMO_INT(block->unfinished), KYMO_STRING(text), KYMO_INT(self->thread.id),
+               KYMO_INT(open->ordinal));
+    if (text != open->text) {
+        open_block_clear(open);
+        open->text = g_strdup(text);
     }
-    self->thread.depths = MAX(self->thread.depths, deepest);
-    return sums;
 }
 
-static void update_long_blocks(KymoThreadWriter *self, const KymoBlockPage *page)
+static void update_long_blocks(KymoThreadWriter *self, const GArray *long_blocks,
+                               const char *const *labels)
 {
-    guint32 n_inherited = page->first_new - 1, n_surviving = 0;
-    g_autofree gint64 *children_ns = dup_children_time(self, page);
-    for (guint32 i = 1; i <= n_inherited; i++) {
-        KymoBlock *open = &g_array_index(self->open, KymoBlock, i - 1);
-        const KymoPageBlock *block = &page->blocks[i];
-        const char *text = page->labels ? page->labels[i] : NULL;
-        gboolean survives = (block->flags & KYMO_BLOCK_OPEN) != 0;
-        n_surviving += survives;
-        if (survives && children_ns[i] == 0 && text == open->text)
-            continue;
-        open->self_ns += children_ns[i];
-        KYMO_WRITE(
-            self->writer,
-            "UPDATE main.long_blocks SET end_ts = ?, children_dur = ?, unfinished = ?, text = ?"
-            " WHERE thread = ? AND ordinal = ?",
-            survives ? KYMO_NULL : KYMO_INT(block->end_ns), KYMO_INT(open->self_ns),
-            KYMO_INT(block->flags & KYMO_BLOCK_UNFINISHED), KYMO_STRING(text),
-            KYMO_INT(self->thread.id), KYMO_INT(open->ordinal));
-        if (text != open->text) {
-            open_block_clear(open);
-            open->text = g_strdup(text);
-        }
+    guint32 n_inherited = self->open->len, n_surviving = 0;
+    const KymoLongBlock *blocks = (const KymoLongBlock *)long_blocks->data;
+    for (guint32 i = 0; i < n_inherited; i++) {
+        update_inherited(self, &g_array_index(self->open, KymoBlock, i), &blocks[i],
+                         labels ? labels[i + 1] : NULL);
+        n_surviving += blocks[i].is_open;
     }
-
     g_array_set_size(self->open, n_surviving);
-    for (guint32 depth = n_surviving; depth < page->n_open; depth++) {
-        guint32 index = page->open[depth + 1];
-        KymoBlock block = {.ordinal = ordinal_of(self, page, index),
-                           .parent = innermost_open(self),
-                           .descriptor = page->descriptors[page->blocks[index].code],
-                           .start_ns = page->blocks[index].start_ns,
-                           .self_ns = children_ns[n_inherited + depth + 1],
-                           .text = page->labels ? g_strdup(page->labels[index]) : NULL};
+    for (guint32 i = n_inherited; i < long_blocks->len; i++) {
+        KymoBlock block = {.ordinal = ordinal_of(self, n_inherited, blocks[i].index),
+                           .descriptor = blocks[i].descriptor,
+                           .start_ns = blocks[i].start_ns,
+                           .self_ns = blocks[i].children_ns,
+                           .text = labels ? g_strdup(labels[blocks[i].index]) : NULL};
+        KYMO_WRITE(
+            self->writer, "INSERT INTO main.long_blocks VALUES (?, ?, ?, ?, ?, ?, NULL, ?, 0, ?)",
+            KYMO_INT(self->thread.id), KYMO_INT(block.ordinal), KYMO_INT(innermost_open(self)),
+            KYMO_INT(self->open->len), KYMO_INT(block.descriptor), KYMO_INT(block.start_ns),
+            KYMO_INT(block.self_ns), KYMO_STRING(block.text));
         g_array_append_val(self->open, block);
-        KYMO_WRITE(self->writer,
-                   "INSERT INTO main.long_blocks VALUES (?, ?, ?, ?, ?, ?, NULL, ?, 0, ?)",
-                   KYMO_INT(self->thread.id), KYMO_INT(block.ordinal), KYMO_INT(block.parent),
-                   KYMO_INT(depth), KYMO_INT(block.descriptor), KYMO_INT(block.start_ns),
-                   KYMO_INT(block.self_ns), KYMO_STRING(block.text));
     }
 }
 
@@ -270,53 +255,72 @@ static KymoNode next_node(const KymoThreadWriter *self, KymoStream stream)
                       .open_after = KYMO_NO_BLOCK};
 }
 
-static guint32 count_depths(const KymoBlockPage *page)
+static guint32 estimate_depths(const KymoOps *ops)
 {
-    guint32 low = G_MAXUINT32, high = 0;
-    enum { STRIDE = 17 }; /* an estimate will do */
-    for (guint32 i = page->first_new; i < page->n_blocks; i += STRIDE) {
-        low = MIN(low, page->blocks[i].depth);
-        high = MAX(high, page->blocks[i].depth);
+    enum { SAMPLE_OPS = 512 };
+    int depth = 0, low = 0, high = 1;
+    for (guint32 i = 0; i < MIN(ops->n_ops, SAMPLE_OPS); i++) {
+        depth += ops->ops[i] >= KYMO_FIRST_CODE ? 1 : -1;
+        low = MIN(low, depth);
+        high = MAX(high, depth);
     }
-    return low <= high ? high - low + 1 : 1;
+    return high - low;
+}
+
+static KymoNode describe_block_page(const KymoThreadWriter *self, KymoOps *ops)
+{
+    gint64 last_ns = self->end_ns[KYMO_STREAM_BLOCKS];
+    if (ops->n_ops == 0 || ops->line.first_ns < last_ns)
+        ops->line.first_ns = last_ns;
+    KymoNode node = next_node(self, KYMO_STREAM_BLOCKS);
+    node.start_ns = node.place.seq > 0 ? last_ns : ops->line.first_ns;
+    node.end_ns = kymo_clock_line_at(&ops->line, kymo_ops_count_ticks(ops));
+    node.count = kymo_ops_count_begins(ops);
+    node.first_ordinal = self->thread.next_ordinal;
+    node.open_before = innermost_open(self);
+    return node;
+}
+
+/* By block; NULL if none can have one. */
+static const char **dup_labels(const KymoThreadWriter *self, const KymoDraft *draft, gint64 n_new)
+{
+    const char **labels = NULL;
+    for (guint32 i = 0; i < self->open->len + draft->n_notes; i++) {
+        const KymoNote *note = i < self->open->len ? NULL : &draft->notes[i - self->open->len];
+        const char *text = note == NULL ? g_array_index(self->open, KymoBlock, i).text
+                           : note->arg.key == KYMO_LABEL ? note->arg.value.text
+                                                         : NULL;
+        if (text == NULL)
+            continue;
+        if (labels == NULL)
+            labels = g_new0(const char *, 1 + self->open->len + n_new);
+        labels[note ? note->block : i + 1] = text;
+    }
+    return labels;
 }
 
 static gint64 write_blocks(KymoThreadWriter *self, KymoDraft *draft)
 {
     KymoOps *ops = &draft->ops;
-    KymoBlockPage *page = &draft->page;
-    gint64 last_ns = self->end_ns[KYMO_STREAM_BLOCKS];
-    if (ops->n_ops == 0 || ops->line.first_ns < last_ns)
-        ops->line.first_ns = last_ns;
-    guint64 ticks = 0;
-    for (guint32 i = 0; i < ops->n_ops; i++)
-        ticks += ops->steps[i];
-    KymoNode node = next_node(self, KYMO_STREAM_BLOCKS);
-    node.start_ns = node.place.seq > 0 ? last_ns : ops->line.first_ns;
-    node.end_ns = kymo_clock_line_at(&ops->line, ticks);
-    node.first_ordinal = self->thread.next_ordinal;
-    node.open_before = innermost_open(self);
-    if (!kymo_block_page_expand(page, ops, (KymoBlock *)self->open->data, self->open->len,
-                                node.end_ns)) {
-        kymo_writer_set_damaged(self->writer, "blocks do not nest");
-        return 0;
-    }
-    node.count = page->n_blocks - page->first_new;
-    for (guint32 i = 0; i < self->open->len; i++)
-        if (g_array_index(self->open, KymoBlock, i).text != NULL)
-            kymo_block_page_set_label(page, i + 1, g_array_index(self->open, KymoBlock, i).text);
-    kymo_block_page_label(page, draft->notes, draft->n_notes);
-
+    KymoNode node = describe_block_page(self, ops);
+    g_autofree const char **labels = dup_labels(self, draft, node.count);
     g_auto(KymoRunBuilder) runs;
     kymo_pyramid_start_runs(&runs, self->writer, KYMO_STREAM_BLOCKS,
-                            node.end_ns - ops->line.first_ns, node.count, count_depths(page));
-    kymo_run_builder_add_page(&runs, page);
-    kymo_tally_add_page(&self->tally, page, &node, kymo_writer_get_descriptors(self->writer, NULL),
-                        G_MININT64, G_MAXINT64, FALSE);
+                            node.end_ns - ops->line.first_ns, node.count, estimate_depths(ops));
+    KymoNewPage page = {ops,
+                        &node,
+                        (KymoBlock *)self->open->data,
+                        self->open->len,
+                        labels,
+                        kymo_writer_get_descriptors(self->writer, NULL)};
+    g_array_set_size(draft->outcome.longest, 0);
+    kymo_sum_new_page(&page, &self->tally, &runs, &draft->outcome);
+
     sort_out_notes(self, draft, node.place.seq);
-    update_long_blocks(self, page);
+    update_long_blocks(self, draft->outcome.long_blocks, labels);
     node.open_after = innermost_open(self);
     self->thread.next_ordinal += node.count;
+    self->thread.depths = MAX(self->thread.depths, draft->outcome.depths);
 
     kymo_pack_ops(&draft->packer, ops, node.start_ns);
     kymo_pack_notes(&draft->packer, draft->notes, draft->n_notes);

@@ -19,8 +19,8 @@ const KymoThread *kymo_thread_writer_get_thread(const KymoThreadWriter *self);
 guint32 kymo_thread_writer_count_open(const KymoThreadWriter *self);
 void kymo_thread_writer_rename(KymoThreadWriter *self, const char *name);
 
-/* Writes and empties the draft. Its ops go on from the blocks that are open, and a time before the
- * last one written is moved up to that. */
+/* Writes and empties the draft. Its ops must nest, going on from the blocks that are open, and a
+ * time before the last one written is moved up to that. */
 void kymo_thread_writer_write(KymoThreadWriter *self, KymoDraft *draft);
 
 /* Ends the blocks that are still open at end_ns, as unfinished. The draft must be empty. */

@@ -1,7 +1,7 @@
 #include "schema/totals.h"
 
+#include "schema/page-sums.h"
 #include "schema/store.h"
-#include "schema/tally.h"
 
 enum { FOCUSED_PATHS = 4 * KYMO_STORED_PATHS };
 
@@ -65,8 +65,8 @@ static KymoVisit add_node(const KymoNode *node, gpointer data, GError **error)
         g_autoptr(KymoPage) page = kymo_store_ref_page(sum->store, node->place, FALSE, error);
         if (page == NULL)
             return KYMO_STOP;
-        kymo_tally_add_page(sum->tally, &page->blocks, node, sum->info->descriptors, query->from_ns,
-                            query->to_ns, sum->is_first);
+        kymo_sum_stored_page(&page->blocks, node, sum->info->descriptors, query->from_ns,
+                             query->to_ns, sum->is_first, sum->tally);
     }
     sum->is_first = FALSE;
     return KYMO_GO_ON;

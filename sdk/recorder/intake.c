@@ -96,19 +96,15 @@ gboolean kymo_intake_add_fact(KymoIntake *intake, const KymoClient *client,
     }
 }
 
-void kymo_intake_check_trigger(KymoIntake *intake, const KymoBlockPage *page)
+void kymo_intake_check_trigger(KymoIntake *intake, const KymoPageOutcome *page)
 {
     const KymoDescriptor *descriptors = kymo_writer_get_descriptors(intake->writer, NULL);
-    g_autofree gboolean *matches = g_new0(gboolean, page->n_codes);
-    gboolean any = FALSE;
-    for (guint32 code = KYMO_FIRST_CODE; code < page->n_codes; code++)
-        any |= matches[code] =
-            fnmatch(intake->trigger_glob, descriptors[page->descriptors[code]].name, 0) == 0;
-    guint count = 0;
-    for (const KymoPageBlock *block = page->blocks + 1;
-         any && block < page->blocks + page->n_blocks; block++)
-        count += block->end_ns - block->start_ns > intake->trigger_ns && matches[block->code] &&
-                 !(block->flags & KYMO_BLOCK_OPEN);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&intake->lock);
-    intake->triggers += count;
+    for (guint i = 0; i < page->longest->len; i++) {
+        const KymoTotal *row = &g_array_index(page->longest, KymoTotal, i);
+        if (row->max_ns > intake->trigger_ns &&
+            fnmatch(intake->trigger_glob, descriptors[row->descriptor].name, 0) == 0) {
+            g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&intake->lock);
+            intake->triggers++;
+        }
+    }
 }

@@ -19,7 +19,7 @@ typedef struct {
     GMutex lock;
     KymoTracks *tracks;
     GHashTable *modules; /* the paths that have been looked at */
-    guint triggers;      /* blocks that have set off the trigger */
+    guint triggers;      /* how often the trigger was set off */
 } KymoIntake;
 
 /* The body of a fact record. */
@@ -39,7 +39,7 @@ gboolean kymo_intake_add_fact(KymoIntake *intake, const KymoClient *client,
                               const KymoParsedFact *fact);
 
 /* Looks in a page that has just been written for blocks that set off the trigger. */
-void kymo_intake_check_trigger(KymoIntake *intake, const KymoBlockPage *page);
+void kymo_intake_check_trigger(KymoIntake *intake, const KymoPageOutcome *page);
 
 /* A KymoFactSink for facts that were found and not given, with this as its data. */
 typedef struct {

@@ -14,7 +14,7 @@ void kymo_nesting_init(KymoNesting *nesting, KymoIntake *intake)
 {
     *nesting = (KymoNesting){.intake = intake,
                              .draft = kymo_draft_new(),
-                             .frames = g_new(guint64, KYMO_MAX_DEPTH + 2),
+                             .frames = g_new(KymoOpenFrame, KYMO_MAX_DEPTH + 2),
                              .orphans = g_new(guint32, KYMO_MAX_DEPTH + 2),
                              .codes = g_new0(guint16, KYMO_MAX_DESCRIPTORS + 1),
                              .coded = g_array_new(FALSE, FALSE, sizeof(guint32))};
@@ -31,7 +31,7 @@ void kymo_nesting_clear(KymoNesting *nesting)
 
 static guint32 key_at(const KymoNesting *nesting, guint32 depth)
 {
-    return (guint32)nesting->frames[depth];
+    return nesting->frames[depth].key;
 }
 
 static guint32 orphans_at(const KymoNesting *nesting, guint32 depth)
@@ -42,8 +42,8 @@ static guint32 orphans_at(const KymoNesting *nesting, guint32 depth)
 static void set_orphans(KymoNesting *nesting, guint32 depth, guint32 count)
 {
     nesting->orphans[depth] = count;
-    nesting->frames[depth] =
-        (nesting->frames[depth] & ~(guint64)HAS_ORPHANS) | (count > 0 ? HAS_ORPHANS : 0);
+    nesting->frames[depth].key =
+        (key_at(nesting, depth) & ~HAS_ORPHANS) | (count > 0 ? HAS_ORPHANS : 0);
 }
 
 static void start_page(KymoNesting *nesting)
@@ -52,7 +52,7 @@ static void start_page(KymoNesting *nesting)
         nesting->codes[g_array_index(nesting->coded, guint32, i)] = 0;
     g_array_set_size(nesting->coded, 0);
     for (guint32 depth = 0; depth <= nesting->depth; depth++)
-        nesting->frames[depth] = (guint64)depth << 32 | key_at(nesting, depth);
+        nesting->frames[depth].block = depth;
     nesting->n_blocks = nesting->depth + 1;
 }
 
@@ -64,7 +64,7 @@ void kymo_nesting_start(KymoNesting *nesting, KymoFeed *feed)
     nesting->n_pages = 0;
     for (guint32 depth = 0; depth <= nesting->depth; depth++) {
         const KymoFrame *frame = &g_array_index(feed->frames, KymoFrame, depth);
-        nesting->frames[depth] = depth > 0 ? frame->key : IS_BOTTOM;
+        nesting->frames[depth].key = depth > 0 ? frame->key : IS_BOTTOM;
         set_orphans(nesting, depth, frame->orphans);
     }
     start_page(nesting);
@@ -78,7 +78,7 @@ void kymo_nesting_write_page(KymoNesting *nesting)
         return;
     kymo_thread_writer_write(kymo_feed_get_writer(nesting->feed, nesting->intake->writer), draft);
     if (has_ops && nesting->intake->trigger_glob != NULL)
-        kymo_intake_check_trigger(nesting->intake, &draft->page);
+        kymo_intake_check_trigger(nesting->intake, &draft->outcome);
     nesting->n_pages++;
     start_page(nesting);
 }
@@ -101,39 +101,44 @@ const guint64 *kymo_nesting_take_plain(KymoNesting *nesting, const guint64 *word
                                        const guint64 *end, guint64 base)
 {
     KymoOps *draft = &nesting->draft->ops;
-    if (draft->n_ops == 0 || nesting->feed->position.too_deep > 0 || base > nesting->end_ticks)
+    if (draft->n_ops == 0 || nesting->feed->position.too_deep > 0)
         return word;
-    end = MIN(end, word + MIN(KYMO_PAGE_OPS - draft->n_ops, KYMO_MAX_DEPTH - nesting->depth));
+    gint64 count =
+        MIN(end - word, MIN(KYMO_PAGE_OPS - draft->n_ops, KYMO_MAX_DEPTH - nesting->depth));
 
-    /* Whether a begin or an end comes next is as good as random, so nothing branches on it. */
-    const guint64 *first = word;
+    /* Whether a begin or an end comes next is as good as random, so nothing branches on it. One
+     * index, which counts up to zero, serves three arrays. */
+    const guint64 *words = word + count;
     const guint16 *restrict codes = nesting->codes;
-    guint16 *restrict ops = draft->ops + draft->n_ops;
-    guint32 *restrict steps = draft->steps + draft->n_ops;
-    guint64 *restrict top = nesting->frames + nesting->depth;
-    guint64 next_block = (guint64)nesting->n_blocks << 32;
-    gint64 last = (gint64)(nesting->last_ticks - base);
-    const guint64 most = nesting->end_ticks - base;
-    for (; word < end; word++) {
-        guint64 record = __atomic_load_n(word, __ATOMIC_RELAXED), ticks = record >> KYMO_TAG_BITS_;
-        guint64 begins = (record & 1) - 1; /* all ones, or none */
-        guint32 key = key_of(record), code = codes[(record & TAG_MASK) >> KYMO_TYPE_BITS_] & begins;
-        guint32 unusual = (record & (TYPE_MASK - KYMO_RECORD_CLOSE_)) |
-                          (((guint32)*top ^ key) & ~begins) | ((code == 0) & begins);
-        if (G_UNLIKELY(unusual != 0 || ticks > most || (gint64)ticks < last))
+    guint16 *restrict ops = draft->ops + draft->n_ops + count;
+    guint32 *restrict steps = draft->steps + draft->n_ops + count;
+    KymoOpenFrame *restrict top = nesting->frames + nesting->depth;
+    guint64 last = nesting->last_ticks - base, room = nesting->end_ticks - nesting->last_ticks;
+    guint32 next_block = nesting->n_blocks;
+    gint64 i = -count;
+    for (; i != 0; i++) {
+        guint64 record = __atomic_load_n(&words[i], __ATOMIC_RELAXED),
+                ticks = record >> KYMO_TAG_BITS_;
+        guint64 step = ticks - last, ends = record & 1;
+        guint32 key = key_of(record),
+                code = codes[(record & TAG_MASK) >> KYMO_TYPE_BITS_] & (ends - 1);
+        if (G_UNLIKELY(record & (TYPE_MASK - KYMO_RECORD_CLOSE_)) ||
+            G_UNLIKELY((code | (ends & (top->key == key))) == 0) ||
+            G_UNLIKELY(__builtin_sub_overflow(room, step, &room)))
             break;
-        *ops++ = code;
-        *steps++ = ticks - last;
-        last = (gint64)ticks;
-        top[1] = next_block | key;
-        next_block -= begins << 32;
-        top += (gint64)(begins & 2) - 1;
+        ops[i] = code;
+        steps[i] = step;
+        last = ticks;
+        top[1].key = key;
+        top[1].block = next_block;
+        next_block += 1 - ends;
+        top += 1 - 2 * (gint64)ends;
     }
-    draft->n_ops += word - first;
+    draft->n_ops += count + i;
     nesting->depth = top - nesting->frames;
-    nesting->n_blocks = next_block >> 32;
+    nesting->n_blocks = next_block;
     nesting->last_ticks = base + last;
-    return word;
+    return words + i;
 }
 
 /* Returns the step to ticks, after starting a new page if this one has no room for it. */
@@ -167,7 +172,7 @@ gboolean kymo_nesting_begin(KymoNesting *nesting, guint32 tag, guint64 ticks)
         g_array_append_val(nesting->coded, id);
     }
     kymo_draft_add_op(nesting->draft, nesting->codes[id], step);
-    nesting->frames[++nesting->depth] = (guint64)nesting->n_blocks++ << 32 | key_of(tag);
+    nesting->frames[++nesting->depth] = (KymoOpenFrame){key_of(tag), nesting->n_blocks++};
     return TRUE;
 }
 
@@ -198,9 +203,9 @@ static void close_innermost_begin(KymoNesting *nesting, guint64 ticks)
     if (orphans_at(nesting, depth) > 0) {
         set_orphans(nesting, depth, orphans_at(nesting, depth) - 1);
     } else if (depth > 0) {
-        nesting->frames[depth] |= IS_CLOSED;
+        nesting->frames[depth].key |= IS_CLOSED;
         if (depth < nesting->depth)
-            nesting->frames[depth + 1] |= IS_IN_CLOSED;
+            nesting->frames[depth + 1].key |= IS_IN_CLOSED;
         pop_closed(nesting, ticks);
     }
 }

@@ -7,13 +7,18 @@
 
 #include "sdk/recorder/feed.h"
 
+typedef struct {
+    guint32 key;
+    guint32 block; /* its index in the page */
+} KymoOpenFrame;
+
 /* A worker's state while it reads one feed. Its arrays are large, and mostly never touched. */
 typedef struct {
     KymoIntake *intake;
     KymoDraft *draft;
     KymoFeed *feed;
     const KymoClock *clock;
-    guint64 *frames; /* a block's index in the page, then its key */
+    KymoOpenFrame *frames;
     guint32 *orphans;
     guint32 depth;
     guint32 n_blocks;              /* in the page, as KymoBlockPage counts them */
@@ -48,7 +53,7 @@ void kymo_nesting_cut(KymoNesting *nesting, guint64 count, guint64 ticks);
 /* The innermost block, as KymoNote counts them; 0 if none is open. */
 static inline guint32 kymo_nesting_innermost(const KymoNesting *nesting)
 {
-    return nesting->frames[nesting->depth] >> 32;
+    return nesting->frames[nesting->depth].block;
 }
 
 /* The id that stands for waits, which have no descriptor in the spool. */

@@ -4,28 +4,28 @@
 
 enum { LEAST_INTERVAL_NS = 1000000000, MAX_SNAPSHOTS = 100 };
 
-gboolean kymo_trigger_is_due(const KymoTrigger *trigger, guint n_blocks, gint64 now_ns,
+gboolean kymo_trigger_is_due(const KymoTrigger *trigger, guint n_seen, gint64 now_ns,
                              gboolean is_last)
 {
-    return n_blocks > trigger->n_saved_blocks && trigger->n_snapshots < MAX_SNAPSHOTS &&
+    return n_seen > trigger->n_saved && trigger->n_snapshots < MAX_SNAPSHOTS &&
            (is_last || trigger->n_snapshots == 0 || now_ns - trigger->last_ns >= LEAST_INTERVAL_NS);
 }
 
-char *kymo_trigger_fire(KymoTrigger *trigger, guint n_blocks, gint64 now_ns, const char *output)
+char *kymo_trigger_fire(KymoTrigger *trigger, guint n_seen, gint64 now_ns, const char *output)
 {
     static const char extension[] = ".kymo";
-    trigger->n_saved_blocks = n_blocks;
+    trigger->n_saved = n_seen;
     trigger->last_ns = now_ns;
     int stem =
         (int)(strlen(output) - (g_str_has_suffix(output, extension) ? strlen(extension) : 0));
     return g_strdup_printf("%.*s-%u%s", stem, output, ++trigger->n_snapshots, extension);
 }
 
-void kymo_trigger_describe(const KymoTrigger *trigger, guint n_blocks, KymoWriter *writer)
+void kymo_trigger_describe(const KymoTrigger *trigger, guint n_seen, KymoWriter *writer)
 {
-    g_autofree char *text =
-        g_strdup_printf("%u slow blocks, %u snapshots, %u blocks after the last snapshot", n_blocks,
-                        trigger->n_snapshots, n_blocks - trigger->n_saved_blocks);
-    if (n_blocks > 0)
+    g_autofree char *text = g_strdup_printf(
+        "%u snapshots%s", trigger->n_snapshots,
+        n_seen > trigger->n_saved ? "; slow blocks after the last were not saved" : "");
+    if (n_seen > 0)
         kymo_writer_set_environment(writer, 0, "recording", "trigger", text, TRUE);
 }
