@@ -111,6 +111,8 @@ static void test_drift_widens_the_side_it_could_explain(void)
     g_assert_cmpfloat_with_epsilon(quickened.low, 0.19, 0.01);
     g_assert_cmpfloat(quickened.high, >, 1.2 / 0.8 - 1);
     g_assert_cmpfloat(kymo_allow_for_drift(measured, 0, 0.03).low, <, 0.16);
+    /* A crowded machine can slow code by 16% and leave the reference as it was. */
+    g_assert_cmpfloat(kymo_allow_for_drift((KymoChange){0.164, 0.092, 0.24}, 0, 0.15).low, <, 0.01);
     g_assert_cmpfloat(kymo_allow_for_drift(measured, NAN, 0).low, <, 0.1);
 }
 

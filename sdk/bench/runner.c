@@ -103,7 +103,9 @@ static void time_once(Run *run, KymoTally *tally)
     tally->iterations += job.iterations * job.n_samples;
     tally->process_ns[tally->n_processes++] =
         quantile_of(job.sample_ns, job.n_samples, 0.25) / (double)job.iterations;
-    run->reference_ns[run->n_references++] = quantile_of(job.reference_ns, job.n_samples, 0.5);
+    run->reference_ns[run->n_references++] = (quantile_of(job.reference_ns, job.n_samples, 0.25) +
+                                              quantile_of(job.reference_ns, job.n_samples, 0.5)) /
+                                             2;
 }
 
 /* A benchmark that is ahead of its budget sits rounds out, so that its processes too are spread
@@ -129,7 +131,7 @@ static void time_all(Run *run)
     if (run->n_references > 0) {
         char value[32];
         snprintf(value, sizeof value, "%.0f",
-                 kymo_summary_quantile(run->reference_ns, run->n_references, 0.5));
+                 kymo_summary_middle(run->reference_ns, run->n_references));
         kymo_environment("benchmark", "reference_ns", value);
     }
 }

@@ -17,6 +17,16 @@ double kymo_summary_quantile(double *values, size_t count, double q)
     return values[(size_t)(q * (double)count)];
 }
 
+double kymo_summary_middle(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, order_values);
+    size_t cut = count / 5;
+    double sum = 0;
+    for (size_t i = cut; i < count - cut; i++)
+        sum += values[i];
+    return sum / (double)(count - 2 * cut);
+}
+
 static void print_time(double ns)
 {
     static const char *const units[] = {"ns", "µs", "ms", "s "};
@@ -41,7 +51,7 @@ void kymo_summary_print(KymoTally *tallies, size_t count)
             printf("  failed: %s\n", tally->failure);
             continue;
         }
-        print_time(kymo_summary_quantile(tally->process_ns, (size_t)tally->n_processes, 0.5));
+        print_time(kymo_summary_middle(tally->process_ns, (size_t)tally->n_processes));
         print_time(tally->process_ns[0]);
         print_time(tally->process_ns[tally->n_processes - 1]);
         printf("  %9d  %12" PRId64 "\n", tally->n_processes, tally->iterations);

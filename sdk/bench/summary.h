@@ -18,4 +18,8 @@ typedef struct {
 /* Sorts the values, of which there is at least one. q is from 0 to below 1. */
 double kymo_summary_quantile(double *values, size_t count, double q);
 
+/* Sorts the values too, and gives the mean of the middle three fifths, as a comparison does. On a
+ * machine with two speeds a median would jump from one to the other. */
+double kymo_summary_middle(double *values, size_t count);
+
 void kymo_summary_print(KymoTally *tallies, size_t count);

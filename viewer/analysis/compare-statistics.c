@@ -9,9 +9,9 @@
 #define DRIFT_SENSITIVITY 1.5
 /* Drift that the reference does not show grows with the samples' unrest, between these bounds. */
 #define LEAST_UNSEEN_DRIFT 0.003
-#define MOST_UNSEEN_DRIFT 0.04
+#define MOST_UNSEEN_DRIFT 0.10
 /* Without a reference. */
-#define UNKNOWN_DRIFT 0.10
+#define UNKNOWN_DRIFT MOST_UNSEEN_DRIFT
 
 int kymo_order_doubles(const void *a, const void *b)
 {
