@@ -36,7 +36,7 @@ struct _KymoWindow {
     AdwStatusPage *failure;
     AdwToastOverlay *toasts;
     GtkWidget *switcher, *run_switch;
-    GtkInfoBar *banner;
+    GtkWidget *banner;
     GtkLabel *banner_text, *file_name;
 
     Run runs[MAX_RUNS];
@@ -48,26 +48,24 @@ struct _KymoWindow {
 
 G_DEFINE_FINAL_TYPE(KymoWindow, kymo_window, ADW_TYPE_APPLICATION_WINDOW)
 
-static void show_banner(KymoWindow *self, GtkMessageType type, const char *text)
+static void show_banner(KymoWindow *self, const char *style, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    if (*text != '\0') {
-        gtk_info_bar_set_message_type(self->banner, type);
-        gtk_label_set_text(self->banner_text, valid);
-    }
-    gtk_info_bar_set_revealed(self->banner, *text != '\0');
+    gtk_widget_set_css_classes(self->banner, (const char *[]){"banner", style, NULL});
+    gtk_label_set_text(self->banner_text, valid);
+    gtk_widget_set_visible(self->banner, *text != '\0');
 }
 
 static void on_banner_closed(KymoWindow *self)
 {
-    gtk_info_bar_set_revealed(self->banner, FALSE);
+    gtk_widget_set_visible(self->banner, FALSE);
 }
 
 static void show_failure(KymoWindow *self, const char *message)
 {
     g_printerr("kymo-viewer: %s\n", message);
     if (self->n_runs > 0) {
-        show_banner(self, GTK_MESSAGE_ERROR, message);
+        show_banner(self, "failure", message);
         return;
     }
     g_autofree char *valid = g_utf8_make_valid(message, -1);
@@ -86,7 +84,7 @@ static void show_warnings(KymoWindow *self, const KymoDocument *document)
     for (char **line = document ? document->warnings : NULL; line && *line; line++)
         g_string_append_printf(text, "%s%c%s", text->len > 0 ? "\n" : "", g_ascii_toupper(**line),
                                *line + 1);
-    show_banner(self, GTK_MESSAGE_WARNING, text->str);
+    show_banner(self, "caution", text->str);
 }
 
 static void show_page(KymoWindow *self)
