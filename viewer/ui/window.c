@@ -53,6 +53,7 @@ static void show_banner(KymoWindow *self, const char *style, const char *text)
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     gtk_widget_set_css_classes(self->banner, (const char *[]){"banner", style, NULL});
     gtk_label_set_text(self->banner_text, valid);
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->banner_text), valid);
     gtk_widget_set_visible(self->banner, *text != '\0');
 }
 
