@@ -6,7 +6,7 @@ static char *least_effect_text;
 static const GOptionEntry options[] = {
     {"least-effect", 0, 0, G_OPTION_ARG_STRING, &least_effect_text,
      "The smallest change that matters (default: 1)", "PERCENT"},
-    {NULL},
+    G_OPTION_ENTRY_NULL,
 };
 
 static gboolean parse_least_effect(const char *text, double *least_effect, GError **error)
