@@ -9,6 +9,9 @@
 
 #define WIDTH 1360
 #define HEIGHT 820
+/* The differential flame graph's fullest colours in the light theme. */
+#define GREW 0xe46d16
+#define SHRANK 0x458ce3
 #define PATIENCE_US (30 * G_USEC_PER_SEC)
 
 typedef struct {
@@ -70,6 +73,7 @@ static void focus(Desktop *desktop, const char *title)
     xdotool(desktop, "search", "--sync", "--onlyvisible", "--name", title, "windowfocus", "--sync");
 }
 
+/* The viewer opens a.kymo, or with data compares it to base.kymo. */
 static void set_up(Desktop *desktop, gconstpointer data)
 {
     g_autofree char *xvfb = g_find_program_in_path("Xvfb");
@@ -78,7 +82,15 @@ static void set_up(Desktop *desktop, gconstpointer data)
         g_test_skip("Xvfb or xdotool is not installed");
         return;
     }
-    kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene")));
+    const char *staged = kymo_test_program("staged-run");
+    if (data == NULL) {
+        kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene")));
+    } else {
+        kymo_test_record("base.kymo",
+                         KYMO_WORDS(staged, "block:grew:1000000", "block:shrank:4000000"));
+        kymo_test_record("a.kymo",
+                         KYMO_WORDS(staged, "block:grew:3000000", "block:shrank:1000000"));
+    }
     desktop->server = start(KYMO_WORDS(xvfb, "-displayfd", "1", "-nolisten", "tcp", "-screen", "0",
                                        G_STRINGIFY(WIDTH) "x" G_STRINGIFY(HEIGHT) "x24"),
                             NULL);
@@ -92,13 +104,14 @@ static void set_up(Desktop *desktop, gconstpointer data)
     g_assert_nonnull(desktop->display);
     /* GTK and Fontconfig keep memory until exit, which the leak checker would report. */
     desktop->viewer =
-        start(KYMO_WORDS(kymo_test_program("kymo"), "view", "a.kymo"),
+        start(KYMO_WORDS(kymo_test_program("kymo"), "view", data ? "base.kymo" : "a.kymo",
+                         data ? "a.kymo" : NULL),
               KYMO_WORDS("DISPLAY", name, "GDK_BACKEND", "x11", "GSK_RENDERER", "cairo", "GTK_A11Y",
                          "none", "GSETTINGS_BACKEND", "memory", "DBUS_SESSION_BUS_ADDRESS",
                          "disabled:", "XDG_DATA_HOME", kymo_test_folder(), "XDG_CONFIG_HOME",
                          kymo_test_folder(), "G_DEBUG", "fatal-criticals", "ASAN_OPTIONS",
                          "detect_leaks=0"));
-    AWAIT(see(desktop, FIRST).width > 0);
+    AWAIT(see(desktop, data ? GREW : FIRST).width > 0);
     focus(desktop, "a.kymo");
 }
 
@@ -181,6 +194,18 @@ static void test_saved_switches_change_the_next_run(Desktop *desktop, gconstpoin
                       "outer <b>&\nsecond");
 }
 
+static void test_comparison_zooms_on_a_click(Desktop *desktop, gconstpointer data)
+{
+    if (desktop->server == NULL)
+        return;
+    AWAIT(see(desktop, SHRANK).width > 100);
+    cairo_rectangle_int_t grew = see(desktop, GREW), shrank = see(desktop, SHRANK);
+    g_assert_cmpint(ABS(grew.width - 3 * shrank.width), <, 10);
+    point_at(desktop, shrank.x + 20, shrank.y + 8);
+    xdotool(desktop, "click", "1");
+    AWAIT(see(desktop, GREW).width == 0 && see(desktop, SHRANK).width > grew.width);
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
@@ -188,5 +213,7 @@ int main(int argc, char **argv)
     ADD("/window/keys-and-wheel-move-the-timeline", test_keys_and_wheel_move_the_timeline);
     ADD("/window/flame-graph-follows-the-range", test_flame_graph_follows_the_range);
     ADD("/window/saved-switches-change-the-next-run", test_saved_switches_change_the_next_run);
+    g_test_add("/window/comparison-zooms-on-a-click", Desktop, "two runs", set_up,
+               test_comparison_zooms_on_a_click, tear_down);
     return g_test_run();
 }
