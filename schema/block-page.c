@@ -1,5 +1,7 @@
 #include "schema/block-page.h"
 
+#include "schema/columns.h"
+
 #include <string.h>
 
 void kymo_block_page_clear(KymoBlockPage *page)

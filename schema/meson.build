@@ -4,6 +4,7 @@ zstd_dep = dependency('libzstd', version: '>= 1.5')
 # The loadable extension compiles these again, against its host's SQLite.
 reader_sources = files(
   'block-page.c',
+  'columns.c',
   'cursors.c',
   'database.c',
   'index-map.c',

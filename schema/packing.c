@@ -109,7 +109,7 @@ const char *kymo_unpack_string(KymoUnpacker *unpacker)
     return text;
 }
 
-static const guint8 *take(KymoUnpacker *unpacker, gsize size)
+const guint8 *kymo_unpack_bytes(KymoUnpacker *unpacker, gsize size)
 {
     if (size > (gsize)(unpacker->end - unpacker->next)) {
         unpacker->failed = TRUE;
@@ -119,49 +119,18 @@ static const guint8 *take(KymoUnpacker *unpacker, gsize size)
     return unpacker->next - size;
 }
 
-/* A column is a mask of the byte planes that are not all zero, then those planes, lowest first.
- * The loops are plain so that the compiler vectorises them. */
-#define DEFINE_COLUMN(bits)                                                                      \
-    KYMO_VECTORISED void kymo_pack_column##bits(KymoPacker *packer,                              \
-                                                const guint##bits *restrict values, gsize count) \
-    {                                                                                            \
-        guint##bits used = 0;                                                                    \
-        for (gsize i = 0; i < count; i++)                                                        \
-            used |= values[i];                                                                   \
-        guint mask = 0;                                                                          \
-        for (guint plane = 0; plane < (bits) / 8; plane++)                                       \
-            mask |= (guint)((guint8)(used >> plane * 8) != 0) << plane;                          \
-        kymo_pack_number(packer, mask);                                                          \
-        for (guint plane = 0; plane < (bits) / 8; plane++) {                                     \
-            if (!(mask >> plane & 1))                                                            \
-                continue;                                                                        \
-            if (packer->n_pending >= OWN_FRAME_BYTES)                                            \
-                compress_pending(packer, CONTENT_ROWS);                                          \
-            guint8 *restrict bytes = append(packer, count);                                      \
-            for (gsize i = 0; i < count; i++)                                                    \
-                bytes[i] = values[i] >> plane * 8;                                               \
-            if (count >= OWN_FRAME_BYTES)                                                        \
-                compress_pending(packer, CONTENT_PLANE);                                         \
-        }                                                                                        \
-    }                                                                                            \
-                                                                                                 \
-    KYMO_VECTORISED void kymo_unpack_column##bits(KymoUnpacker *unpacker,                        \
-                                                  guint##bits *restrict values, gsize count)     \
-    {                                                                                            \
-        guint mask = kymo_unpack_at_most(unpacker, (1U << (bits) / 8) - 1);                      \
-        for (gsize i = 0; i < count; i++)                                                        \
-            values[i] = 0;                                                                       \
-        for (guint plane = 0; plane < (bits) / 8; plane++) {                                     \
-            const guint8 *restrict bytes = mask >> plane & 1 ? take(unpacker, count) : NULL;     \
-            if (bytes != NULL)                                                                   \
-                for (gsize i = 0; i < count; i++)                                                \
-                    values[i] |= (guint##bits)bytes[i] << plane * 8;                             \
-        }                                                                                        \
-    }
+guint8 *kymo_pack_begin_plane(KymoPacker *packer, gsize size)
+{
+    if (packer->n_pending >= OWN_FRAME_BYTES)
+        compress_pending(packer, CONTENT_ROWS);
+    return append(packer, size);
+}
 
-DEFINE_COLUMN(16)
-DEFINE_COLUMN(32)
-DEFINE_COLUMN(64)
+void kymo_pack_end_plane(KymoPacker *packer)
+{
+    if (packer->n_pending >= OWN_FRAME_BYTES)
+        compress_pending(packer, CONTENT_PLANE);
+}
 
 void kymo_unpacker_init(KymoUnpacker *unpacker, ZSTD_DCtx *zstd, const void *blob, gsize size)
 {

@@ -1,4 +1,4 @@
-/* Blobs: a size, then zstd frames that hold numbers, strings and byte-plane columns. */
+/* Blobs: a size, then zstd frames that hold numbers, strings and planes of bytes. */
 #pragma once
 
 #include <glib.h>
@@ -60,9 +60,10 @@ static inline void kymo_pack_signed(KymoPacker *packer, gint64 value)
 
 void kymo_pack_real(KymoPacker *packer, double value);
 void kymo_pack_string(KymoPacker *packer, const char *text);
-void kymo_pack_column16(KymoPacker *packer, const guint16 *values, gsize count);
-void kymo_pack_column32(KymoPacker *packer, const guint32 *values, gsize count);
-void kymo_pack_column64(KymoPacker *packer, const guint64 *values, gsize count);
+
+/* Room for bytes of one kind, to be filled before kymo_pack_end_plane(). */
+guint8 *kymo_pack_begin_plane(KymoPacker *packer, gsize size);
+void kymo_pack_end_plane(KymoPacker *packer);
 
 /* The blob of everything packed since the last one. (transfer full) */
 GBytes *kymo_pack_finish(KymoPacker *packer);
@@ -108,6 +109,6 @@ static inline gsize kymo_unpack_count(KymoUnpacker *unpacker)
 
 double kymo_unpack_real(KymoUnpacker *unpacker);
 const char *kymo_unpack_string(KymoUnpacker *unpacker);
-void kymo_unpack_column16(KymoUnpacker *unpacker, guint16 *values, gsize count);
-void kymo_unpack_column32(KymoUnpacker *unpacker, guint32 *values, gsize count);
-void kymo_unpack_column64(KymoUnpacker *unpacker, guint64 *values, gsize count);
+
+/* NULL on failure. */
+const guint8 *kymo_unpack_bytes(KymoUnpacker *unpacker, gsize size);

@@ -2,6 +2,8 @@
  */
 #include "schema/page-sums.h"
 
+#include <string.h>
+
 #define HOT static inline __attribute__((always_inline))
 
 /* A descriptor's totals in one page, found by its code. */
@@ -119,10 +121,9 @@ static G_GNUC_NO_INLINE void fold(const Sums *sums, const Frame *parent, const R
 }
 
 /* What ends every block, with or without a frame of its own. */
-HOT void add_time(const Sums *sums, Frame *parent, const Frame *block, gint64 end_ns, gint64 count)
+HOT void add_time(const Sums *sums, Frame *parent, const Frame *block, gint64 dur_ns, gint64 count)
 {
     Row *row = block->row;
-    gint64 dur_ns = end_ns - block->start_ns;
     row->count += count;
     row->sum_ns += dur_ns;
     row->nested_ns += dur_ns & block->was_inside;
@@ -133,7 +134,7 @@ HOT void add_time(const Sums *sums, Frame *parent, const Frame *block, gint64 en
     } else if (G_UNLIKELY(parent->path != KYMO_FOLDED)) {
         fold(sums, parent, row,
              (KymoPath){.count = count, .total_ns = dur_ns, .folded_ns = block->children_ns},
-             end_ns);
+             block->start_ns + dur_ns);
     }
     parent->children_ns += dur_ns;
 }
@@ -163,7 +164,7 @@ HOT Frame *pop(const Sums *sums, Frame *top, gint64 end_ns, gint64 count)
 {
     top->row->named->is_inside = top->was_inside;
     top->row->children_ns += top->children_ns;
-    add_time(sums, top - 1, top, end_ns, count);
+    add_time(sums, top - 1, top, end_ns - top->start_ns, count);
     return top - 1;
 }
 
@@ -222,6 +223,47 @@ HOT void add_whole(const Writing *writing, KymoLane *lane, gint64 cell_ns, const
         kymo_run_join(&lane->last, end_ns, 1, dur_ns, dur_ns, &block->row->descriptor->id);
     else
         start_run(writing, block->row, block->start_ns, end_ns, block->place, parent);
+}
+
+typedef struct {
+    guint64 op;
+    guint64 elapsed; /* before it, in 2^32ths of a nanosecond */
+} Place;
+
+/* Where blocks come fastest, a loop is making one childless block over and over. This takes the
+ * repeats of block that only lengthen its run, with the sums in registers. */
+static G_GNUC_NO_INLINE Place add_repeats(const Writing *writing, KymoLane *lane, Frame *parent,
+                                          Frame block, Place next)
+{
+    const KymoOps *ops = writing->page->ops;
+    const guint16 *codes = ops->ops;
+    const guint32 *steps = ops->steps;
+    const guint64 rate = ops->line.rate, first_op = next.op, last_pair = ops->n_ops - 2;
+    const gint64 least_ns = block.row->min_ns,
+                 most_ns = MIN(lane->last.longest_ns, block.row->max_ns);
+    const gint64 until_ns = MAX(lane->joins_until, ops->line.first_ns) - ops->line.first_ns;
+    guint32 pair, repeated;
+    memcpy(&repeated, &codes[next.op], sizeof repeated);
+    gint64 sum_ns = 0;
+    for (; next.op <= last_pair; next.op += 2) {
+        guint64 start = next.elapsed + steps[next.op] * rate,
+                end = start + steps[next.op + 1] * rate;
+        gint64 dur_ns = (gint64)((end >> 32) - (start >> 32));
+        memcpy(&pair, &codes[next.op], sizeof pair);
+        if (G_UNLIKELY(pair != repeated || dur_ns < least_ns || dur_ns > most_ns ||
+                       (gint64)(start >> 32) >= until_ns))
+            break;
+        sum_ns += dur_ns;
+        next.elapsed = end;
+    }
+    gint64 count = (gint64)(next.op - first_op) / 2;
+    if (count > 0) {
+        kymo_run_join(&lane->last, ops->line.first_ns + (gint64)(next.elapsed >> 32), count, sum_ns,
+                      0, &block.row->descriptor->id);
+        block.path = path_of(&writing->sums, parent, block.row, block.start_ns);
+        add_time(&writing->sums, parent, &block, sum_ns, count);
+    }
+    return next;
 }
 
 static KymoLongBlock *inherited_at(const Writing *writing, guint32 depth)
@@ -325,7 +367,12 @@ void kymo_sum_new_page(const KymoNewPage *page, KymoTally *tally, KymoRunBuilder
             elapsed += steps[++i] * rate;
             time_ns = first_ns + (gint64)(elapsed >> 32);
             add_whole(&writing, lane, cell_ns, top, &block, time_ns);
-            add_time(sums, top, &block, time_ns, 1);
+            add_time(sums, top, &block, time_ns - block.start_ns, 1);
+            if (G_UNLIKELY(i + 2 < n_ops && codes[i + 1] == code && codes[i + 2] == KYMO_OP_END)) {
+                Place next = add_repeats(&writing, lane, top, block, (Place){i + 1, elapsed});
+                i = next.op - 1;
+                elapsed = next.elapsed;
+            }
             continue;
         }
         top = push(top, block);

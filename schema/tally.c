@@ -1,7 +1,5 @@
 #include "schema/tally.h"
 
-#include <stdlib.h>
-
 /* Once a third of max_paths are in use, a new path needs a parent with 1/256 of the time so far.
  * Otherwise its block must have 1/1024 of that time itself. At twice max_paths nothing is added. */
 enum { HEAVY_PARENT_SHARE = 256, HEAVY_BLOCK_SHARE = 1024 };
@@ -109,10 +107,14 @@ void kymo_tally_fold(KymoTally *tally, const KymoPath *block, const KymoDescript
     path->folded_ns = block->folded_ns;
 }
 
-static int compare_descending(const void *a, const void *b)
+enum { WEIGHT_CLASS_BITS = 3, WEIGHT_CLASSES = 64 << WEIGHT_CLASS_BITS };
+
+/* Grows with the path's time, by an eighth of a doubling at a step. */
+static guint weight_class(const KymoPath *path)
 {
-    gint64 first = *(const gint64 *)a, second = *(const gint64 *)b;
-    return (first < second) - (first > second);
+    guint64 weight = MAX((guint64)path->total_ns, 1U << WEIGHT_CLASS_BITS);
+    guint shift = g_bit_storage(weight) - 1 - WEIGHT_CLASS_BITS;
+    return (shift << WEIGHT_CLASS_BITS) + (guint)(weight >> shift);
 }
 
 /* Folds all but the heaviest paths. A parent is never lighter than its child, and comes first. */
@@ -121,14 +123,12 @@ static void prune(KymoTally *tally)
     guint32 count = tally->paths->len;
     if (count <= tally->max_paths)
         return;
-    g_autofree gint64 *weights = g_new(gint64, count);
-    for (guint32 i = 0; i < count; i++)
-        weights[i] = kymo_tally_path(tally, i)->total_ns;
-    qsort(weights, count, sizeof *weights, compare_descending);
-    gint64 least_ns = weights[tally->max_paths - 1];
-    guint32 ties = 1;
-    while (ties < tally->max_paths && weights[tally->max_paths - 1 - ties] == least_ns)
-        ties++;
+    guint32 sizes[WEIGHT_CLASSES] = {0}, ties = tally->max_paths - 1;
+    for (guint32 i = 1; i < count; i++)
+        sizes[weight_class(kymo_tally_path(tally, i))]++;
+    guint least = WEIGHT_CLASSES - 1;
+    while (sizes[least] <= ties)
+        ties -= sizes[least--];
 
     g_autofree guint32 *moved_to = g_new0(guint32, count);
     kymo_index_map_clear(&tally->path_of);
@@ -139,8 +139,8 @@ static void prune(KymoTally *tally)
         moved_to[i] = KYMO_FOLDED;
         if (path.parent == KYMO_FOLDED)
             continue;
-        if (path.total_ns > least_ns || (path.total_ns == least_ns && ties > 0)) {
-            ties -= path.total_ns == least_ns;
+        if (weight_class(&path) > least || (weight_class(&path) == least && ties > 0)) {
+            ties -= weight_class(&path) == least;
             kymo_index_map_add(&tally->path_of, kymo_path_key(path.parent, path.descriptor), kept);
             *kymo_tally_path(tally, moved_to[i] = kept++) = path;
         } else {

@@ -1,5 +1,7 @@
 #include "schema/values.h"
 
+#include "schema/columns.h"
+
 enum { TYPE_BITS = 2, PREDICTORS = 256 };
 
 /* Notes and points are both three columns: a step from the record before, a descriptor with the

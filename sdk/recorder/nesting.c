@@ -10,6 +10,8 @@
 #define IS_IN_CLOSED (1U << 26) /* its parent ends with it */
 #define IS_BOTTOM (1U << 27)
 
+enum { PREFETCH_WORDS = 128 };
+
 void kymo_nesting_init(KymoNesting *nesting, KymoIntake *intake)
 {
     *nesting = (KymoNesting){.intake = intake,
@@ -103,42 +105,57 @@ const guint64 *kymo_nesting_take_plain(KymoNesting *nesting, const guint64 *word
     KymoOps *draft = &nesting->draft->ops;
     if (draft->n_ops == 0 || nesting->feed->position.too_deep > 0)
         return word;
-    gint64 count =
-        MIN(end - word, MIN(KYMO_PAGE_OPS - draft->n_ops, KYMO_MAX_DEPTH - nesting->depth));
-
-    /* Whether a begin or an end comes next is as good as random, so nothing branches on it. One
-     * index, which counts up to zero, serves three arrays. */
-    const guint64 *words = word + count;
+    end =
+        word + MIN(end - word, MIN(KYMO_PAGE_OPS - draft->n_ops, KYMO_MAX_DEPTH - nesting->depth));
+    const guint64 *first = word;
     const guint16 *restrict codes = nesting->codes;
-    guint16 *restrict ops = draft->ops + draft->n_ops + count;
-    guint32 *restrict steps = draft->steps + draft->n_ops + count;
+    guint16 *restrict op = draft->ops + draft->n_ops;
+    guint32 *restrict step = draft->steps + draft->n_ops;
     KymoOpenFrame *restrict top = nesting->frames + nesting->depth;
-    guint64 last = nesting->last_ticks - base, room = nesting->end_ticks - nesting->last_ticks;
     guint32 next_block = nesting->n_blocks;
-    gint64 i = -count;
-    for (; i != 0; i++) {
-        guint64 record = __atomic_load_n(&words[i], __ATOMIC_RELAXED),
-                ticks = record >> KYMO_TAG_BITS_;
-        guint64 step = ticks - last, ends = record & 1;
-        guint32 key = key_of(record),
-                code = codes[(record & TAG_MASK) >> KYMO_TYPE_BITS_] & (ends - 1);
-        if (G_UNLIKELY(record & (TYPE_MASK - KYMO_RECORD_CLOSE_)) ||
-            G_UNLIKELY((code | (ends & (top->key == key))) == 0) ||
-            G_UNLIKELY(__builtin_sub_overflow(room, step, &room)))
+    gint64 last = (gint64)(nesting->last_ticks - base);
+    const gint64 most = (gint64)(nesting->end_ticks - base);
+    while (word < end) {
+        guint64 record = __atomic_load_n(word, __ATOMIC_RELAXED);
+        gint64 ticks = (gint64)(record >> KYMO_TAG_BITS_);
+        guint32 key = key_of(record);
+        guint16 code = KYMO_OP_END;
+        __builtin_prefetch(word + PREFETCH_WORDS); /* it is in another core's cache */
+        if (G_UNLIKELY(record & (TYPE_MASK - KYMO_RECORD_CLOSE_) || ticks < last || ticks > most))
             break;
-        ops[i] = code;
-        steps[i] = step;
+        if (record & KYMO_RECORD_END_) {
+            if (G_UNLIKELY(top->key != key))
+                break;
+            top--;
+        } else {
+            code = codes[(record & TAG_MASK) >> KYMO_TYPE_BITS_];
+            if (G_UNLIKELY(code == 0))
+                break;
+            /* Most blocks have no children, and need no frame. */
+            guint64 next = word + 1 < end ? __atomic_load_n(word + 1, __ATOMIC_RELAXED) : 0;
+            gint64 end_ticks = (gint64)(next >> KYMO_TAG_BITS_);
+            if ((next & TAG_MASK) == key + 1 && G_LIKELY(end_ticks >= ticks && end_ticks <= most)) {
+                *op++ = code;
+                *step++ = ticks - last;
+                word++;
+                last = ticks;
+                ticks = end_ticks;
+                code = KYMO_OP_END;
+            } else {
+                *++top = (KymoOpenFrame){key, next_block};
+            }
+            next_block++;
+        }
+        *op++ = code;
+        *step++ = ticks - last;
+        word++;
         last = ticks;
-        top[1].key = key;
-        top[1].block = next_block;
-        next_block += 1 - ends;
-        top += 1 - 2 * (gint64)ends;
     }
-    draft->n_ops += count + i;
+    draft->n_ops += word - first;
     nesting->depth = top - nesting->frames;
     nesting->n_blocks = next_block;
     nesting->last_ticks = base + last;
-    return words + i;
+    return word;
 }
 
 /* Returns the step to ticks, after starting a new page if this one has no room for it. */
