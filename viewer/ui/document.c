@@ -1,5 +1,6 @@
 #include "viewer/ui/document.h"
 
+#include "schema/cursors.h"
 #include "viewer/analysis/facts.h"
 
 #define OPEN_ATTEMPTS 5
@@ -74,6 +75,55 @@ void kymo_document_set_hidden(KymoDocument *self, const guint32 *ids, gsize n_id
     g_signal_emit_by_name(self, "hidden-changed");
 }
 
+void kymo_document_highlight(KymoDocument *self, guint32 name_id)
+{
+    if (name_id == self->highlight)
+        return;
+    self->highlight = name_id;
+    g_signal_emit_by_name(self, "highlight-changed");
+}
+
+static gboolean read_block(gpointer job, KymoTrace *trace, GCancellable *cancellable,
+                           GError **error)
+{
+    KymoBlock *block = job;
+    g_autoptr(KymoBlockCursor) cursor =
+        kymo_block_cursor_new_for_ordinals(trace, block->thread, block->ordinal, block->ordinal);
+    const KymoBlock *found = kymo_block_cursor_next(cursor, error);
+    if (found != NULL)
+        *block = *found;
+    else if (*error == NULL)
+        g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s: that block is not in the trace",
+                    kymo_trace_get_info(trace)->path);
+    return found != NULL;
+}
+
+static void reveal_read_block(gpointer job, gpointer listener)
+{
+    const KymoBlock *block = job;
+    KymoDocument *self = listener;
+    if (self->hidden[block->descriptor])
+        kymo_document_set_hidden(self, &block->descriptor, 1, FALSE);
+    g_signal_emit_by_name(self, "timeline-wanted");
+    kymo_document_select_block(self, block);
+    g_signal_emit_by_name(self, "reveal-block");
+}
+
+void kymo_document_reveal_block(KymoDocument *self, guint32 thread, gint64 ordinal)
+{
+    static const KymoJobOps ops = {read_block, reveal_read_block, g_free};
+    KymoBlock block = {.thread = thread, .ordinal = ordinal};
+    kymo_worker_submit(self->workers[KYMO_WORKER_DETAILS], &ops, g_memdup2(&block, sizeof block),
+                       self);
+}
+
+void kymo_document_reveal_range(KymoDocument *self, KymoRange range)
+{
+    g_signal_emit_by_name(self, "timeline-wanted");
+    kymo_document_select_range(self, range);
+    g_signal_emit_by_name(self, "reveal-range");
+}
+
 static void kymo_document_finalize(GObject *object)
 {
     KymoDocument *self = KYMO_DOCUMENT(object);
@@ -89,7 +139,9 @@ static void kymo_document_finalize(GObject *object)
 
 static void kymo_document_class_init(KymoDocumentClass *class)
 {
-    static const char *const changes[] = {"range-changed", "block-changed", "hidden-changed"};
+    static const char *const changes[] = {"range-changed",     "block-changed",   "hidden-changed",
+                                          "highlight-changed", "timeline-wanted", "reveal-block",
+                                          "reveal-range"};
     G_OBJECT_CLASS(class)->finalize = kymo_document_finalize;
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++)
         g_signal_new(changes[i], KYMO_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,

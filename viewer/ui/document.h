@@ -1,5 +1,7 @@
 /* An open trace, and the state that all its views share. Signals: "range-changed",
- * "block-changed", "hidden-changed", and "failed" with the message of a query that failed. */
+ * "block-changed", "highlight-changed", "hidden-changed", and "failed" with the message of a query
+ * that failed. To reveal something it emits "timeline-wanted", then "reveal-block" or
+ * "reveal-range". */
 #pragma once
 
 #include "viewer/draw/timeline.h"
@@ -24,9 +26,10 @@ struct _KymoDocument {
     GStrv warnings;
     KymoWorker *workers[KYMO_WORKER_COUNT];
 
-    KymoRange range;  /* selected, unless it is empty */
-    KymoBlock *block; /* selected, or NULL; without its text */
-    guint8 *hidden;   /* by descriptor id */
+    KymoRange range;   /* selected, unless it is empty */
+    KymoBlock *block;  /* selected, or NULL; without its text */
+    guint32 highlight; /* the name_id whose blocks stand out, or 0 */
+    guint8 *hidden;    /* by descriptor id */
 };
 
 /* Reads the file, so call it off the main thread. */
@@ -40,3 +43,9 @@ static inline gboolean kymo_document_has_range(const KymoDocument *self)
 void kymo_document_select_range(KymoDocument *self, KymoRange range);
 void kymo_document_select_block(KymoDocument *self, const KymoBlock *block);
 void kymo_document_set_hidden(KymoDocument *self, const guint32 *ids, gsize n_ids, gboolean hidden);
+void kymo_document_highlight(KymoDocument *self, guint32 name_id);
+
+/* These select their subject, switch to the timeline and fit it there. The block is read first, off
+ * the main thread, and is shown again if it was hidden. */
+void kymo_document_reveal_block(KymoDocument *self, guint32 thread, gint64 ordinal);
+void kymo_document_reveal_range(KymoDocument *self, KymoRange range);

@@ -207,6 +207,17 @@ static void on_click(KymoTimelinePage *self, int n_presses, double x, double y)
     kymo_details_pane_show(self->details, description);
 }
 
+static void on_reveal(KymoTimelinePage *self)
+{
+    fit(self, self->document->range.from_ns, self->document->range.to_ns);
+}
+
+static void on_reveal_block(KymoTimelinePage *self)
+{
+    const KymoBlock *block = self->document->block;
+    fit(self, block->start_ns, block->end_ns);
+}
+
 static GdkModifierType modifiers_of(gpointer controller)
 {
     return gtk_event_controller_get_current_event_state(controller);
@@ -388,6 +399,8 @@ GtkWidget *kymo_timeline_page_new(KymoDocument *document)
     on_hidden_changed(self);
     kymo_listen_to(document, "hidden-changed", on_hidden_changed, self);
     kymo_listen_to(document, "block-changed", on_block_changed, self);
+    kymo_listen_to(document, "reveal-range", on_reveal, self);
+    kymo_listen_to(document, "reveal-block", on_reveal_block, self);
     kymo_listen_to(document, "range-changed", gtk_widget_queue_draw, self->canvas);
     return GTK_WIDGET(self);
 }

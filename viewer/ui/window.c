@@ -88,6 +88,15 @@ static void show_warnings(KymoWindow *self, const KymoDocument *document)
     show_banner(self, "caution", text->str);
 }
 
+/* AdwViewStack leaves the pages that it does not show in a screen reader's view. */
+static void hide_other_pages(KymoWindow *self)
+{
+    for (GtkWidget *bin = gtk_widget_get_first_child(GTK_WIDGET(self->pages)); bin != NULL;
+         bin = gtk_widget_get_next_sibling(bin))
+        gtk_accessible_update_state(GTK_ACCESSIBLE(bin), GTK_ACCESSIBLE_STATE_HIDDEN,
+                                    bin != adw_view_stack_get_visible_child(self->pages), -1);
+}
+
 static void show_page(KymoWindow *self)
 {
     const char *name = self->n_runs > 0 ? adw_view_stack_get_visible_child_name(self->pages) : NULL;
@@ -95,6 +104,7 @@ static void show_page(KymoWindow *self)
         return;
     Run *run = &self->runs[self->shown_run];
     gboolean compares = g_str_equal(name, "compare");
+    hide_other_pages(self);
     gtk_widget_set_sensitive(self->run_switch, !compares);
     show_warnings(self, compares ? NULL : run->document);
     for (gsize i = 0; i < G_N_ELEMENTS(page_kinds); i++) {
@@ -152,6 +162,11 @@ static void load_comparison(KymoWindow *self)
     kymo_listen_to(new, "hidden-changed", hide_in_comparison, page);
 }
 
+static void show_timeline(KymoWindow *self)
+{
+    adw_view_stack_set_visible_child_name(self->pages, "timeline");
+}
+
 static void show_documents(KymoWindow *self, const GPtrArray *documents)
 {
     gboolean compares = documents->len == MAX_RUNS;
@@ -163,6 +178,7 @@ static void show_documents(KymoWindow *self, const GPtrArray *documents)
     for (guint i = 0; i < documents->len; i++) {
         self->runs[self->n_runs++].document = g_object_ref(documents->pdata[i]);
         kymo_listen_to(documents->pdata[i], "failed", show_failure, self);
+        kymo_listen_to(documents->pdata[i], "timeline-wanted", show_timeline, self);
     }
     adw_bin_set_child(self->compare_bin, compares ? kymo_compare_page_new() : NULL);
     if (compares)
