@@ -36,7 +36,12 @@ executable('verdict-workloads', 'bench/verdict-workloads.c', dependencies: kymo_
 
 if has_viewer
   built_programs += {'kymo-viewer': kymo_viewer}
-  suites += {'window': {'dependencies': [dependency('gio-2.0'), dependency('cairo-xlib'), dependency('x11')]}}
+  # What a suite needs for tests/support/desktop.h.
+  desktop_suite = {
+    'sources': files('support/accessibility.c', 'support/desktop.c'),
+    'dependencies': [dependency('cairo-xlib'), dependency('x11')],
+  }
+  suites += {'window': desktop_suite}
 endif
 
 foreach name : traced_programs

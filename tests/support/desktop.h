@@ -1,0 +1,68 @@
+/* The real viewer on an X server of its own. Input is real, through xdotool. What the window shows
+ * is read from its pixels, or from its accessibility tree on a private bus. */
+#pragma once
+
+#include <X11/Xlib.h>
+#include <gio/gio.h>
+
+#include "tests/picture.h"
+#include "tests/support/support.h"
+
+/* Zero it first, as a GTest fixture is. */
+typedef struct {
+    GSubprocess *server, *bus, *viewer;
+    Display *display;
+    GDBusConnection *accessibility;
+    char *setting; /* DISPLAY=... */
+    int width, height;
+} KymoDesktop;
+
+#define KYMO_PATIENCE_US (30 * G_USEC_PER_SEC)
+
+#define KYMO_AWAIT(condition)                                                                      \
+    for (gint64 end_us = g_get_monotonic_time() + KYMO_PATIENCE_US; !(condition); g_usleep(30000)) \
+        if (g_get_monotonic_time() > end_us)                                                       \
+    g_error("%s: never saw %s", G_STRLOC, #condition)
+
+/* FALSE, with the test skipped and server left NULL, if a tool is not installed. */
+gboolean kymo_desktop_start(KymoDesktop *desktop, int width, int height);
+
+/* Starts 'kymo view' in the case's folder, and gives it the keyboard once the last trace is open.
+ * Without traces, starts the bare viewer. */
+void kymo_desktop_view(KymoDesktop *desktop, const char *const *traces);
+
+/* Closes the viewer by its shortcut, and checks that it ends well. */
+void kymo_desktop_close_viewer(KymoDesktop *desktop);
+void kymo_desktop_tear_down(KymoDesktop *desktop, gconstpointer unused);
+
+/* Starts another X client in the case's folder. It ends with the test. (transfer full) */
+GSubprocess *kymo_desktop_launch(KymoDesktop *desktop, const char *const *argv);
+
+#define kymo_xdotool(desktop, ...) \
+    g_free(kymo_test_output(KYMO_WORDS("xdotool", __VA_ARGS__), KYMO_WORDS((desktop)->setting)))
+
+void kymo_desktop_point_at(KymoDesktop *desktop, int x, int y);
+void kymo_desktop_drag(KymoDesktop *desktop, const char *button, int x, int y, int to_x, int to_y);
+
+/* Gives the keyboard to the window whose title matches a regular expression. */
+void kymo_desktop_focus(KymoDesktop *desktop, const char *title);
+
+/* The box around all pixels of a colour; its width is 0 if there are none. */
+cairo_rectangle_int_t kymo_desktop_see(KymoDesktop *desktop, guint32 color);
+
+/* (transfer full) */
+cairo_surface_t *kymo_desktop_screenshot(KymoDesktop *desktop);
+
+/* Below, role is NULL or an AT-SPI role such as "label" or "button", and pattern is a glob for
+ * a widget's accessible name or description. Boxes are in the widget's own window. */
+gboolean kymo_desktop_shows(KymoDesktop *desktop, const char *role, const char *pattern);
+
+/* Waits for the first such widget. If none comes, it fails with a listing of the tree. */
+cairo_rectangle_int_t kymo_desktop_await(KymoDesktop *desktop, const char *role,
+                                         const char *pattern);
+
+/* Waits for it, then clicks its middle. */
+void kymo_desktop_click(KymoDesktop *desktop, const char *role, const char *pattern);
+
+/* A line for each widget that has a name: "role: name", then " (description)". (transfer full) */
+char *kymo_desktop_read(KymoDesktop *desktop);
