@@ -11,6 +11,7 @@ analysis_sources = files(
   'flags.c',
   'names.c',
   'save.c',
+  'sheet.c',
   'timeline.c',
   'units.c',
 )

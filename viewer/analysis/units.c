@@ -52,3 +52,11 @@ char *kymo_format_size(double bytes)
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", NULL};
     return format_scaled(bytes, 1024, units);
 }
+
+char *kymo_format_share(double share)
+{
+    if (share > 0 && share < 0.0005)
+        return g_strdup("<0.1%");
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_strconcat(g_ascii_formatd(number, sizeof number, "%.1f", 100 * share), "%", NULL);
+}

@@ -14,3 +14,6 @@ char *kymo_format_quantity(gint64 count, const char *singular, const char *plura
 
 /* "512 B", "1.50 MiB" */
 char *kymo_format_size(double bytes);
+
+/* "12.5%" for 0.125; "<0.1%" for what is small but not nothing. */
+char *kymo_format_share(double share);

@@ -1,15 +1,12 @@
-#include <cairo-svg.h>
-
-#include "viewer/analysis/save.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/warnings.h"
 #include "viewer/draw/compare.h"
 #include "viewer/draw/flame.h"
+#include "viewer/draw/picture.h"
 #include "viewer/draw/timeline.h"
 
 #define MIN_WIDTH_PX 200
 #define MIN_HEIGHT_PX 60
-#define MAX_SIDE_PX 16384
 #define DEFAULT_WIDTH_PX 1600
 #define MAX_FITTED_HEIGHT_PX 2000
 
@@ -19,56 +16,15 @@ static gboolean dark_option;
 typedef struct {
     const KymoTheme *theme;
     int width, height; /* the height is 0 until it is given or fitted */
-    gboolean is_svg;
-    GByteArray *bytes;
-    cairo_t *cr;
+    KymoPicture *file;
 } Picture;
-
-static void picture_clear(Picture *picture)
-{
-    g_clear_pointer(&picture->cr, cairo_destroy);
-    g_byte_array_unref(picture->bytes);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Picture, picture_clear)
-
-static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsigned length)
-{
-    g_byte_array_append(bytes, data, length);
-    return CAIRO_STATUS_SUCCESS;
-}
 
 /* Unless --size was given, the picture gets the height that its content wants. */
 static cairo_t *begin_picture(Picture *picture, double wanted_height)
 {
     if (picture->height == 0)
         picture->height = (int)CLAMP(wanted_height, 2 * MIN_HEIGHT_PX, MAX_FITTED_HEIGHT_PX);
-    cairo_surface_t *surface =
-        picture->is_svg
-            ? cairo_svg_surface_create_for_stream(append_bytes, picture->bytes, picture->width,
-                                                  picture->height)
-            : cairo_image_surface_create(CAIRO_FORMAT_RGB24, picture->width, picture->height);
-    if (picture->is_svg)
-        cairo_svg_surface_set_document_unit(surface, CAIRO_SVG_UNIT_PX);
-    picture->cr = cairo_create(surface);
-    cairo_surface_destroy(surface);
-    return picture->cr;
-}
-
-static gboolean save_picture(Picture *picture, const char *path, GError **error)
-{
-    cairo_surface_t *surface = cairo_get_target(picture->cr);
-    cairo_status_t status = cairo_status(picture->cr);
-    if (status == CAIRO_STATUS_SUCCESS && !picture->is_svg)
-        status = cairo_surface_write_to_png_stream(surface, append_bytes, picture->bytes);
-    cairo_surface_finish(surface);
-    if (status == CAIRO_STATUS_SUCCESS)
-        status = cairo_surface_status(surface);
-    if (status == CAIRO_STATUS_SUCCESS)
-        return kymo_save_file(path, picture->bytes->data, picture->bytes->len, error);
-    g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s: %s", path,
-                cairo_status_to_string(status));
-    return FALSE;
+    return kymo_picture_begin(picture->file, picture->width, picture->height);
 }
 
 static gboolean refuse(GError **error, const char *subject, const char *cause)
@@ -161,11 +117,13 @@ static gboolean parse_size(const char *text, Picture *picture, GError **error)
     g_auto(GStrv) sides = g_strsplit(text, "x", 2);
     gint64 width, height;
     if (g_strv_length(sides) != 2 ||
-        !g_ascii_string_to_signed(sides[0], 10, MIN_WIDTH_PX, MAX_SIDE_PX, &width, NULL) ||
-        !g_ascii_string_to_signed(sides[1], 10, MIN_HEIGHT_PX, MAX_SIDE_PX, &height, NULL)) {
+        !g_ascii_string_to_signed(sides[0], 10, MIN_WIDTH_PX, KYMO_PICTURE_MAX_SIDE_PX, &width,
+                                  NULL) ||
+        !g_ascii_string_to_signed(sides[1], 10, MIN_HEIGHT_PX, KYMO_PICTURE_MAX_SIDE_PX, &height,
+                                  NULL)) {
         g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED,
                     "--size %s: give WIDTHxHEIGHT, from %dx%d to %dx%d", text, MIN_WIDTH_PX,
-                    MIN_HEIGHT_PX, MAX_SIDE_PX, MAX_SIDE_PX);
+                    MIN_HEIGHT_PX, KYMO_PICTURE_MAX_SIDE_PX, KYMO_PICTURE_MAX_SIDE_PX);
         return FALSE;
     }
     picture->width = (int)width;
@@ -177,13 +135,10 @@ static gboolean render(const KymoArguments *arguments, GError **error)
 {
     if (output_option == NULL)
         return refuse(error, "render", "name the picture with -o FILE.png or -o FILE.svg");
-    g_autofree char *lower_case = g_ascii_strdown(output_option, -1);
-    g_auto(Picture) picture = {.theme = kymo_theme_get(dark_option),
-                               .width = DEFAULT_WIDTH_PX,
-                               .is_svg = g_str_has_suffix(lower_case, ".svg"),
-                               .bytes = g_byte_array_new()};
-    if (!picture.is_svg && !g_str_has_suffix(lower_case, ".png"))
-        return refuse(error, output_option, "a picture's name must end in .png or .svg");
+    g_autoptr(KymoPicture) file = kymo_picture_new(output_option, 1, error);
+    if (file == NULL)
+        return FALSE;
+    Picture picture = {kymo_theme_get(dark_option), DEFAULT_WIDTH_PX, 0, file};
     if (size_option != NULL && !parse_size(size_option, &picture, error))
         return FALSE;
     const char *name = view_option                 ? view_option
@@ -191,8 +146,7 @@ static gboolean render(const KymoArguments *arguments, GError **error)
                                                    : "timeline";
     for (gsize i = 0; i < G_N_ELEMENTS(views); i++) {
         if (g_str_equal(name, views[i].name))
-            return views[i].render(arguments, &picture, error) &&
-                   save_picture(&picture, output_option, error);
+            return views[i].render(arguments, &picture, error) && kymo_picture_save(file, error);
     }
     return refuse(error, name, "--view takes timeline, flame or compare");
 }

@@ -7,6 +7,7 @@ draw_sources = files(
   'compare.c',
   'flame.c',
   'labels.c',
+  'picture.c',
   'pixels.c',
   'theme.c',
   'timeline-counter.c',

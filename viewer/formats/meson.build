@@ -4,5 +4,5 @@ formats_sources = files(
   'numbers.c',
 )
 
-formats_lib = static_library('kymo-formats', formats_sources, dependencies: schema_dep)
-formats_dep = declare_dependency(link_with: formats_lib, dependencies: schema_dep)
+formats_lib = static_library('kymo-formats', formats_sources, dependencies: analysis_dep)
+formats_dep = declare_dependency(link_with: formats_lib, dependencies: analysis_dep)

@@ -5,17 +5,22 @@ ui_resources = import('gnome').compile_resources(
 )
 
 ui_sources = files(
+  'activity.c',
   'canvas.c',
   'compare-page.c',
   'compare-pane.c',
+  'data-table.c',
   'description.c',
   'descriptors-page.c',
   'details-pane.c',
   'document.c',
   'environment-page.c',
+  'export.c',
   'flame-page.c',
+  'listing.c',
   'main.c',
   'rows.c',
+  'table-cells.c',
   'timeline-page.c',
   'window.c',
   'worker.c',
@@ -24,6 +29,6 @@ ui_sources = files(
 kymo_viewer = executable(
   'kymo-viewer',
   [ui_sources, ui_resources],
-  dependencies: [draw_dep, gtk_dep, adwaita_dep],
+  dependencies: [draw_dep, formats_dep, gtk_dep, adwaita_dep],
   install: true,
 )

@@ -2,6 +2,7 @@
 <gresources>
   <gresource prefix="/org/kymo/Viewer">
     <file>compare-page.ui</file>
+    <file>data-table.ui</file>
     <file>descriptors-page.ui</file>
     <file>details-pane.ui</file>
     <file>environment-page.ui</file>

@@ -5,6 +5,7 @@
 #include "viewer/ui/compare-page.h"
 #include "viewer/ui/descriptors-page.h"
 #include "viewer/ui/environment-page.h"
+#include "viewer/ui/export.h"
 #include "viewer/ui/flame-page.h"
 #include "viewer/ui/template.h"
 #include "viewer/ui/timeline-page.h"
@@ -317,6 +318,17 @@ static void act_save_flags(GSimpleAction *action, GVariant *parameter, gpointer 
     choose_file(self, "Save Flags", GTK_FILE_CHOOSER_ACTION_SAVE, on_flags_chosen);
 }
 
+static void act_toast(GSimpleAction *action, GVariant *text, gpointer data)
+{
+    g_autofree char *markup = g_markup_escape_text(g_variant_get_string(text, NULL), -1);
+    adw_toast_overlay_add_toast(KYMO_WINDOW(data)->toasts, adw_toast_new(markup));
+}
+
+static void act_fail(GSimpleAction *action, GVariant *text, gpointer self)
+{
+    show_failure(self, g_variant_get_string(text, NULL));
+}
+
 static void act_page(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
     KymoWindow *self = data;
@@ -368,11 +380,14 @@ static void kymo_window_init(KymoWindow *self)
         {.name = "open", .activate = act_open},
         {.name = "compare", .activate = act_compare},
         {.name = "save-flags", .activate = act_save_flags},
+        {.name = "toast", .activate = act_toast, .parameter_type = "s"},
+        {.name = "fail", .activate = act_fail, .parameter_type = "s"},
         {.name = "page", .activate = act_page, .parameter_type = "s"},
         {.name = "run", .parameter_type = "i", .state = "0", .change_state = change_run},
     };
     gtk_widget_init_template(GTK_WIDGET(self));
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
+    kymo_export_add_actions(GTK_APPLICATION_WINDOW(self));
     g_simple_action_set_enabled(find_action(self, "compare"), FALSE);
     g_simple_action_set_enabled(find_action(self, "save-flags"), FALSE);
     GtkDropTarget *target = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);

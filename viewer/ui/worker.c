@@ -1,5 +1,8 @@
 #include "viewer/ui/worker.h"
 
+#define PROGRESS_KEY "kymo-progress"
+#define PROGRESS_STEPS 10000
+
 typedef struct {
     const KymoJobOps *ops;
     gpointer job, listener;
@@ -27,7 +30,7 @@ KymoWorker *kymo_worker_new(KymoTrace *trace, GObject *owner)
 void kymo_worker_free(KymoWorker *worker)
 {
     request_clear(&worker->waiting);
-    kymo_trace_free(worker->trace);
+    g_clear_pointer(&worker->trace, kymo_trace_free);
     g_free(worker);
 }
 
@@ -79,4 +82,19 @@ void kymo_worker_cancel(KymoWorker *worker)
 {
     request_clear(&worker->waiting);
     g_cancellable_cancel(worker->cancellable);
+}
+
+gboolean kymo_job_report(double fraction, gpointer cancellable)
+{
+    g_object_set_data(cancellable, PROGRESS_KEY, GINT_TO_POINTER((int)(fraction * PROGRESS_STEPS)));
+    return !g_cancellable_is_cancelled(cancellable);
+}
+
+gboolean kymo_worker_is_busy(const KymoWorker *worker, double *fraction)
+{
+    gboolean runs = worker->cancellable != NULL && !g_cancellable_is_cancelled(worker->cancellable);
+    int steps =
+        runs ? GPOINTER_TO_INT(g_object_get_data(G_OBJECT(worker->cancellable), PROGRESS_KEY)) : 0;
+    *fraction = (double)steps / PROGRESS_STEPS;
+    return runs || worker->waiting.ops != NULL;
 }

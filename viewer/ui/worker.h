@@ -26,3 +26,9 @@ void kymo_worker_submit(KymoWorker *worker, const KymoJobOps *ops, gpointer job,
 
 /* No job submitted so far will be heard of. */
 void kymo_worker_cancel(KymoWorker *worker);
+
+/* A KymoProgress for a running job, whose data is the cancellable that run was given. */
+gboolean kymo_job_report(double fraction, gpointer cancellable);
+
+/* Whether a job is still to be heard of. fraction is 0 until it has reported. */
+gboolean kymo_worker_is_busy(const KymoWorker *worker, double *fraction);
