@@ -1,6 +1,7 @@
 #include "schema/destination.h"
 
 #include "schema/database.h"
+#include "schema/local-folder.h"
 #include "schema/model.h"
 
 #include <errno.h>
@@ -9,10 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define RECORDING_SUFFIX KYMO_RECORDING_INFIX "XXXXXX"
+#define COPY_SUFFIX ".copying-XXXXXX"
 
 typedef enum {
     OCCUPANT_NONE,
@@ -85,9 +88,9 @@ char *kymo_destination_resolve(const char *path, GError **error)
     return g_steal_pointer(&resolved);
 }
 
-char *kymo_destination_make_recording(const char *output, int *lock, GError **error)
+static char *make_beside(const char *output, const char *suffix, int *lock, GError **error)
 {
-    g_autofree char *path = g_strconcat(output, RECORDING_SUFFIX, NULL);
+    g_autofree char *path = g_strconcat(output, suffix, NULL);
     int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0666);
     if (fd < 0) {
         kymo_fail_with_errno(error, output, errno);
@@ -98,6 +101,24 @@ char *kymo_destination_make_recording(const char *output, int *lock, GError **er
     else
         close(fd);
     return g_steal_pointer(&path);
+}
+
+char *kymo_destination_make_beside(const char *output, GError **error)
+{
+    return make_beside(output, COPY_SUFFIX, NULL, error);
+}
+
+char *kymo_destination_make_recording(const char *output, int *lock, GError **error)
+{
+    if (!kymo_needs_local_folder(output))
+        return make_beside(output, RECORDING_SUFFIX, lock, error);
+    /* An output that cannot be written must be known now, and not after the run. */
+    g_autofree char *trial = kymo_destination_make_beside(output, error);
+    if (trial == NULL)
+        return NULL;
+    unlink(trial);
+    g_autofree char *local = kymo_local_name(output);
+    return kymo_make_local_folder(error) ? make_beside(local, RECORDING_SUFFIX, lock, error) : NULL;
 }
 
 int kymo_destination_lock_recording(const char *recording, GError **error)
@@ -133,7 +154,7 @@ static char *name_for_old(const char *output)
     return old;
 }
 
-gboolean kymo_destination_publish(const char *recording, const char *output, GError **error)
+static gboolean rename_into_place(const char *recording, const char *output, GError **error)
 {
     /* Another run may be doing the same, so the last step must replace nothing. */
     for (;;) {
@@ -152,6 +173,38 @@ gboolean kymo_destination_publish(const char *recording, const char *output, GEr
         if (errno != EEXIST)
             return kymo_fail_with_errno(error, output, errno);
     }
+}
+
+/* Returns an errno. The copy is on the server's disk before the original may go. */
+static int copy_contents(const char *path, int to)
+{
+    int from = open(path, O_RDONLY | O_CLOEXEC);
+    if (from < 0)
+        return errno;
+    ssize_t sent;
+    do
+        sent = sendfile(to, from, NULL, 1 << 30);
+    while (sent > 0);
+    int cause = sent < 0 || fsync(to) != 0 ? errno : 0;
+    close(from);
+    return cause;
+}
+
+gboolean kymo_destination_publish(const char *recording, const char *output, GError **error)
+{
+    g_autofree char *from = g_path_get_dirname(recording), *to = g_path_get_dirname(output);
+    if (g_str_equal(from, to))
+        return rename_into_place(recording, output, error);
+    int fd;
+    g_autofree char *copy = make_beside(output, COPY_SUFFIX, &fd, error);
+    if (copy == NULL)
+        return FALSE;
+    int cause = copy_contents(recording, fd);
+    close(fd);
+    gboolean done = cause == 0 ? rename_into_place(copy, output, error)
+                               : kymo_fail_with_errno(error, output, cause);
+    unlink(done ? recording : copy);
+    return done;
 }
 
 void kymo_destination_remove_log(const char *recording)

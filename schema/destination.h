@@ -1,5 +1,5 @@
 /* Where a new trace goes. It is written as FILE.recording-XXXXXX and renamed when it is finished,
- * so that nothing is harmed before then. */
+ * so that nothing is harmed before then. For a network folder it is written locally and copied. */
 #pragma once
 
 #include <glib.h>
@@ -16,6 +16,10 @@ char *kymo_destination_resolve(const char *path, GError **error);
  * file's lock, which says that the recording is in use. (transfer full) */
 char *kymo_destination_make_recording(const char *output, int *lock, GError **error);
 
+/* Makes an empty file in output's own folder, for a copy that will take its name. (transfer full)
+ */
+char *kymo_destination_make_beside(const char *output, GError **error);
+
 /* The lock of an existing recording, or -1: with G_FILE_ERROR_AGAIN if it is in use. Keep it open
  * for as long as SQLite has the file open, since closing it drops SQLite's locks too. */
 int kymo_destination_lock_recording(const char *recording, GError **error);
@@ -23,7 +27,7 @@ int kymo_destination_lock_recording(const char *recording, GError **error);
 /* The name that a recording was made for, or NULL if it is not named like one. (transfer full) */
 char *kymo_destination_of_recording(const char *recording);
 
-/* Renames a sealed recording. A trace that is in the way becomes FILE.old. */
+/* Moves a sealed recording. A trace that is in the way becomes FILE.old. */
 gboolean kymo_destination_publish(const char *recording, const char *output, GError **error);
 
 void kymo_destination_remove_recording(const char *recording);

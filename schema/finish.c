@@ -132,7 +132,7 @@ static gboolean leave_wal(sqlite3 *db, GError **error)
 /* A reader that has the recording open keeps it in WAL mode, so a copy takes its place. */
 static gboolean seal_copy(sqlite3 *db, const char *path, GError **error)
 {
-    g_autofree char *copy_path = kymo_destination_make_recording(path, NULL, error);
+    g_autofree char *copy_path = kymo_destination_make_beside(path, error);
     if (copy_path == NULL)
         return FALSE;
     gboolean done = kymo_copy_database(db, copy_path, error);

@@ -25,6 +25,7 @@ writer_sources = files(
   'draft.c',
   'finish.c',
   'flight.c',
+    'local-folder.c',
   'pyramid.c',
   'quantity.c',
   'thread-writer.c',

@@ -2,6 +2,7 @@
 
 #include "schema/destination.h"
 #include "schema/finish.h"
+#include "schema/local-folder.h"
 #include "schema/trace.h"
 #include "sdk/recorder/drain.h"
 
@@ -123,10 +124,8 @@ static int compare_ages(gconstpointer a, gconstpointer b)
     return (first.st_mtime > second.st_mtime) - (first.st_mtime < second.st_mtime);
 }
 
-/* The oldest first. */
-static GPtrArray *find_recordings(const char *output)
+static void add_recordings(const char *output, GPtrArray *found)
 {
-    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *folder = g_path_get_dirname(output);
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
@@ -135,6 +134,16 @@ static GPtrArray *find_recordings(const char *output)
         if (g_strcmp0(its_output, output) == 0)
             g_ptr_array_add(found, g_steal_pointer(&path));
     }
+}
+
+/* The oldest first. */
+static GPtrArray *find_recordings(const char *output)
+{
+    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *local = kymo_local_name(output);
+    add_recordings(output, found);
+    if (kymo_needs_local_folder(output) && kymo_make_local_folder(NULL))
+        add_recordings(local, found);
     g_ptr_array_sort(found, compare_ages);
     return found;
 }
@@ -165,7 +174,8 @@ gboolean kymo_recover(const char *path, GError **error)
      */
     gboolean done = TRUE;
     for (guint i = 0; i < recordings->len; i++) {
-        g_autofree char *older = g_strconcat(recordings->pdata[i], ".kymo", NULL);
+        g_autofree char *older =
+            g_strconcat(real, g_strrstr(recordings->pdata[i], KYMO_RECORDING_INFIX), ".kymo", NULL);
         done &= recover_one(recordings->pdata[i], i + 1 < recordings->len ? older : real,
                             done ? error : NULL);
     }
