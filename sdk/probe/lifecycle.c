@@ -27,6 +27,10 @@ static _Atomic int users;        /* threads between kymo_session_get() and _put(
 static _Atomic uint32_t exiting; /* the tid of the thread that is in exit() */
 static bool is_owner;
 
+/* Where a program holds several copies of the probe, the loader may bind them all to one copy's
+ * variables. This one is bound with those, and tells the other copies to stay out of the way. */
+KYMO_API const void *kymo_bound_copy_ = &session;
+
 /* Threads that outlive exit() would finish blocks that the trace can no longer take, and would run
  * on in a half-destroyed program while it is written. They stop here until the process ends. */
 static void park_during_exit(void)
@@ -217,7 +221,8 @@ static void in_forked_child(void)
 
 __attribute__((constructor(101))) void kymo_initialise(void)
 {
-    if (atomic_load(&initialised) || atomic_exchange(&initialised, true))
+    if (atomic_load(&initialised) || atomic_exchange(&initialised, true) ||
+        kymo_bound_copy_ != &session)
         return;
     IN_CONTROL;
     kymo_remember_stderr();
@@ -240,8 +245,11 @@ static void leave_at_exit(int status, void *unused)
     if (!atomic_load(&recording) || session.member->pid != getpid())
         return;
     atomic_store(&exiting, gettid());
-    kymo_facts_send_modules();
-    kymo_thread_send_system_name();
+    /* A signal handler that calls exit() may have interrupted a record. */
+    if (!(kymo_thread_.state & KYMO_BUSY_)) {
+        kymo_facts_send_modules();
+        kymo_thread_send_system_name();
+    }
     session.member->ended_pid = getpid();
     session.member->wait_status = W_EXITCODE(status & 0xff, 0);
     /* The end of PID 1 is the end of every other process, the recorder too. */

@@ -98,7 +98,7 @@ KymoChunk *kymo_session_claim(const KymoSession *session, KymoChunkSize *size, b
             atomic_store(&spool->starving, 1);
             kymo_ring(spool);
         }
-        if (!may_wait || atomic_load(&spool->exhausted))
+        if (!may_wait || (*size == KYMO_SMALL && atomic_load(&spool->exhausted)))
             return NULL;
         atomic_store(&spool->has_waited, 1);
         kymo_futex_wait(&spool->releases, releases, LIFE_CHECK_MS);

@@ -197,6 +197,9 @@ static void note_request(KymoClient *client)
 {
     const KymoMember *member = client->member;
     client->request = atomic_load(&client->member->request);
+    /* The end of another namespace's PID 1 is not the recorder's. */
+    if (client->request == KYMO_REQUEST_FINISH && !client->is_watched)
+        client->request = KYMO_REQUEST_LEAVE;
     if (client->request != KYMO_REQUEST_LEAVE && client->request != KYMO_REQUEST_FINISH)
         return;
     char *ending = member->ended_pid != 0 ? kymo_describe_wait_status(member->wait_status)

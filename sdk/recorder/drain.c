@@ -304,7 +304,8 @@ static void write_ending(KymoDrain *drain, KymoClient *client)
         return;
     }
     kymo_tracks_close_process(drain->intake.tracks, client->process, drain->workers[0].draft);
-    KYMO_WRITE(writer, "UPDATE processes SET end_ts = max(ts, ?), ending = ? WHERE id = ?",
+    KYMO_WRITE(writer,
+               "UPDATE processes SET end_ts = max(ts, ?), ending = ifnull(?, ending) WHERE id = ?",
                KYMO_INT(since_origin(drain, client->end_ns)), KYMO_STRING(client->ending),
                KYMO_INT(client->process));
     save_client(drain, client);

@@ -317,6 +317,7 @@ static void finish(KymoRecording *self)
     gint64 end_ns = kymo_clock_now(&self->clock);
     atomic_store(&shared->state, KYMO_SPOOL_FINISHING);
     kymo_spool_file_wake_waiters(self->spool, TRUE);
+    kymo_clients_observe(self->clients); /* one may have joined at the last moment */
     kymo_clients_end_all(self->clients, "stopped", kymo_monotonic_ns());
     write_round(self, TRUE);
     kymo_reserve_release(&self->reserve, self->writer);

@@ -75,6 +75,19 @@ static gboolean complete_from(const char *recording, KymoSpoolFile *spool, GErro
     return TRUE;
 }
 
+/* Every recorder that starts holds the lock for a moment, to see whether the spool is abandoned. */
+static KymoSpoolFile *open_spool_patiently(const char *path, GError **error)
+{
+    enum { TRIES = 100, PAUSE_US = 10000 };
+    KymoSpoolFile *spool = kymo_spool_file_open(path, error);
+    for (int i = 0; i < TRIES && g_error_matches(*error, G_FILE_ERROR, G_FILE_ERROR_AGAIN); i++) {
+        g_clear_error(error);
+        g_usleep(PAUSE_US);
+        spool = kymo_spool_file_open(path, error);
+    }
+    return spool;
+}
+
 /* Sets *spool to NULL if it is gone, or belongs to another recording: this one may be a copy. */
 static gboolean open_spool_of(const char *recording, KymoSpoolFile **spool, GError **error)
 {
@@ -87,7 +100,7 @@ static gboolean open_spool_of(const char *recording, KymoSpoolFile **spool, GErr
         return FALSE;
     const char *path = kymo_db_step(row, NULL) ? (const char *)sqlite3_column_text(row, 0) : NULL;
     g_autoptr(GError) failure = NULL;
-    g_autoptr(KymoSpoolFile) opened = path ? kymo_spool_file_open(path, &failure) : NULL;
+    g_autoptr(KymoSpoolFile) opened = path ? open_spool_patiently(path, &failure) : NULL;
     if (g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_ACCES)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return FALSE;

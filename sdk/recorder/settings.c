@@ -85,6 +85,8 @@ gboolean kymo_settings_load(KymoSettings *settings, GError **error)
         .never_wait = setting("KYMO_DROP") && !g_str_equal(setting("KYMO_DROP"), "0"),
         .avoid_counter = g_strcmp0(setting("KYMO_CLOCK"), "monotonic") == 0,
         .rules = g_string_new(NULL)};
+    if (setting("KYMO_CLOCK") != NULL && !settings->avoid_counter)
+        return kymo_refuse_value("KYMO_CLOCK", setting("KYMO_CLOCK"), "'monotonic'", error);
     if (!load_size("KYMO_BUFFER", "--buffer", &settings->buffer_bytes, error) ||
         !load_size("KYMO_FLIGHT", "--flight", &settings->flight_bytes, error))
         return FALSE;
