@@ -47,7 +47,10 @@ void kymo_fact_send(const KymoFact *fact)
     if (!kymo_thread_become_busy(&before))
         return;
     size_t wanted = (FIXED_BYTES + size + 7) / 8;
-    if (kymo_thread_reserve(&slot, (FIXED_BYTES + 7) / 8, wanted, KYMO_UNTIMED)) {
+    size_t least = (FIXED_BYTES + 7) / 8;
+    if (fact->type == KYMO_FACT_MODULE || fact->type == KYMO_FACT_SYSTEM_THREAD_NAME
+            ? kymo_thread_reserve_slowly(&slot, least, wanted, KYMO_UNASKED)
+            : kymo_thread_reserve(&slot, least, wanted, KYMO_UNTIMED)) {
         slot.room = slot.room < wanted ? slot.room : wanted;
         if (!kymo_fact_write(&slot, fact))
             kymo_count_loss(KYMO_LOSS_TEXT_CUT);

@@ -74,7 +74,8 @@ static bool fill_slot(const KymoSession *session, KymoSlot *slot, size_t words, 
     uint32_t end = timing == KYMO_TIMED_END ? chunk->capacity : usable_words(chunk->capacity);
     if (length + words > end)
         return false;
-    uint64_t ticks = timing == KYMO_UNTIMED ? 0 : kymo_session_ticks(session) - chunk->head.base;
+    bool is_timed = timing == KYMO_TIMED || timing == KYMO_TIMED_END;
+    uint64_t ticks = is_timed ? kymo_session_ticks(session) - chunk->head.base : 0;
     if (-ticks < MOST_SKEW_TICKS) /* the counters of two CPUs can be a little apart */
         ticks = 0;
     *slot = (KymoSlot){chunk, (uint64_t *)chunk + length, ticks, end - length};
@@ -194,7 +195,8 @@ static bool find_room(const KymoSession *session, KymoSlot *slot, size_t least, 
     if ((thread.unsaid_ends == 0 && fill_slot(session, slot, wanted, timing)) ||
         (move_to_new_chunk(session, wanted) && fill_slot(session, slot, least, timing)))
         return true;
-    count_no_room(session, timing);
+    if (timing != KYMO_UNASKED)
+        count_no_room(session, timing);
     return false;
 }
 

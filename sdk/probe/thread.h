@@ -11,7 +11,13 @@ typedef struct {
     size_t room;    /* in words */
 } KymoSlot;
 
-typedef enum { KYMO_UNTIMED, KYMO_TIMED, KYMO_TIMED_END } KymoTiming;
+typedef enum {
+    KYMO_UNTIMED,
+    KYMO_TIMED,
+    KYMO_TIMED_END,
+    KYMO_UNASKED, /* untimed, and the probe's own: not a loss to the program. Only for the slow path
+                   */
+} KymoTiming;
 
 /* The thread must be marked busy. Finds room for least words, and for wanted if it can; or counts
  * the record as lost and returns false. */
