@@ -21,6 +21,9 @@ enum {
     /* A spool starts with at most this part of the free space, so that many fit in a small one. */
     FIRST_SHARE = 128,
     NEVER_WAIT_SHARE = 4,
+    /* With less space than this, a run must have sent this much before it gets its whole buffer. */
+    TIGHT_BYTES = 256 << 20,
+    SHORT_RUN_BYTES = 4 << 20,
 };
 
 char *kymo_spool_prefix(void)
@@ -105,6 +108,7 @@ static int lay_out(KymoSpoolFile *file, const KymoSettings *settings)
     file->geometry = (KymoGeometry){
         CLAMP(buffer_bytes / KYMO_LARGE_BYTES, LEAST_LARGE, KYMO_MAX_LARGE), settings->rules->len};
     file->small_headroom = n_small / 2;
+    file->bytes_until_growth = free_bytes < TIGHT_BYTES ? SHORT_RUN_BYTES : 0;
     int cause =
         posix_fallocate(file->fd, 0, (off_t)kymo_chunk_offset(file->geometry, KYMO_LARGE, 0));
     cause = cause ? cause : map(file);
@@ -219,6 +223,7 @@ void kymo_spool_file_release(KymoSpoolFile *file, KymoChunkRef ref)
     kymo_spool_file_give_back(file, ref);
     atomic_store_explicit(&ref.chunk->use, KYMO_CHUNK_BLANK, memory_order_relaxed);
     set_free(file, ref.size, ref.index);
+    file->bytes_until_growth -= MIN(kymo_chunk_bytes(ref.size), file->bytes_until_growth);
 }
 
 void kymo_spool_file_count_free(const KymoSpoolFile *file, KymoSpoolUsage *usage)
@@ -254,7 +259,8 @@ void kymo_spool_file_provide(KymoSpoolFile *file, const KymoSpoolUsage *usage,
     guint32 n_large = file->n_chunks[KYMO_LARGE];
     guint32 held_large = n_large - MIN(usage->free[KYMO_LARGE] + usage->full[KYMO_LARGE], n_large);
     guint32 small = usage->free[KYMO_SMALL] + usage->full[KYMO_SMALL];
-    gboolean grew_large = usage->free[KYMO_LARGE] < n_large - n_large / 8 &&
+    gboolean grew_large = file->bytes_until_growth == 0 &&
+                          usage->free[KYMO_LARGE] < n_large - n_large / 8 &&
                           grow_by(file, KYMO_LARGE, file->geometry.max_large - n_large);
     gboolean grew_small =
         small < file->small_headroom &&

@@ -20,6 +20,7 @@ typedef struct {
     guint32 n_chunks[KYMO_SIZE_COUNT];
     guint64 *taken[KYMO_SIZE_COUNT]; /* chunks that a scan has given out */
     guint32 small_headroom;
+    gsize bytes_until_growth;
 } KymoSpoolFile;
 
 /* Both take the file's lock, which says that it has a recorder. Opening fails with
