@@ -1,6 +1,7 @@
 #include "schema/finish.h"
 
 #include "schema/destination.h"
+#include "schema/flight.h"
 #include "schema/thread-writer.h"
 #include "schema/totals.h"
 
@@ -103,6 +104,7 @@ gboolean kymo_writer_finish(KymoWriter *writer, gint64 end_ns, GError **error)
     g_clear_pointer(&trace, kymo_trace_free);
     if (totals != NULL)
         store_totals(writer, totals);
+    kymo_writer_end_flight(writer);
     if (!kymo_writer_commit(writer, error))
         return FALSE;
     if (totals == NULL)

@@ -71,17 +71,35 @@ static void drop_page(KymoWriter *writer, const KymoNode *page)
     kymo_writer_offer_thread(writer, place.thread);
 }
 
+gboolean kymo_writer_start_flight(KymoWriter *writer, GError **error)
+{
+    /* Threads are written one after another, so the order of the rows is not that of time. */
+    return kymo_writer_commit(writer, error) &&
+           kymo_db_exec(kymo_writer_get_database(writer),
+                        "PRAGMA main.auto_vacuum = INCREMENTAL; VACUUM;"
+                        "CREATE INDEX main.page_ages ON nodes (level, end_ts)",
+                        error);
+}
+
+void kymo_writer_end_flight(KymoWriter *writer)
+{
+    kymo_writer_run(writer, "DROP INDEX IF EXISTS main.page_ages", NULL, 0);
+    kymo_writer_select_numbers(writer, NULL, "PRAGMA main.incremental_vacuum", NULL, 0);
+}
+
 void kymo_writer_keep_newest(KymoWriter *writer, gint64 most_bytes)
 {
     gint64 start_ns = G_MININT64;
     KymoNode page;
-    while (
-        used_bytes(writer) > most_bytes &&
-        kymo_writer_select(
-            writer, read_node, &page,
-            "SELECT " KYMO_NODE_COLUMNS ", thread, stream, seq FROM main.nodes NOT INDEXED"
-            " WHERE level = 0 AND id <= (SELECT max(id) FROM main.nodes) - ? ORDER BY id LIMIT 1",
-            KYMO_PARAMETERS(KYMO_INT(LEAST_NODES))) > 0) {
+    while (used_bytes(writer) > most_bytes &&
+           kymo_writer_select(
+               writer, read_node, &page,
+               "SELECT " KYMO_NODE_COLUMNS ", thread, stream, seq FROM main.nodes"
+               " INDEXED BY page_ages"
+               " WHERE level = 0 AND EXISTS (SELECT 1 FROM main.nodes INDEXED BY page_ages"
+               " WHERE level = 0 LIMIT 1 OFFSET ?)"
+               " ORDER BY end_ts, id LIMIT 1",
+               KYMO_PARAMETERS(KYMO_INT(LEAST_NODES))) > 0) {
         drop_page(writer, &page);
         start_ns = MAX(start_ns, page.end_ns);
     }

@@ -97,6 +97,7 @@ KymoDrain *kymo_drain_new(KymoSpoolFile *spool, KymoClients *clients, KymoWriter
 
     KymoIntake *intake = &drain->intake;
     intake->writer = writer;
+    intake->page_words = G_MAXSIZE;
     intake->tracks = kymo_tracks_new(writer);
     intake->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_mutex_init(&intake->lock);
@@ -408,7 +409,7 @@ gboolean kymo_drain_round(KymoDrain *drain, const KymoRound *round, gboolean *is
     kymo_tracks_write(intake->tracks, drain->workers[0].draft);
     g_autoptr(GArray) noted = g_array_new(FALSE, FALSE, sizeof(NotedLoss));
     write_clients(drain, round, now_ns, noted);
-    if (round->flight_bytes > 0 && words > 0)
+    if (round->flight_bytes > 0 && words > 0 && intake->triggers <= round->settled_triggers)
         kymo_writer_keep_newest(intake->writer, round->flight_bytes);
     if (!kymo_writer_commit(intake->writer, error))
         return FALSE;

@@ -17,9 +17,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoDrain, kymo_drain_free)
 KymoIntake *kymo_drain_get_intake(KymoDrain *drain);
 
 typedef struct {
-    gboolean takes_all;  /* else what can wait for a fuller page does */
-    gint64 most_wait_ns; /* that a record may spend in the spool */
-    gint64 flight_bytes; /* or 0 */
+    gboolean takes_all;     /* else what can wait for a fuller page does */
+    gint64 most_wait_ns;    /* that a record may spend in the spool */
+    gint64 flight_bytes;    /* or 0 */
+    guint settled_triggers; /* nothing is dropped while a later one waits for its snapshot */
 } KymoRound;
 
 /* Call kymo_clients_observe() first. *is_behind says that another round should follow at once. */

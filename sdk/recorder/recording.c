@@ -2,6 +2,7 @@
 
 #include "schema/destination.h"
 #include "schema/finish.h"
+#include "schema/flight.h"
 #include "sdk/recorder/drain.h"
 #include "sdk/recorder/environment.h"
 #include "sdk/recorder/recovery.h"
@@ -12,7 +13,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { IDLE_MS = 100, TRIGGER_IDLE_MS = 20, FOLDER_PATIENCE_MS = 500 };
+enum { IDLE_MS = 100, TRIGGER_IDLE_MS = 20, FOLDER_PATIENCE_MS = 500, LEAST_FLIGHT_PAGES = 8 };
 
 /* With IDLE_MS before and after, a record is committed within a second. */
 #define MOST_WAIT_NS 500000000
@@ -103,7 +104,10 @@ static gboolean make_files(KymoRecording *self, const char *output, char *const 
     self->path =
         self->output ? kymo_destination_make_recording(self->output, &self->lock, error) : NULL;
     self->writer = self->path ? kymo_writer_create(self->path, error) : NULL;
-    self->spool = self->writer ? kymo_spool_file_create(settings, counter, error) : NULL;
+    if (self->writer == NULL ||
+        (settings->flight_bytes > 0 && !kymo_writer_start_flight(self->writer, error)))
+        return FALSE;
+    self->spool = kymo_spool_file_create(settings, counter, error);
     if (self->spool == NULL)
         return FALSE;
 
@@ -121,6 +125,8 @@ static gboolean make_files(KymoRecording *self, const char *output, char *const 
         settings->never_wait ? "dropped because the recorder was behind" : "the spool had no room";
     intake->trigger_glob = settings->trigger_glob;
     intake->trigger_ns = settings->trigger_ns;
+    if (settings->flight_bytes > 0) /* pages are dropped whole, so each must be a small part */
+        intake->page_words = settings->flight_bytes / LEAST_FLIGHT_PAGES / sizeof(guint64);
     self->snapshots = kymo_snapshots_new(self->path, shared);
     return kymo_writer_commit(self->writer, error);
 }
@@ -230,6 +236,8 @@ static void fire_trigger(KymoRecording *self)
     g_autofree char *path = kymo_trigger_fire(
         &self->trigger, kymo_drain_get_intake(self->drain)->triggers, now_ns, self->output);
     kymo_snapshots_start(self->snapshots, path, now_ns, 0);
+    if (self->settings->flight_bytes > 0)
+        kymo_writer_keep_newest(self->writer, self->settings->flight_bytes);
 }
 
 /* Returns whether another round should follow at once. */
@@ -237,7 +245,7 @@ static gboolean write_round(KymoRecording *self, gboolean takes_all)
 {
     KymoRound round = {takes_all,
                        self->settings->trigger_glob ? TRIGGER_MOST_WAIT_NS : MOST_WAIT_NS,
-                       self->settings->flight_bytes};
+                       self->settings->flight_bytes, kymo_trigger_count_settled(&self->trigger)};
     gboolean is_behind = FALSE;
     self->spool->shared->heartbeat_ns = kymo_monotonic_ns();
     if (self->drain != NULL && !kymo_drain_round(self->drain, &round, &is_behind, &self->failure))

@@ -13,6 +13,7 @@ typedef struct {
     KymoIntake *intake;
     KymoFeed *feed;
     guint64 base;
+    gsize page_words; /* that have gone into the draft */
     gint64 unkept[UNKEPT_COUNT];
 } Reader;
 
@@ -221,8 +222,11 @@ static gboolean read_chunk(Reader *reader, const KymoFeedChunk *chunk, guint mos
         guint32 offset =
             read_words(reader, words + position->offset, words + chunk->length) - words;
         feed->n_words -= MIN(offset - position->offset, feed->n_words);
+        reader->page_words += offset - position->offset;
         position->offset = offset;
-        if (kymo_draft_is_full(reader->nesting->draft)) {
+        if (kymo_draft_is_full(reader->nesting->draft) ||
+            reader->page_words >= reader->intake->page_words) {
+            reader->page_words = 0;
             kymo_nesting_write_page(reader->nesting);
             if (most_pages > 0 &&
                 (reader->nesting->n_pages >= most_pages || feed->n_words < KYMO_PAGE_OPS))

@@ -4,10 +4,15 @@
 
 enum { LEAST_INTERVAL_NS = 1000000000, MAX_SNAPSHOTS = 100 };
 
+guint kymo_trigger_count_settled(const KymoTrigger *trigger)
+{
+    return trigger->n_snapshots < MAX_SNAPSHOTS ? trigger->n_saved : G_MAXUINT;
+}
+
 gboolean kymo_trigger_is_due(const KymoTrigger *trigger, guint n_seen, gint64 now_ns,
                              gboolean is_last)
 {
-    return n_seen > trigger->n_saved && trigger->n_snapshots < MAX_SNAPSHOTS &&
+    return n_seen > kymo_trigger_count_settled(trigger) &&
            (is_last || trigger->n_snapshots == 0 || now_ns - trigger->last_ns >= LEAST_INTERVAL_NS);
 }
 

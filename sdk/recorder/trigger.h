@@ -14,6 +14,9 @@ typedef struct {
 gboolean kymo_trigger_is_due(const KymoTrigger *trigger, guint n_seen, gint64 now_ns,
                              gboolean is_last);
 
+/* How many of the times it is set off need no further snapshot. */
+guint kymo_trigger_count_settled(const KymoTrigger *trigger);
+
 /* Returns the snapshot's path: run.kymo gives run-1.kymo, run-2.kymo and so on. (transfer full) */
 char *kymo_trigger_fire(KymoTrigger *trigger, guint n_seen, gint64 now_ns, const char *output);
 
