@@ -34,6 +34,23 @@ built_programs += example_programs + {
 }
 executable('verdict-workloads', 'bench/verdict-workloads.c', dependencies: kymo_dep)
 
+scenario_sources = []
+foreach name : ['load', 'main', 'processes', 'rules', 'threads']
+  scenario_sources += 'programs/scenarios' / name + '.c'
+endforeach
+built_programs += {
+  'kymo-recorder': kymo_recorder,
+  'scenarios': executable(
+    'scenarios',
+    scenario_sources,
+    include_directories: root_include,
+    dependencies: [kymo_dep, threads_dep],
+  ),
+}
+foreach name : ['any-program', 'cross', 'endings', 'flight', 'installed', 'outputs', 'overload', 'sdk-rules']
+  suites += {name: {}}
+endforeach
+
 if has_viewer
   built_programs += {'kymo-viewer': kymo_viewer}
   # What a suite needs for tests/support/desktop.h.

@@ -16,5 +16,16 @@ configure_file(
 )
 
 support_deps = [analysis_dep, dependency('gio-2.0')]
-support_lib = static_library('kymo-test-support', 'support.c', dependencies: support_deps)
-support_dep = declare_dependency(link_with: support_lib, dependencies: support_deps)
+support_lib = static_library(
+  'kymo-test-support',
+  'installation.c',
+  'recording.c',
+  'support.c',
+  include_directories: public_include,
+  dependencies: support_deps,
+)
+support_dep = declare_dependency(
+  link_with: support_lib,
+  include_directories: public_include,
+  dependencies: support_deps,
+)

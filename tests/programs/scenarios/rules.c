@@ -1,0 +1,208 @@
+/* What the macros and functions promise. */
+#include "tests/programs/scenarios/scenarios.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <math.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+static void just_work(char **arguments)
+{
+    work(number(arguments[0]));
+    printf("%d\n", getpid());
+}
+
+static void pairing(char **arguments)
+{
+    KYMO_END();
+    KYMO_BEGIN("outer");
+    KYMO_BEGIN("hidden", .off = true);
+    KYMO_TEXT("dropped");
+    KYMO_ARG("dropped", 1);
+    KYMO_BEGIN("in hidden");
+    KYMO_TEXT("kept");
+    KYMO_END();
+    KYMO_TEXT("dropped");
+    KYMO_END();
+    KYMO_TEXT("still open");
+    KYMO_END();
+    {
+        KYMO_BLOCK("scope");
+        KYMO_END();
+        KYMO_BLOCK("after surplus");
+    }
+    KYMO_BEGIN("ended inside");
+    {
+        KYMO_BLOCK("outlasts");
+        KYMO_END();
+        KYMO_BLOCK("after end");
+    }
+    {
+        KYMO_BLOCK("short scope");
+        KYMO_BEGIN("cut short");
+    }
+    KYMO_BEGIN("between");
+    KYMO_END();
+    KYMO_END();
+    KYMO_BLOCK("last");
+}
+
+static void deep_begins(char **arguments)
+{
+    for (int i = 0; i < 1000; i++) {
+        KYMO_BEGIN("on");
+        KYMO_BEGIN("off", .off = true);
+    }
+    for (int i = 1000; i-- > 0;) {
+        KYMO_END();
+        KYMO_ARG("level", i);
+        KYMO_END();
+    }
+}
+
+static void each_kind(void)
+{
+    KYMO_BLOCK("block");
+    KYMO_EVENT("event");
+    KYMO_MARKER("marker");
+    KYMO_COUNTER("counter", 1);
+}
+
+static void pausing(char **arguments)
+{
+    each_kind();
+    {
+        KYMO_BLOCK("ends while paused");
+        kymo_set_enabled(false);
+        each_kind();
+    }
+    KYMO_BEGIN("begins while paused");
+    kymo_set_enabled(true);
+    each_kind();
+    KYMO_END();
+}
+
+static void switches(char **arguments)
+{
+    KYMO_EVENT("net send");
+    KYMO_EVENT("net receive");
+    KYMO_EVENT("détail", .off = true);
+    KYMO_EVENT("quiet", .off = true);
+    KYMO_EVENT("plain");
+}
+
+static void restart(char **arguments)
+{
+    CHECK(!kymo_is_recording() && kymo_stop() == -ENOENT && kymo_snapshot("no.kymo") == -ENOENT);
+    CHECK(kymo_start("no/such/folder.kymo") == -ENOENT);
+    KYMO_THREAD("named early");
+    kymo_environment("app", "mode", "early");
+    work(1);
+    CHECK(kymo_start("first.kymo") == 0 && kymo_start("no.kymo") == -EALREADY);
+    {
+        KYMO_BLOCK("across");
+        work(10);
+        CHECK(kymo_stop() == 0 && access("first.kymo", R_OK) == 0);
+        work(100);
+        CHECK(kymo_start("second.kymo") == 0);
+    }
+    work(1000);
+}
+
+static void plain_functions(char **arguments)
+{
+    char name[] = "dynamic";
+    KymoSite *block = kymo_site_new(KYMO_SITE_BLOCK, name, "script.py", 7, 0x123456, false, NULL);
+    KymoSite *arg = kymo_site_new(KYMO_SITE_ARG, "key", NULL, 0, 0, false, NULL);
+    KymoSite *event = kymo_site_new(KYMO_SITE_EVENT, "event", NULL, 0, 0, false, NULL);
+    KymoSite *marker = kymo_site_new(KYMO_SITE_MARKER, "marker", NULL, 0, 0, false, NULL);
+    KymoSite *counter = kymo_site_new(KYMO_SITE_COUNTER, "counter", NULL, 0, 0, false, "m");
+    name[0] = '?';
+    kymo_begin(block);
+    kymo_begin(NULL);
+    kymo_text("dropped");
+    kymo_end();
+    kymo_text("label");
+    kymo_arg_int(arg, -1);
+    kymo_arg_real(arg, 0.5);
+    kymo_arg_text(arg, "text");
+    kymo_instant(event, "said");
+    kymo_instant(marker, NULL);
+    kymo_counter_int(counter, 3);
+    kymo_counter_real(counter, 3.5);
+    kymo_end();
+
+    int64_t now = kymo_now();
+    kymo_block_at("gpu", block, now + 100, now + 300, "inner");
+    kymo_block_at("gpu", block, now, now + 1000, "outer");
+    kymo_block_at("gpu", block, now + 1, now, "backwards");
+    KymoSite *sites[] = {block, arg, event, marker, counter};
+    for (size_t i = 0; i < sizeof sites / sizeof *sites; i++)
+        kymo_site_free(sites[i]);
+}
+
+static int count_entries(const char *path)
+{
+    int count = -2;
+    DIR *folder = opendir(path);
+    while (readdir(folder) != NULL)
+        count++;
+    closedir(folder);
+    return count;
+}
+
+static void not_asked(char **arguments)
+{
+    /* Even a recorder that is detached would become this process's child. */
+    if (arguments[0] == NULL) {
+        CHECK(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
+        execl("/proc/self/exe", "scenarios", "not-asked", "again", NULL);
+    }
+    KYMO_THREAD("main");
+    kymo_environment("app", "mode", "idle");
+    each_kind();
+    CHECK(!kymo_is_recording() && count_entries("/proc/self/task") == 1 && count_entries(".") == 0);
+    CHECK(waitpid(-1, NULL, WNOHANG | __WALL) < 0 && errno == ECHILD);
+}
+
+static void clock_readings(char **arguments)
+{
+    for (int i = 0; i < 40; i++) {
+        int64_t before = kymo_now();
+        KYMO_BLOCK("tick");
+        int64_t after = kymo_now();
+        KYMO_ARG("before", before);
+        KYMO_ARG("after", after);
+        usleep(i * 300);
+    }
+}
+
+static void odd_values(char **arguments)
+{
+    KYMO_COUNTER("odd", 1.5);
+    KYMO_COUNTER("odd", NAN);
+    KYMO_COUNTER("odd", INFINITY);
+    KYMO_COUNTER("odd", -INFINITY);
+    static char huge[100000];
+    memset(huge, 'x', sizeof huge - 1);
+    const char *labels[] = {huge, "not \xff UTF-8", NULL};
+    for (int i = 0; i < 3; i++) {
+        KYMO_BLOCK("labelled");
+        KYMO_TEXT(labels[i]);
+    }
+}
+
+const Scenario rule_scenarios[] = {
+    {"work", just_work},
+    {"pairing", pairing},
+    {"deep-begins", deep_begins},
+    {"pausing", pausing},
+    {"switches", switches},
+    {"restart", restart},
+    {"plain-functions", plain_functions},
+    {"not-asked", not_asked},
+    {"clock", clock_readings},
+    {"odd-values", odd_values},
+    {0},
+};
