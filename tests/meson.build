@@ -33,6 +33,8 @@ built_programs += example_programs + {
   'staged-run': executable('staged-run', 'programs/staged-run.c', dependencies: kymo_dep),
 }
 executable('verdict-workloads', 'bench/verdict-workloads.c', dependencies: kymo_dep)
+executable('scale-workload', 'bench/scale-workload.c', dependencies: [kymo_dep, threads_dep])
+executable('scale-queries', 'bench/scale-queries.c', dependencies: draw_dep)
 
 scenario_sources = []
 foreach name : ['load', 'main', 'processes', 'rules', 'threads']
