@@ -61,8 +61,6 @@ static void show_frame(Script *script)
     g_array_append_vals(script->query_ms, &(double){queried - start}, 1);
     g_array_append_vals(script->draw_ms, &(double){end - queried}, 1);
     g_array_append_vals(script->frame_ms, &(double){end - start}, 1);
-    if (g_getenv("V"))
-        g_printerr("%ld %.2f %.2f\n", query->pixel_ns, queried - start, end - queried);
 }
 
 /* Zooms to the end of the way, and at every tenfold step pans and scrolls for a while. */

@@ -1,4 +1,5 @@
 analysis_sources = files(
+  'bookmarks.c',
   'call-tree.c',
   'compare-benchmarks.c',
   'compare-environment.c',
@@ -10,6 +11,7 @@ analysis_sources = files(
   'facts.c',
   'flags.c',
   'names.c',
+  'preferences.c',
   'save.c',
   'sheet.c',
   'timeline.c',

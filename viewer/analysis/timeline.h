@@ -42,7 +42,7 @@ typedef struct {
 
 typedef struct {
     gint64 from_ns, to_ns, pixel_ns;
-    GArray *windows; /* of KymoTrackWindow, in the order of the tracks */
+    GArray *windows; /* of KymoTrackWindow */
 } KymoSliceQuery;
 
 void kymo_slice_query_free(KymoSliceQuery *query);

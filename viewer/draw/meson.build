@@ -12,6 +12,8 @@ draw_sources = files(
   'theme.c',
   'timeline-counter.c',
   'timeline-instants.c',
+  'timeline-layout.c',
+  'timeline-marks.c',
   'timeline-navigation.c',
   'timeline-ruler.c',
   'timeline-thread.c',

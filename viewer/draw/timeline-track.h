@@ -28,6 +28,19 @@ typedef struct {
 
 extern const KymoTrackOps kymo_marker_track_ops, kymo_thread_track_ops, kymo_counter_track_ops;
 
+const KymoTrackOps *kymo_track_get_ops(const KymoTrack *track);
+
+/* Where a track is in the picture. slice may be NULL. */
+KymoTrackPlace kymo_timeline_view_place(const KymoTimelineView *view, const KymoSlice *slice,
+                                        guint track);
+
+/* Pinned rows stay under the ruler, as long as they leave a third of the picture to the others. */
+guint kymo_timeline_view_count_fixed_rows(const KymoTimelineView *view);
+int kymo_timeline_view_scrolled_top(const KymoTimelineView *view);
+
+/* From first_row on, the first that ends more than offset below the ruler before scrolling. */
+guint kymo_timeline_view_find_row(const KymoTimelineView *view, guint first_row, int offset);
+
 static inline gboolean kymo_timeline_view_hides(const KymoTimelineView *view, guint32 descriptor)
 {
     return view->hidden != NULL && view->hidden[descriptor];
@@ -48,3 +61,5 @@ void kymo_marker_lines_draw(const KymoTrackPlace *place, cairo_t *cr);
 
 /* The ruler, and its grid behind the tracks. */
 void kymo_ruler_draw(const KymoTimelineView *view, cairo_t *cr);
+
+void kymo_marks_draw(const KymoTimelineView *view, cairo_t *cr);

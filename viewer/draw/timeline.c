@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "viewer/analysis/units.h"
 #include "viewer/draw/timeline-track.h"
 
 #define UNKNOWN_COLOR G_MAXUINT32
@@ -18,7 +17,7 @@ static char *describe_process(const KymoTrackPlace *place)
     return g_strdup_printf("%d", place->track->process->pid);
 }
 
-static const KymoTrackOps *ops_of(const KymoTrackPlace *place)
+const KymoTrackOps *kymo_track_get_ops(const KymoTrack *track)
 {
     static const KymoTrackOps heading = {.measure = measure_heading, .describe = describe_process};
     static const KymoTrackOps *const ops[KYMO_TRACK_KIND_COUNT] = {
@@ -27,53 +26,19 @@ static const KymoTrackOps *ops_of(const KymoTrackPlace *place)
         [KYMO_TRACK_THREAD] = &kymo_thread_track_ops,
         [KYMO_TRACK_COUNTER] = &kymo_counter_track_ops,
     };
-    return ops[place->track->kind];
+    return ops[track->kind];
 }
 
-/* The markers' track stays under the ruler while the others scroll. */
-static guint count_pinned(const KymoTimelineView *view)
+static const KymoTrackOps *ops_of(const KymoTrackPlace *place)
 {
-    return view->timeline->n_tracks > 0 && view->timeline->tracks->kind == KYMO_TRACK_MARKERS;
+    return kymo_track_get_ops(place->track);
 }
 
-static int scrolled_top(const KymoTimelineView *view)
+/* The first scrolling row that ends below y in the picture, or n_rows. */
+static guint find_scrolling_row(const KymoTimelineView *view, int y)
 {
-    return KYMO_TIMELINE_RULER_PX + view->tops[count_pinned(view)];
-}
-
-static KymoTrackPlace place_of(const KymoTimelineView *view, const KymoSlice *slice, guint track)
-{
-    int scroll_y = track < count_pinned(view) ? 0 : view->scroll_y;
-    return (KymoTrackPlace){
-        .view = view,
-        .track = &view->timeline->tracks[track],
-        .slice = slice ? kymo_slice_find_track(slice, track) : NULL,
-        .collapsed = view->collapsed[track],
-        .top = KYMO_TIMELINE_RULER_PX + view->tops[track] - scroll_y,
-        .height = view->tops[track + 1] - view->tops[track],
-    };
-}
-
-/* The first scrolling track that ends below y, or n_tracks. */
-static guint find_track(const KymoTimelineView *view, int y)
-{
-    guint low = count_pinned(view), high = view->timeline->n_tracks;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (KYMO_TIMELINE_RULER_PX + view->tops[middle + 1] - view->scroll_y > y)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
-static void lay_out(KymoTimelineView *view)
-{
-    for (guint i = 0; i < view->timeline->n_tracks; i++) {
-        KymoTrackPlace place = place_of(view, NULL, i);
-        view->tops[i + 1] = MIN(view->tops[i] + ops_of(&place)->measure(&place), G_MAXINT / 4);
-    }
+    return kymo_timeline_view_find_row(view, kymo_timeline_view_count_fixed_rows(view),
+                                       y - KYMO_TIMELINE_RULER_PX + view->scroll_y);
 }
 
 /* A benchmark run records nothing until its timing is over. Such a trace opens at its first record,
@@ -97,18 +62,26 @@ KymoTimelineView *kymo_timeline_view_new(const KymoTimeline *timeline)
     view->visible.to_ns = CLAMP(info->end_ns, view->visible.from_ns + 1, KYMO_TIME_LIMIT_NS);
     view->whole = view->visible;
     view->visible.from_ns = opening_start_ns(info, view->whole);
-    view->collapsed = g_new0(guint8, timeline->n_tracks);
-    view->tops = g_new0(int, timeline->n_tracks + 1);
+    view->current = KYMO_NO_TRACK;
+    view->states = g_new0(KymoTrackState, timeline->n_tracks);
+    view->order = g_new(guint, timeline->n_tracks);
+    view->rows = g_new(guint, timeline->n_tracks);
+    for (guint i = 0; i < timeline->n_tracks; i++) {
+        view->order[i] = i;
+        view->states[i].pinned = timeline->tracks[i].kind == KYMO_TRACK_MARKERS;
+    }
     view->palette = g_new(KymoColor, info->n_descriptors + 1);
     kymo_timeline_view_set_theme(view, kymo_theme_get(FALSE));
-    lay_out(view);
+    kymo_timeline_view_lay_out(view);
     return view;
 }
 
 void kymo_timeline_view_free(KymoTimelineView *view)
 {
-    g_free(view->collapsed);
-    g_free(view->tops);
+    g_free(view->states);
+    g_free(view->order);
+    g_free(view->rows);
+    g_free(view->filter);
     g_free(view->palette);
     g_free(view);
 }
@@ -125,21 +98,7 @@ void kymo_timeline_view_set_theme(KymoTimelineView *view, const KymoTheme *theme
 void kymo_timeline_view_set_hidden(KymoTimelineView *view, const guint8 *hidden)
 {
     view->hidden = hidden;
-    lay_out(view);
-}
-
-void kymo_timeline_view_toggle_track(KymoTimelineView *view, guint track)
-{
-    view->collapsed[track] = !view->collapsed[track];
-    lay_out(view);
-    /* A track collapsed from the middle of its depths would end up above the picture. */
-    if (track >= count_pinned(view))
-        view->scroll_y = MIN(view->scroll_y, view->tops[track] - view->tops[count_pinned(view)]);
-}
-
-int kymo_timeline_view_measure(const KymoTimelineView *view)
-{
-    return KYMO_TIMELINE_RULER_PX + view->tops[view->timeline->n_tracks];
+    kymo_timeline_view_lay_out(view);
 }
 
 static double ns_per_pixel(const KymoTimelineView *view)
@@ -171,15 +130,12 @@ KymoColor kymo_timeline_view_color(const KymoTimelineView *view, guint32 descrip
     return view->palette[descriptor];
 }
 
-static void plan_track(const KymoTimelineView *view, guint track, int margin_px, GArray *windows)
+static void plan_row(const KymoTimelineView *view, guint row, int top, int bottom, GArray *windows)
 {
-    KymoTrackPlace place = place_of(view, NULL, track);
-    KymoTrackWindow window = {.track = track};
-    if (place.height == 0)
-        return;
+    KymoTrackWindow window = {.track = view->rows[row]};
+    KymoTrackPlace place = kymo_timeline_view_place(view, NULL, window.track);
     if (ops_of(&place)->find_depths != NULL)
-        ops_of(&place)->find_depths(&place, scrolled_top(view) - margin_px,
-                                    view->height + margin_px, &window);
+        ops_of(&place)->find_depths(&place, top, bottom, &window);
     g_array_append_val(windows, window);
 }
 
@@ -190,12 +146,12 @@ KymoSliceQuery *kymo_timeline_view_plan(const KymoTimelineView *view, int margin
     query->to_ns = kymo_timeline_view_time(view, view->width + margin_px);
     query->pixel_ns = MAX((gint64)ns_per_pixel(view), 1);
     query->windows = g_array_new(FALSE, FALSE, sizeof(KymoTrackWindow));
-    if (count_pinned(view) > 0)
-        plan_track(view, 0, margin_px, query->windows);
-    guint last = find_track(view, view->height + margin_px - 1);
-    for (guint i = find_track(view, scrolled_top(view) - margin_px);
-         i <= last && i < view->timeline->n_tracks; i++)
-        plan_track(view, i, margin_px, query->windows);
+    int top = kymo_timeline_view_scrolled_top(view), bottom = view->height + margin_px;
+    for (guint row = 0; row < kymo_timeline_view_count_fixed_rows(view); row++)
+        plan_row(view, row, 0, top, query->windows);
+    guint end = MIN(find_scrolling_row(view, bottom - 1) + 1, view->n_rows);
+    for (guint row = find_scrolling_row(view, top - margin_px); row < end; row++)
+        plan_row(view, row, top - margin_px, bottom, query->windows);
     return query;
 }
 
@@ -213,9 +169,9 @@ static void draw_track_name(const KymoTrackPlace *place, cairo_t *cr, int visibl
     /* The name stays in sight while any of its track does. */
     double middle = MIN(MAX(place->top, visible_top), place->top + place->height - 26) +
                     MIN(place->height, 30) / 2.0;
-    double left = track->kind == KYMO_TRACK_PROCESS ? 8 : 22, right = KYMO_TIMELINE_GUTTER_PX - 8;
+    double left = 22, right = KYMO_TIMELINE_GUTTER_PX - 8;
     kymo_set_color(cr, theme->dim_text, 1);
-    if (track->thread != NULL && track->thread->depths > 1) {
+    if (track->kind == KYMO_TRACK_PROCESS || (track->thread != NULL && track->thread->depths > 1)) {
         cairo_move_to(cr, place->collapsed ? 9 : 7, middle - (place->collapsed ? 4 : 2));
         cairo_rel_line_to(cr, place->collapsed ? 0 : 8, place->collapsed ? 8 : 0);
         cairo_rel_line_to(cr, place->collapsed ? 5 : -4, place->collapsed ? -4 : 5);
@@ -246,6 +202,11 @@ static void draw_track(const KymoTrackPlace *place, cairo_t *cr, int visible_top
         kymo_fill_rectangle(cr, view->theme->grid, 0, top, view->width, bottom - top);
     if (bottom == place->top + place->height)
         kymo_fill_rectangle(cr, view->theme->grid, 0, bottom - 1, view->width, 1);
+    if (place->track - view->timeline->tracks == view->current) {
+        kymo_fill_rectangle(cr, kymo_color_mix(view->theme->panel, view->theme->accent, 0.16), 0,
+                            top, KYMO_TIMELINE_GUTTER_PX - 1, place->top + place->height - 1 - top);
+        kymo_fill_rectangle(cr, view->theme->accent, 0, top, 3, bottom - top);
+    }
     draw_track_name(place, cr, visible_top);
     if (place->slice != NULL && ops_of(place)->draw != NULL) {
         clip_to(cr, KYMO_TIMELINE_GUTTER_PX, top, view->width, bottom);
@@ -255,28 +216,32 @@ static void draw_track(const KymoTrackPlace *place, cairo_t *cr, int visible_top
     cairo_restore(cr);
 }
 
-static void draw_selection(const KymoTimelineView *view, cairo_t *cr)
+static void draw_rows(const KymoTimelineView *view, const KymoSlice *slice, cairo_t *cr)
 {
-    const KymoTheme *theme = view->theme;
-    double left = floor(kymo_timeline_view_x(view, view->selection.from_ns));
-    double right = floor(kymo_timeline_view_x(view, view->selection.to_ns));
-    if (right < KYMO_TIMELINE_GUTTER_PX || left > view->width)
-        return;
-    kymo_set_color(cr, theme->accent, 0.14);
-    cairo_rectangle(cr, left, 0, right - left, view->height);
-    cairo_fill(cr);
-    kymo_fill_rectangle(cr, theme->accent, left, 0, 1, view->height);
-    kymo_fill_rectangle(cr, theme->accent, right, 0, 1, view->height);
+    int top = kymo_timeline_view_scrolled_top(view);
+    guint end = MIN(find_scrolling_row(view, view->height - 1) + 1, view->n_rows);
+    for (guint row = find_scrolling_row(view, top); row < end; row++) {
+        KymoTrackPlace place = kymo_timeline_view_place(view, slice, view->rows[row]);
+        draw_track(&place, cr, top);
+    }
+    for (guint row = kymo_timeline_view_count_fixed_rows(view); row-- > 0;) {
+        KymoTrackPlace place = kymo_timeline_view_place(view, slice, view->rows[row]);
+        draw_track(&place, cr, KYMO_TIMELINE_RULER_PX);
+        if (place.track->kind == KYMO_TRACK_MARKERS && place.slice != NULL)
+            kymo_marker_lines_draw(&place, cr);
+    }
+    if (top > KYMO_TIMELINE_RULER_PX)
+        kymo_fill_rectangle(cr, view->theme->dim_text, 0, top - 1, view->width, 1);
+}
 
-    g_autofree char *length =
-        kymo_format_duration((double)(view->selection.to_ns - view->selection.from_ns));
-    double width = ceil(kymo_label_width(KYMO_FONT_BOLD, length)) + 16;
-    double middle = (MAX(left, KYMO_TIMELINE_GUTTER_PX) + MIN(right, view->width)) / 2;
-    double x = floor(CLAMP(middle - width / 2, KYMO_TIMELINE_GUTTER_PX, view->width - width));
-    kymo_fill_rectangle(cr, theme->accent, MIN(x, left), 4, MAX(x + width, right) - MIN(x, left),
-                        20);
-    kymo_set_color(cr, kymo_label_color(theme->accent), 1);
-    kymo_label_draw(cr, KYMO_FONT_BOLD, length, x + 8, 14, width);
+/* Why the picture is empty, or NULL. */
+static const char *explain_emptiness(const KymoTimelineView *view)
+{
+    if (view->timeline->info->n_blocks == 0 && view->timeline->info->n_points == 0)
+        return "Nothing was recorded";
+    if (view->n_rows > 0)
+        return NULL;
+    return view->filter ? "No track has such a name" : "All tracks are hidden";
 }
 
 void kymo_timeline_view_draw(KymoTimelineView *view, const KymoSlice *slice, cairo_t *cr)
@@ -289,24 +254,12 @@ void kymo_timeline_view_draw(KymoTimelineView *view, const KymoSlice *slice, cai
     kymo_ruler_draw(view, cr);
     kymo_fill_rectangle(cr, theme->grid, gutter - 1, 0, 1, view->height);
 
-    guint last = find_track(view, view->height - 1);
-    for (guint i = find_track(view, scrolled_top(view)); i <= last && i < view->timeline->n_tracks;
-         i++) {
-        KymoTrackPlace place = place_of(view, slice, i);
-        draw_track(&place, cr, scrolled_top(view));
-    }
-    if (count_pinned(view) > 0) {
-        KymoTrackPlace place = place_of(view, slice, 0);
-        draw_track(&place, cr, KYMO_TIMELINE_RULER_PX);
-        if (place.slice != NULL)
-            kymo_marker_lines_draw(&place, cr);
-    }
+    draw_rows(view, slice, cr);
     clip_to(cr, gutter, 0, view->width, view->height);
-    if (view->selection.to_ns > view->selection.from_ns)
-        draw_selection(view, cr);
-    if (view->timeline->info->n_blocks == 0 && view->timeline->info->n_points == 0) {
+    kymo_marks_draw(view, cr);
+    if (explain_emptiness(view) != NULL) {
         kymo_set_color(cr, theme->dim_text, 1);
-        kymo_label_draw_centered(cr, KYMO_FONT_NORMAL, "Nothing was recorded",
+        kymo_label_draw_centered(cr, KYMO_FONT_NORMAL, explain_emptiness(view),
                                  (gutter + view->width) / 2.0, view->height / 2.0);
     }
     cairo_restore(cr);
@@ -332,11 +285,15 @@ KymoHit kymo_timeline_view_pick(const KymoTimelineView *view, const KymoSlice *s
                                 double y)
 {
     if (y < KYMO_TIMELINE_RULER_PX)
-        return (KymoHit){.kind = x >= KYMO_TIMELINE_GUTTER_PX ? KYMO_HIT_RULER : KYMO_HIT_NOTHING};
-    KymoHit hit = {.track = y < scrolled_top(view) ? 0 : find_track(view, (int)y)};
-    if (hit.track >= view->timeline->n_tracks)
-        return (KymoHit){.kind = KYMO_HIT_NOTHING};
-    KymoTrackPlace place = place_of(view, slice, hit.track);
+        return (KymoHit){.kind = x >= KYMO_TIMELINE_GUTTER_PX ? KYMO_HIT_RULER : KYMO_HIT_NOTHING,
+                         .track = KYMO_NO_TRACK};
+    guint row = y < kymo_timeline_view_scrolled_top(view)
+                    ? kymo_timeline_view_find_row(view, 0, (int)y - KYMO_TIMELINE_RULER_PX)
+                    : find_scrolling_row(view, (int)y);
+    if (row >= view->n_rows)
+        return (KymoHit){.kind = KYMO_HIT_NOTHING, .track = KYMO_NO_TRACK};
+    KymoHit hit = {.track = view->rows[row]};
+    KymoTrackPlace place = kymo_timeline_view_place(view, slice, hit.track);
     if (x < KYMO_TIMELINE_GUTTER_PX)
         hit.kind = KYMO_HIT_TRACK_NAME;
     else if (place.slice != NULL && ops_of(&place)->pick != NULL)

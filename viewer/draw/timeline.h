@@ -15,6 +15,21 @@ typedef struct {
     gint64 from_ns, to_ns;
 } KymoRange;
 
+#define KYMO_NO_TRACK G_MAXUINT
+
+typedef struct {
+    /* The user's choices; lay the view out after a change. A process's heading collapses or hides
+     * all its tracks, and is never pinned. */
+    gboolean collapsed, pinned, hidden;
+    int top, height; /* from the ruler, before scrolling; the height is 0 if it is not shown */
+} KymoTrackState;
+
+/* The blocks that stand out while all others are faded. */
+typedef struct {
+    const guint8 *descriptors; /* by id; NULL fades nothing */
+    const char *label;         /* NULL, or what their label must hold too */
+} KymoEmphasis;
+
 typedef struct {
     const KymoTimeline *timeline;
     int width, height;
@@ -23,11 +38,18 @@ typedef struct {
     KymoRange visible;       /* not empty */
     KymoRange selection;     /* shaded unless it is empty */
     const KymoBlock *chosen; /* outlined, or NULL */
+    const GArray *bookmarks; /* of KymoBookmark, or NULL */
+    KymoEmphasis emphasis;
+    guint current;          /* the track that is marked for the keyboard, or KYMO_NO_TRACK */
+    KymoTrackState *states; /* by track */
     /*< private >*/
     const KymoTheme *theme;
     const guint8 *hidden;
-    guint8 *collapsed;  /* by track */
-    int *tops;          /* by track, and one more: from the ruler, before scrolling */
+    char *filter; /* case folded, or NULL */
+    guint *order; /* all tracks; those of a process stay together, after their heading */
+    guint *rows;  /* the tracks that are shown, from the top: the pinned ones first */
+    guint n_rows;
+    int rows_height;
     KymoColor *palette; /* by descriptor, filled on use */
 } KymoTimelineView;
 
@@ -41,8 +63,25 @@ void kymo_timeline_view_set_theme(KymoTimelineView *view, const KymoTheme *theme
 /* hidden is by descriptor id, or NULL, and is borrowed. Set it again when it changes. */
 void kymo_timeline_view_set_hidden(KymoTimelineView *view, const guint8 *hidden);
 
-/* Switches a thread's track between all its depths and the top one. */
-void kymo_timeline_view_toggle_track(KymoTimelineView *view, guint track);
+void kymo_timeline_view_lay_out(KymoTimelineView *view);
+
+/* Leaves out unpinned tracks unless their name or their process's holds text, in any case. */
+void kymo_timeline_view_set_filter(KymoTimelineView *view, const char *text);
+
+/* Puts a track in target's place. Towards another process, its whole process moves. */
+void kymo_timeline_view_move_track(KymoTimelineView *view, guint track, guint target);
+
+/* The shown track some rows below another. From one that is not shown, the first in sight. */
+guint kymo_timeline_view_step_track(const KymoTimelineView *view, guint track, int steps);
+
+/* Undoes whatever hides or collapses this depth of a track, except the filter. */
+void kymo_timeline_view_uncover(KymoTimelineView *view, guint track, guint32 depth);
+
+/* Sets scroll_y so that this depth of a track is in sight. */
+void kymo_timeline_view_scroll_to(KymoTimelineView *view, guint track, guint32 depth);
+
+/* Takes the order and the states of the tracks that another recording has too, by their names. */
+void kymo_timeline_view_copy_tracks(KymoTimelineView *view, const KymoTimelineView *old);
 
 /* The height that shows every track. */
 int kymo_timeline_view_measure(const KymoTimelineView *view);
@@ -75,7 +114,7 @@ typedef enum {
 
 typedef struct {
     KymoHitKind kind;
-    guint track;
+    guint track;        /* or KYMO_NO_TRACK */
     const KymoRun *run; /* the slice's, for the last four kinds */
 } KymoHit;
 

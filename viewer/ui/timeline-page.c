@@ -192,7 +192,8 @@ static void on_click(KymoTimelinePage *self, int n_presses, double x, double y)
         return;
     KymoHit hit = kymo_timeline_view_pick(self->view, self->slice, x, y);
     if (hit.kind == KYMO_HIT_TRACK_NAME) {
-        kymo_timeline_view_toggle_track(self->view, hit.track);
+        self->view->states[hit.track].collapsed ^= TRUE;
+        kymo_timeline_view_lay_out(self->view);
         on_resize(self);
         return;
     }
