@@ -33,6 +33,27 @@ static void test_recorder_is_no_child_and_holds_no_pipe(void)
     kymo_assert_counts(TRACE, "work,1");
 }
 
+static void test_stop_and_start_while_threads_record(void)
+{
+    kymo_test_run_quietly(SCENARIO("restarts"), NULL);
+    g_auto(GStrv) traces = kymo_test_list("*");
+    g_assert_cmpuint(g_strv_length(traces), ==, 10);
+    for (char **trace = traces; *trace != NULL; trace++) {
+        kymo_assert_query(*trace, "SELECT count, parent_id FROM paths WHERE name = 'round'", "1,0");
+        /* Only a block that began in the trace before can leave its label astray. */
+        kymo_assert_query(*trace,
+                          "SELECT * FROM losses WHERE reason NOT LIKE 'a label%' OR count > 1", "");
+    }
+}
+
+static void test_exit_while_a_thread_holds_the_loader(void)
+{
+    for (int i = 0; i < 5; i++) {
+        kymo_test_run_quietly(SCENARIO("exit-beside-the-loader"), KYMO_WORDS(TO_TRACE));
+        kymo_assert_query(TRACE, "SELECT name FROM events", "last");
+    }
+}
+
 static void test_daemon_keeps_recording(void)
 {
     kymo_test_run_quietly(SCENARIO("daemon"), KYMO_WORDS(TO_TRACE));
@@ -130,5 +151,9 @@ int main(int argc, char **argv)
                     test_full_shm_is_an_error_at_the_start);
     g_test_add_func("/any-program/1000-threads-fit-in-an-8-mb-shm",
                     test_1000_threads_fit_in_an_8_mb_shm);
+    g_test_add_func("/any-program/stop-and-start-while-threads-record",
+                    test_stop_and_start_while_threads_record);
+    g_test_add_func("/any-program/exit-while-a-thread-holds-the-loader",
+                    test_exit_while_a_thread_holds_the_loader);
     return g_test_run();
 }

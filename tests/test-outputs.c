@@ -32,6 +32,7 @@ static void test_flags_switch_descriptors(void)
 {
     static const char *const files[] = {
         "disable net *\nenable net send\nenable détail\n",
+        "disable net *\renable net send\renable détail\r",
         "\xef\xbb\xbf"
         "disable net *\r\n\r\n# why\r\n  Enable\tnet send \r\nenable détail",
     };

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -124,7 +125,8 @@ int kymo_launch(const char *recorder, const char *output, const char *program_na
                 const char *const *extra_arguments, KymoGreeting *greeting)
 {
     size_t n_extra = count_strings(extra_arguments);
-    size_t n_variables = count_strings((const char *const *)environ);
+    /* The caller of a set-user-ID program must not steer its recorder. */
+    size_t n_variables = getauxval(AT_SECURE) ? 0 : count_strings((const char *const *)environ);
     size_t size = 2L * STACK_BYTES + (FIXED_ARGUMENTS + n_extra + n_variables + 2) * sizeof(char *);
     char *memory = kymo_map(NULL, size, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     int result = memory ? 0 : -errno;

@@ -79,12 +79,18 @@ static void set_recording(bool on)
     __atomic_store_n(&kymo_idle_gate_, on ? 0 : KYMO_GATE_OFF, __ATOMIC_SEQ_CST);
 }
 
-static void stop_recording(void)
+/* After this, no thread takes another chunk. */
+static void shut_out_threads(void)
 {
     set_recording(false);
     /* Bounded, since a signal handler may have jumped out of the probe. */
     for (int waited_ms = 0; atomic_load(&users) > 0 && waited_ms < PATIENCE_MS; waited_ms++)
         usleep(1000);
+}
+
+static void stop_recording(void)
+{
+    shut_out_threads();
     atomic_fetch_add(&kymo_generation, 1);
     kymo_session_close(&session);
 }
@@ -244,17 +250,23 @@ static void leave_at_exit(int status, void *unused)
     /* A child made by vfork() or a raw clone() shares its parent's place. */
     if (!atomic_load(&recording) || session.member->pid != getpid())
         return;
-    atomic_store(&exiting, gettid());
     /* A signal handler that calls exit() may have interrupted a record. */
-    if (!(kymo_thread_.state & KYMO_BUSY_)) {
+    bool is_in_probe = kymo_thread_.state & KYMO_BUSY_;
+    if (!is_in_probe) {
         kymo_facts_send_modules();
         kymo_thread_send_system_name();
     }
+    /* Only now: a thread that stops may hold the loader's lock, which the lines above need. */
+    atomic_store(&exiting, gettid());
     session.member->ended_pid = getpid();
     session.member->wait_status = W_EXITCODE(status & 0xff, 0);
     /* The end of PID 1 is the end of every other process, the recorder too. */
     leave_trace(getpid() == 1 ? KYMO_REQUEST_FINISH : KYMO_REQUEST_LEAVE);
-    set_recording(false);
+    /* A leak checker would fault on each word of the mapping past the spool's end, for minutes. */
+    if (is_in_probe)
+        set_recording(false);
+    else
+        stop_recording();
 }
 
 /* A handler that is added while destructors run comes after all of them, and gets the status. */
@@ -284,6 +296,7 @@ int kymo_stop(void)
         return -ENOENT;
     kymo_facts_send_modules();
     kymo_thread_send_system_name();
+    shut_out_threads();
     int result = leave_trace(is_owner ? KYMO_REQUEST_FINISH : KYMO_REQUEST_LEAVE);
     stop_recording();
     return result;

@@ -40,6 +40,16 @@ static gboolean add_rule(char *line, GString *rules)
     return TRUE;
 }
 
+/* A lone CR ends a line too. */
+static gboolean add_rules(const char *text, GString *rules)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\r", -1);
+    gboolean are_rules = TRUE;
+    for (char **line = lines; *line != NULL; line++)
+        are_rules &= add_rule(*line, rules);
+    return are_rules;
+}
+
 gboolean kymo_flags_load(const char *path, GString *rules, GError **error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
@@ -56,7 +66,7 @@ gboolean kymo_flags_load(const char *path, GString *rules, GError **error)
             complaint = "this is not UTF-8 text";
         else if (strchr(line, '\n') == NULL && !feof(file))
             complaint = "this is not a line of text, or is longer than 16 KiB";
-        else if (!add_rule(line + (g_str_has_prefix(line, byte_order_mark) ? 3 : 0), rules))
+        else if (!add_rules(line + (g_str_has_prefix(line, byte_order_mark) ? 3 : 0), rules))
             complaint = "expected 'enable NAME' or 'disable NAME'";
         else if (rules->len > MAX_RULES_BYTES)
             complaint = "there are more than 16 MiB of rules";

@@ -209,7 +209,8 @@ static void collect_snapshots(KymoRecording *self, gboolean waits)
         if (id == 0 && error != NULL && self->writer != NULL)
             kymo_writer_add_loss(self->writer, 0, 0, kymo_clock_now(&self->clock), 0, 1,
                                  "a triggered snapshot could not be saved");
-        if (client == NULL || client->request != KYMO_REQUEST_SNAPSHOT)
+        /* Another of its threads may have asked to leave since. */
+        if (client == NULL || atomic_load(&client->member->request) != KYMO_REQUEST_SNAPSHOT)
             continue;
         if (error != NULL)
             g_strlcpy(client->member->text, error->message, sizeof client->member->text);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -106,6 +107,54 @@ static void forks(char **arguments)
     pthread_join(background, NULL);
 }
 
+static void *work_for_ever(void *unused)
+{
+    while (!atomic_load(&stopping)) {
+        KYMO_BLOCK("busy");
+        KYMO_TEXT("label");
+        work(10);
+    }
+    return NULL;
+}
+
+static void restarts(char **arguments)
+{
+    pthread_t threads[] = {start_thread(work_for_ever, NULL), start_thread(work_for_ever, NULL)};
+    for (int i = 0; i < 10; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "%d.kymo", i);
+        CHECK(kymo_start(name) == 0);
+        KYMO_BLOCK("round");
+        usleep(1000);
+        CHECK(kymo_stop() == 0);
+    }
+    atomic_store(&stopping, true);
+    pthread_join(threads[0], NULL);
+    pthread_join(threads[1], NULL);
+}
+
+static int record_module(struct dl_phdr_info *module, size_t size, void *data)
+{
+    work(1000);
+    return 0;
+}
+
+static void *walk_modules(void *unused)
+{
+    while (!atomic_load(&stopping)) {
+        dl_iterate_phdr(record_module, NULL);
+        usleep(10);
+    }
+    return NULL;
+}
+
+static void exit_beside_the_loader(char **arguments)
+{
+    start_thread(walk_modules, NULL);
+    usleep(5000);
+    KYMO_EVENT("last");
+}
+
 static void outlived(char **arguments)
 {
     work(10);
@@ -141,6 +190,7 @@ static void become_daemon(char **arguments)
 const Scenario process_scenarios[] = {
     {"ending", ending},        {"exit-in-handler", exit_in_handler},
     {"stages", stages},        {"forks", forks},
+    {"restarts", restarts},    {"exit-beside-the-loader", exit_beside_the_loader},
     {"outlived", outlived},    {"no-child", no_child},
     {"daemon", become_daemon}, {0},
 };
