@@ -3,7 +3,7 @@
 #ifndef KYMO_DISABLED_H
 #define KYMO_DISABLED_H
 
-#define KYMO_MENTION_(value) (0 ? (void)(value) : (void)0)
+#define KYMO_MENTION_(value) ((void)(0 ? ((void)(value), 0) : 0))
 #define KYMO_FIRST_(first, ...) KYMO_MENTION_(first)
 #define KYMO_FIRST_TWO_(first, second, ...) (KYMO_MENTION_(first), KYMO_MENTION_(second))
 #define KYMO_EXPAND_(call) call

@@ -64,6 +64,7 @@ KYMO_API extern int32_t kymo_paused_;    /* below zero while paused */
 KYMO_API uint32_t kymo_enter_slowly_(KymoSite *site, uint32_t type, uint32_t before)
     __attribute__((cold));
 KYMO_API void kymo_leave_slowly_(uint32_t tag, uint32_t after) __attribute__((cold));
+KYMO_API bool kymo_is_on_slowly_(KymoSite *site) __attribute__((cold));
 KYMO_API void kymo_spill_opened_(void) __attribute__((cold));
 KYMO_API void kymo_refill_opened_(void) __attribute__((cold));
 KYMO_API void kymo_sized_text_(const char *text, size_t size);
@@ -178,6 +179,12 @@ KYMO_INLINE_ void kymo_instant_(KymoSite *site)
     kymo_instant_slowly_(site);
 }
 
+KYMO_INLINE_ bool kymo_is_on_(KymoSite *site)
+{
+    int32_t gate = kymo_gate_(site);
+    return gate > 0 || (gate == 0 && kymo_is_on_slowly_(site));
+}
+
 KYMO_INLINE_ bool kymo_takes_notes_(void)
 {
     return !(kymo_thread_.state & KYMO_MUTED_);
@@ -247,11 +254,11 @@ KYMO_INLINE_ void kymo_value_wide_(KymoSite *site, long double value)
         call(&kymo_site_);                               \
     } while (0)
 
-#define KYMO_WITH_VALUE_(kind, call, name, value, ...)                                      \
-    do {                                                                                    \
-        KYMO_SITE_(kymo_site_, kind, name, __VA_ARGS__);                                    \
-        if ((kind != KYMO_SITE_ARG || kymo_takes_notes_()) && kymo_gate_(&kymo_site_) >= 0) \
-            call(&kymo_site_, value);                                                       \
+#define KYMO_WITH_VALUE_(kind, call, name, value, ...)                                  \
+    do {                                                                                \
+        KYMO_SITE_(kymo_site_, kind, name, __VA_ARGS__);                                \
+        if ((kind != KYMO_SITE_ARG || kymo_takes_notes_()) && kymo_is_on_(&kymo_site_)) \
+            call(&kymo_site_, value);                                                   \
     } while (0)
 
 #endif

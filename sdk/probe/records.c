@@ -31,6 +31,14 @@ static inline uint32_t open_site(KymoSite *site, uint32_t *before)
     return 0;
 }
 
+bool kymo_is_on_slowly_(KymoSite *site)
+{
+    uint32_t before, gate = open_site(site, &before);
+    if (gate != 0)
+        kymo_set_state_(before);
+    return gate != 0;
+}
+
 uint32_t kymo_enter_slowly_(KymoSite *site, uint32_t type, uint32_t before)
 {
     kymo_set_state_(before);
