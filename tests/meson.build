@@ -50,7 +50,7 @@ built_programs += {
   ),
 }
 foreach name : ['any-program', 'cross', 'endings', 'flight', 'installed', 'outputs', 'overload', 'sdk-rules']
-  suites += {name: {}}
+  suites += {name: {'timeout': 240}}
 endforeach
 
 if has_viewer

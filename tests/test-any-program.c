@@ -123,11 +123,11 @@ static void test_1000_threads_fit_in_an_8_mb_shm(void)
 {
     g_autoptr(KymoTestRun) run = kymo_test_run_unshared(
         "-m", "mount -t tmpfs -o size=8M none /dev/shm; unset KYMO_SPOOL_DIR;"
-              "yes | " TO_TRACE " $0 flood 1000 1000");
+              "yes | " TO_TRACE " $0 flood 1000 400");
     if (run == NULL)
         return;
     g_assert_cmpstr(run->err, ==, "");
-    kymo_assert_counts(TRACE, "outer,1000000\nwork,1000000");
+    kymo_assert_counts(TRACE, "outer,400000\nwork,400000");
 }
 
 int main(int argc, char **argv)

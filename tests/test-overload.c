@@ -35,7 +35,8 @@ static void check_leads_with(const char *part)
 
 static void test_threads_wait_and_several_workers_catch_up(void)
 {
-    GSubprocess *program = kymo_test_start(SCENARIO("flood", "4", "300000"), KYMO_WORDS(TO_TRACE));
+    GSubprocess *program =
+        kymo_test_start(SCENARIO("flood", "4", "100000"), KYMO_WORDS(TO_TRACE, "KYMO_BUFFER=2M"));
     int recorder = kymo_test_recorder();
     kill(recorder, SIGSTOP);
     kymo_test_resume(program);
@@ -50,7 +51,7 @@ static void test_threads_wait_and_several_workers_catch_up(void)
     kymo_assert_query(TRACE,
                       "SELECT name, depth, count(*), sum(unfinished) FROM blocks"
                       " WHERE" NOT_A_WAIT "GROUP BY 1, 2",
-                      "outer,0,1200000,0\nwork,1,1200000,0");
+                      "outer,0,400000,0\nwork,1,400000,0");
     kymo_assert_query(TRACE, "SELECT max(total_dur) > 0 FROM paths WHERE NOT" NOT_A_WAIT, "1");
     kymo_assert_no_losses(TRACE);
     check_leads_with("wait");

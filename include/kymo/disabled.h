@@ -4,8 +4,10 @@
 #define KYMO_DISABLED_H
 
 #define KYMO_MENTION_(value) ((void)(0 ? ((void)(value), 0) : 0))
+#define KYMO_TWO_(a, b) KYMO_MENTION_(((void)(a), (void)(b)))
+#define KYMO_THREE_(a, b, c) KYMO_TWO_(KYMO_TWO_(a, b), c)
 #define KYMO_FIRST_(first, ...) KYMO_MENTION_(first)
-#define KYMO_FIRST_TWO_(first, second, ...) (KYMO_MENTION_(first), KYMO_MENTION_(second))
+#define KYMO_FIRST_TWO_(first, second, ...) KYMO_TWO_(first, second)
 #define KYMO_EXPAND_(call) call
 #define KYMO_NAME_(...) KYMO_EXPAND_(KYMO_FIRST_(__VA_ARGS__, 0))
 #define KYMO_NAME_AND_VALUE_(...) KYMO_EXPAND_(KYMO_FIRST_TWO_(__VA_ARGS__, 0))
@@ -32,9 +34,6 @@ static inline KymoSite *kymo_no_site_(void)
     return NULL;
 }
 
-#define KYMO_TWO_(a, b) (KYMO_MENTION_(a), KYMO_MENTION_(b))
-#define KYMO_THREE_(a, b, c) (KYMO_TWO_(a, b), KYMO_MENTION_(c))
-
 #define kymo_start(path) (KYMO_MENTION_(path), kymo_zero_())
 #define kymo_stop() kymo_zero_()
 #define kymo_snapshot(path) (KYMO_MENTION_(path), kymo_zero_())
@@ -42,8 +41,8 @@ static inline KymoSite *kymo_no_site_(void)
 #define kymo_set_enabled(on) KYMO_MENTION_(on)
 #define kymo_environment(section, key, value) KYMO_THREE_(section, key, value)
 #define kymo_thread_name(name) KYMO_MENTION_(name)
-#define kymo_site_new(kind, name, file, line, color, off, unit)                         \
-    (KYMO_THREE_(kind, name, file), KYMO_THREE_(line, color, off), KYMO_MENTION_(unit), \
+#define kymo_site_new(kind, name, file, line, color, off, unit)                       \
+    (KYMO_THREE_(KYMO_THREE_(kind, name, file), KYMO_THREE_(line, color, off), unit), \
      kymo_no_site_())
 #define kymo_site_free(site) KYMO_MENTION_(site)
 #define kymo_begin(site) KYMO_MENTION_(site)
@@ -57,9 +56,9 @@ static inline KymoSite *kymo_no_site_(void)
 #define kymo_instant(site, text) KYMO_TWO_(site, text)
 #define kymo_now() kymo_zero_()
 #define kymo_block_at(track, site, start_ns, end_ns, text) \
-    (KYMO_TWO_(track, site), KYMO_THREE_(start_ns, end_ns, text))
+    KYMO_THREE_(track, site, KYMO_THREE_(start_ns, end_ns, text))
 #define kymo_benchmark_sample(benchmark, pid, iterations, dur_ns) \
-    (KYMO_TWO_(benchmark, pid), KYMO_TWO_(iterations, dur_ns))
+    KYMO_THREE_(benchmark, pid, KYMO_TWO_(iterations, dur_ns))
 #define kymo_benchmark_result(benchmark, failure, traced_iterations) \
     KYMO_THREE_(benchmark, failure, traced_iterations)
 
