@@ -387,6 +387,11 @@ void kymo_sum_new_page(const KymoNewPage *page, KymoTally *tally, KymoRunBuilder
     sums_finish(sums, outcome->longest);
 }
 
+static gboolean is_before(const KymoPageBlock *block, gint64 from_ns)
+{
+    return block->end_ns <= from_ns && block->start_ns < from_ns;
+}
+
 void kymo_sum_stored_page(const KymoBlockPage *page, const KymoNode *node,
                           const KymoDescriptor *descriptors, gint64 from_ns, gint64 to_ns,
                           gboolean is_first, KymoTally *tally)
@@ -402,14 +407,18 @@ void kymo_sum_stored_page(const KymoBlockPage *page, const KymoNode *node,
     for (guint32 i = 1;; i++) {
         const KymoPageBlock *block = &page->blocks[i];
         gboolean is_past = i == page->n_blocks || block->start_ns >= to_ns;
-        if (!is_past && block->end_ns <= from_ns && block->start_ns < from_ns)
+        /* A parent that ends at from_ns still gives its path to a child that begins there. */
+        if (!is_past && is_before(block, from_ns) &&
+            (block->end_ns < from_ns || i + 1 == page->n_blocks || block[1].parent != i))
             continue;
         while (top > sums.frames + (is_past ? 0 : block->depth))
-            top = pop(&sums, top, MIN(page->blocks[top->place].end_ns, high_ns),
-                      top->place >= first_counted);
+            top =
+                pop(&sums, top, MIN(page->blocks[top->place].end_ns, high_ns),
+                    top->place >= first_counted && !is_before(&page->blocks[top->place], from_ns));
         if (is_past)
             break;
-        note_length(&sums.rows[block->code], block->end_ns - block->start_ns);
+        if (!is_before(block, from_ns))
+            note_length(&sums.rows[block->code], block->end_ns - block->start_ns);
         top =
             push(top, begin(&sums, top, &sums.rows[block->code], MAX(block->start_ns, low_ns), i));
     }
