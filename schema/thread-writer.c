@@ -81,6 +81,10 @@ KymoThreadWriter *kymo_thread_writer_resume(KymoWriter *writer, guint32 thread)
                                 .depths = row[5],
                                 .next_ordinal = row[6],
                                 .end_page = {row[7], row[8]}};
+    if (row[7] == 0 && row[8] == 0) {
+        self->thread.start_ns = G_MAXINT64;
+        self->thread.end_ns = G_MININT64;
+    }
     self->end_ns[KYMO_STREAM_BLOCKS] = row[7] > 0 ? row[9] : G_MININT64;
     self->end_ns[KYMO_STREAM_POINTS] = self->thread.end_ns;
     kymo_writer_select(writer, resume_open_block, self,
