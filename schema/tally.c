@@ -7,7 +7,7 @@ enum { HEAVY_PARENT_SHARE = 256, HEAVY_BLOCK_SHARE = 1024 };
 void kymo_tally_init(KymoTally *tally, guint32 max_paths, const KymoTotalsQuery *focused)
 {
     *tally = (KymoTally){.max_paths = max_paths, .focused = focused};
-    tally->rows = g_array_new(FALSE, FALSE, sizeof(KymoTotal));
+    tally->rows = g_array_sized_new(FALSE, FALSE, sizeof(KymoTotal), 1); /* so never NULL */
     tally->paths = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(KymoPath)), 1);
     if (focused != NULL)
         tally->matched = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(guint32)), 1);
