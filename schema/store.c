@@ -171,6 +171,9 @@ static gboolean load_entry(KymoStore *store, KymoPlace place, Entry *entry, GErr
             damaged(store, place.thread, "a page has impossible bounds", &failure);
         entry->rowid = sqlite3_column_int64(row, KYMO_N_NODE_COLUMNS);
         sqlite3_reset(row);
+    } else if (failure == NULL && place.level == 0 && !store->info->finished) {
+        g_set_error(&failure, KYMO_ERROR, KYMO_ERROR_FAILED,
+                    "%s: the recording no longer has this part; open it again", store->info->path);
     } else if (failure == NULL && place.level == 0) {
         damaged(store, place.thread, "a page is missing", &failure);
     }
@@ -297,18 +300,18 @@ static const KymoBlock *get_long_block(KymoStore *store, guint32 thread, gint64 
     if (kept != NULL)
         return kept;
 
-    /* In a recording that is not finished, a block that is open ends with its thread's last page.
-     */
+    /* A block that is open ends with its thread's last record. That is read along with it, since
+     * the recording may have grown since it was opened. */
     GError *failure = NULL;
     sqlite3_stmt *row = kymo_statements_bind(
         store->statements, &failure,
-        "SELECT parent, depth, descriptor, ts, ifnull(end_ts, max(ts, ?3)),"
-        "  children_dur + iif(end_ts IS NULL, ifnull((SELECT max(?3 - ts, 0) FROM main.long_blocks"
-        "    WHERE thread = ?1 AND ordinal > ?2 AND end_ts IS NULL ORDER BY ordinal), 0), 0),"
-        "  unfinished OR end_ts IS NULL, text"
-        " FROM main.long_blocks WHERE thread = ?1 AND ordinal = ?2",
-        KYMO_PARAMETERS(KYMO_INT(thread), KYMO_INT(ordinal),
-                        KYMO_INT(store->info->threads[thread].end_ns)));
+        "SELECT parent, depth, descriptor, b.ts, ifnull(b.end_ts, max(b.ts, t.end_ts)),"
+        "  children_dur + iif(b.end_ts IS NULL, ifnull((SELECT max(t.end_ts - c.ts, 0)"
+        "    FROM main.long_blocks c WHERE c.thread = ?1 AND c.ordinal > ?2 AND c.end_ts IS NULL"
+        "    ORDER BY c.ordinal), 0), 0),"
+        "  unfinished OR b.end_ts IS NULL, text"
+        " FROM main.long_blocks b, main.threads t WHERE thread = ?1 AND ordinal = ?2 AND t.id = ?1",
+        KYMO_PARAMETERS(KYMO_INT(thread), KYMO_INT(ordinal)));
     gboolean found =
         row != NULL && kymo_db_step(row, &failure) && long_block_from_row(store, &block, row);
     sqlite3_reset(row);

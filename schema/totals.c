@@ -20,18 +20,23 @@ static gint64 count_pages(const KymoThread *thread)
     return thread->end_page[KYMO_STREAM_BLOCKS] - thread->first_page[KYMO_STREAM_BLOCKS];
 }
 
+/* In a recording, blocks may still be open after the last page, and last as long as the thread. */
+static gboolean is_left_open(const Sum *sum, const KymoNode *node)
+{
+    return node->open_after != KYMO_NO_BLOCK &&
+           kymo_place_end_page(node->place) >= sum->thread->end_page[KYMO_STREAM_BLOCKS];
+}
+
 /* Stored totals neither count the blocks open at a node's start nor know the length of those open
  * at its end, so those must come from a neighbour. */
 static gboolean can_take_whole(const Sum *sum, const KymoNode *node)
 {
     const KymoTotalsQuery *query = sum->query;
-    gboolean is_last =
-        kymo_place_end_page(node->place) >= sum->thread->end_page[KYMO_STREAM_BLOCKS];
     return query->focus == NULL && node->place.level >= KYMO_FIRST_TOTALS_LEVEL &&
            node->start_ns >= query->from_ns && node->end_ns < query->to_ns &&
            (node->open_before == KYMO_NO_BLOCK ||
             (!sum->is_first && node->start_ns > query->from_ns)) &&
-           (node->open_after == KYMO_NO_BLOCK || !is_last);
+           !is_left_open(sum, node);
 }
 
 static gboolean report_progress(const Sum *sum, const KymoNode *node, GError **error)
@@ -49,7 +54,10 @@ static KymoVisit add_node(const KymoNode *node, gpointer data, GError **error)
 {
     Sum *sum = data;
     const KymoTotalsQuery *query = sum->query;
-    if (node->end_ns < query->from_ns)
+    KymoNode stretched = *node;
+    if (is_left_open(sum, node))
+        stretched.end_ns = MAX(node->end_ns, sum->thread->end_ns);
+    if (stretched.end_ns < query->from_ns)
         return KYMO_GO_ON;
     if (node->start_ns >= query->to_ns || !report_progress(sum, node, error))
         return KYMO_STOP;
@@ -65,7 +73,7 @@ static KymoVisit add_node(const KymoNode *node, gpointer data, GError **error)
         g_autoptr(KymoPage) page = kymo_store_ref_page(sum->store, node->place, FALSE, error);
         if (page == NULL)
             return KYMO_STOP;
-        kymo_sum_stored_page(&page->blocks, node, sum->info->descriptors, query->from_ns,
+        kymo_sum_stored_page(&page->blocks, &stretched, sum->info->descriptors, query->from_ns,
                              query->to_ns, sum->is_first, sum->tally);
     }
     sum->is_first = FALSE;
@@ -142,7 +150,7 @@ static KymoTotals *read_stored(KymoTrace *trace, GError **error)
 {
     sqlite3 *db = kymo_trace_get_database(trace);
     guint32 n_descriptors = kymo_trace_get_info(trace)->n_descriptors;
-    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(KymoTotal));
+    g_autoptr(GArray) rows = g_array_sized_new(FALSE, FALSE, sizeof(KymoTotal), 1);
     g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(KymoPath));
     GError *failure = NULL;
     if (!read_rows(db, n_descriptors, rows, &failure) ||
