@@ -26,6 +26,8 @@ writer_sources = files(
   'finish.c',
   'flight.c',
     'local-folder.c',
+  'merge-plan.c',
+  'merge.c',
   'pyramid.c',
   'quantity.c',
   'thread-writer.c',

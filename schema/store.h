@@ -29,6 +29,7 @@ KymoStore *kymo_store_new(sqlite3 *db, const KymoTraceInfo *info, const KymoIdMa
 void kymo_store_free(KymoStore *store);
 
 KymoStore *kymo_trace_get_store(KymoTrace *trace);
+const KymoIdMap *kymo_trace_get_id_map(const KymoTrace *trace, guint32 process);
 
 /* FALSE without error if there is none, which is an error only at level 0. */
 gboolean kymo_store_find_node(KymoStore *store, KymoPlace place, KymoNode *node, GError **error);

@@ -338,3 +338,8 @@ KymoStore *kymo_trace_get_store(KymoTrace *trace)
 {
     return trace->store;
 }
+
+const KymoIdMap *kymo_trace_get_id_map(const KymoTrace *trace, guint32 process)
+{
+    return &g_array_index(trace->maps, KymoIdMap, process);
+}

@@ -4,6 +4,14 @@ traced_programs = [
   'sql-sample',
 ]
 
+story_sources = files('proof/story.c')
+proof_sources = story_sources + files(
+  'proof/check-cursors.c',
+  'proof/check-runs.c',
+  'proof/check-totals.c',
+  'proof/expected.c',
+)
+
 # GTest suites, from test-NAME.c. Each may give 'sources', 'dependencies' and a 'timeout' in seconds.
 suites = {
   'drawing': {'dependencies': draw_dep},
@@ -11,6 +19,7 @@ suites = {
   'sql': {},
   'sql-constraints': {'dependencies': sql_dep},
   'units': {},
+  'format': {'sources': proof_sources},
   'bench': {},
   'compare': {'dependencies': draw_dep},
   'compare-statistics': {},
@@ -63,6 +72,20 @@ if has_viewer
   suites += {'window': desktop_suite}
 endif
 
+mpi_dep = dependency('ompi-c', required: false)
+has_mpi = mpi_dep.found() and find_program('mpirun', required: false).found()
+if has_mpi
+  built_programs += {
+    'mpi-ranks': executable('mpi-ranks', 'programs/mpi-ranks.c', dependencies: [kymo_dep, mpi_dep.as_system()]),
+  }
+endif
+suites += {
+  'merge': {
+    'sources': proof_sources,
+    'dependencies': declare_dependency(compile_args: '-DHAS_MPI=@0@'.format(has_mpi.to_int())),
+  },
+}
+
 foreach name : traced_programs
   built_programs += {
     name: executable(name, 'programs' / name + '.c', dependencies: [kymo_dep, threads_dep, math_dep]),
@@ -70,6 +93,9 @@ foreach name : traced_programs
 endforeach
 
 subdir('support')
+if get_option('fuzzers')
+  subdir('fuzz')
+endif
 
 foreach name, suite : suites
   test(

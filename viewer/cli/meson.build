@@ -5,6 +5,7 @@ cli_sources = files(
   'compare.c',
   'info.c',
   'main.c',
+  'merge.c',
   'output.c',
   'record.c',
   'recorder-path.c',

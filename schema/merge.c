@@ -1,0 +1,308 @@
+#include "schema/merge.h"
+
+#include "schema/destination.h"
+#include "schema/finish.h"
+#include "schema/merge-plan.h"
+#include "schema/store.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SECTION "merge"
+#define AXIS_KEY "time axis"
+
+typedef struct {
+    const KymoMergePlan *plan;
+    KymoWriter *writer;
+    KymoMergeOutcome outcome;
+    GHashTable *used_pids;
+    int next_spare_pid;
+    guint32 n_threads;
+
+    /* Of the input that is being copied. */
+    const KymoMergeInput *input;
+    KymoTrace *trace;
+    GHashTable *pids;
+    guint32 *descriptors;
+} Merge;
+
+/* A select reads an input, and may use ?1 for its shift, ?2 and ?3 for the numbers of threads and
+ * processes before it, ?4 for its number of threads, and the functions below. */
+typedef struct {
+    const char *select, *insert;
+} Copy;
+
+static const Copy copies[] = {
+    {"SELECT id + ?2, process + ?3, new_pid(pid), iif(tid = pid, new_pid(pid), tid), name, ts + ?1,"
+     " end_ts + ?1, depths, blocks, points, first_block_page, end_block_page, first_point_page,"
+     " end_point_page, next_ordinal FROM threads",
+     "INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, TRUE)"},
+    {"SELECT new_descriptor(descriptor), thread + ?2 FROM series",
+     "INSERT OR IGNORE INTO series VALUES (?, ?)"},
+    {"SELECT thread + ?2, stream, level, seq, ts + ?1, end_ts + ?1, count, first_ordinal,"
+     " open_before, open_after, grain, runs, data FROM nodes NOT INDEXED"
+     " WHERE thread BETWEEN 1 AND ?4",
+     "INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"},
+    {"SELECT thread + ?2, ordinal, parent, depth, new_descriptor(descriptor), ts + ?1, end_ts + ?1,"
+     " children_dur, unfinished, text FROM long_blocks WHERE thread BETWEEN 1 AND ?4",
+     "INSERT INTO long_blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"},
+    {"SELECT thread + ?2, ordinal, seq, data FROM long_args WHERE thread BETWEEN 1 AND ?4",
+     "INSERT INTO long_args VALUES (?, ?, ?, ?)"},
+    {"SELECT new_pid(pid), iif(tid = pid, new_pid(pid), tid), ts + ?1, count, reason, dur"
+     " FROM losses",
+     "INSERT INTO losses VALUES (?, ?, ?, ?, ?, ?)"},
+    {"SELECT benchmark, new_pid(pid), iterations, dur FROM benchmark_samples",
+     "INSERT INTO benchmark_samples VALUES (?, ?, ?, ?)"},
+    {"SELECT name, failure, traced_iterations FROM benchmarks ORDER BY rowid",
+     "INSERT INTO benchmarks VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
+     " SET failure = ifnull(failure, excluded.failure),"
+     " traced_iterations = traced_iterations + excluded.traced_iterations"},
+    {"SELECT new_pid(pid), section, key, value FROM environment WHERE pid IS NOT NULL"
+     " OR is_common(" KYMO_FACT_KEY_SQL ") ORDER BY rowid",
+     "INSERT OR IGNORE INTO environment VALUES (?, ?, ?, ?)"},
+    /* A fact about a whole input, which others do not share, becomes one about each of its
+     * processes. It gets another key if that has its own, or if there is no process. */
+    {"SELECT new_pid(p.pid), section, key || iif(p.pid IS NULL OR EXISTS (SELECT 1"
+     "   FROM environment own WHERE ifnull(own.pid, 0) = p.pid AND own.section = e.section"
+     "   AND own.key = e.key), printf(' (%s)', input_name()), ''), value"
+     " FROM environment e LEFT JOIN (SELECT DISTINCT pid FROM processes) p"
+     " WHERE e.pid IS NULL AND NOT is_common(" KYMO_FACT_KEY_SQL ")"
+     " AND (section, key) != ('" SECTION "', '" AXIS_KEY "') ORDER BY e.rowid",
+     "INSERT OR IGNORE INTO environment VALUES (?, ?, ?, ?)"},
+    {"SELECT DISTINCT new_pid(pid), '" SECTION "', 'recorded as pid', pid FROM processes"
+     " WHERE new_pid(pid) != pid"
+     " UNION ALL SELECT new_pid(pid), '" SECTION "', 'from', input_name() FROM processes",
+     "INSERT OR IGNORE INTO environment VALUES (?, ?, ?, ?)"},
+};
+
+/* A pid stays as it is unless an earlier input has it. */
+static int new_pid(Merge *merge, int pid)
+{
+    gpointer known, key = GINT_TO_POINTER(pid);
+    if (g_hash_table_lookup_extended(merge->pids, key, NULL, &known))
+        return GPOINTER_TO_INT(known);
+    int chosen = pid;
+    while (!g_hash_table_add(merge->used_pids, GINT_TO_POINTER(chosen)))
+        chosen = merge->next_spare_pid++;
+    merge->outcome.n_renumbered_pids += chosen != pid;
+    g_hash_table_insert(merge->pids, key, GINT_TO_POINTER(chosen));
+    return chosen;
+}
+
+static void call_new_pid(sqlite3_context *call, int n_values, sqlite3_value **values)
+{
+    if (sqlite3_value_type(values[0]) != SQLITE_NULL)
+        sqlite3_result_int(call, new_pid(sqlite3_user_data(call), sqlite3_value_int(values[0])));
+}
+
+static void call_new_descriptor(sqlite3_context *call, int n_values, sqlite3_value **values)
+{
+    const Merge *merge = sqlite3_user_data(call);
+    gint64 id = sqlite3_value_int64(values[0]);
+    if (id >= 1 && id <= kymo_trace_get_info(merge->trace)->n_descriptors)
+        sqlite3_result_int64(call, merge->descriptors[id]);
+    else
+        sqlite3_result_error_code(call, SQLITE_CORRUPT);
+}
+
+static void call_is_common(sqlite3_context *call, int n_values, sqlite3_value **values)
+{
+    const KymoMergePlan *plan = ((Merge *)sqlite3_user_data(call))->plan;
+    const unsigned char *key = sqlite3_value_text(values[0]);
+    sqlite3_result_int(call, key != NULL && GPOINTER_TO_UINT(g_hash_table_lookup(
+                                                plan->facts, key)) == plan->n_inputs);
+}
+
+static void call_input_name(sqlite3_context *call, int n_values, sqlite3_value **values)
+{
+    const Merge *merge = sqlite3_user_data(call);
+    sqlite3_result_text(call, g_filename_display_basename(merge->input->path), -1, g_free);
+}
+
+static void add_functions(Merge *merge)
+{
+    static const struct {
+        const char *name;
+        int n_values;
+        void (*call)(sqlite3_context *call, int n_values, sqlite3_value **values);
+    } functions[] = {{"new_pid", 1, call_new_pid},
+                     {"new_descriptor", 1, call_new_descriptor},
+                     {"is_common", 1, call_is_common},
+                     {"input_name", 0, call_input_name}};
+    for (gsize i = 0; i < G_N_ELEMENTS(functions); i++)
+        sqlite3_create_function(kymo_trace_get_database(merge->trace), functions[i].name,
+                                functions[i].n_values, SQLITE_UTF8 | SQLITE_DIRECTONLY, merge,
+                                functions[i].call, NULL, NULL);
+}
+
+static KymoParameter parameter_of(sqlite3_stmt *row, int column)
+{
+    switch (sqlite3_column_type(row, column)) {
+    case SQLITE_NULL:
+        return KYMO_NULL;
+    case SQLITE_TEXT:
+        return KYMO_STRING(sqlite3_column_text(row, column));
+    case SQLITE_BLOB:
+        return KYMO_BLOB(sqlite3_column_blob(row, column), sqlite3_column_bytes(row, column));
+    default:
+        return KYMO_INT(sqlite3_column_int64(row, column));
+    }
+}
+
+static gboolean copy_rows(Merge *merge, const Copy *copy, GError **error)
+{
+    g_autoptr(sqlite3_stmt) row =
+        kymo_db_prepare(kymo_trace_get_database(merge->trace), copy->select, error);
+    if (row == NULL)
+        return FALSE;
+    const gint64 numbers[] = {merge->input->shift_ns, merge->n_threads, merge->outcome.n_processes,
+                              kymo_trace_get_info(merge->trace)->n_threads};
+    for (int i = 0; i < MIN(sqlite3_bind_parameter_count(row), (int)G_N_ELEMENTS(numbers)); i++)
+        sqlite3_bind_int64(row, i + 1, numbers[i]);
+    int n_columns = sqlite3_column_count(row);
+    g_autofree KymoParameter *values = g_new(KymoParameter, n_columns);
+    while (kymo_db_step(row, error)) {
+        for (int i = 0; i < n_columns; i++)
+            values[i] = parameter_of(row, i);
+        kymo_writer_run(merge->writer, copy->insert, values, n_columns);
+    }
+    return *error == NULL;
+}
+
+static void copy_process(Merge *merge, const KymoProcess *process)
+{
+    const KymoIdMap *map = kymo_trace_get_id_map(merge->trace, process->id);
+    g_autofree guint32 *ids = g_new0(guint32, map->count + 1);
+    for (guint32 i = 1; i <= map->count; i++)
+        ids[i] = GUINT32_TO_LE(merge->descriptors[map->ids ? map->ids[i] : i]);
+    gint64 shift_ns = merge->input->shift_ns;
+    guint32 id = kymo_writer_add_process(merge->writer, new_pid(merge, process->pid), process->name,
+                                         process->start_ns + shift_ns);
+    KYMO_WRITE(merge->writer,
+               "UPDATE processes SET end_ts = ?, ending = ?, descriptor_map = ? WHERE id = ?",
+               KYMO_INT(process->end_ns + shift_ns), KYMO_STRING(process->ending),
+               KYMO_BLOB(ids + 1, (gint64)(map->count * sizeof *ids)), KYMO_INT(id));
+}
+
+/* Reads what finishing the output will read, so that damage there is blamed on the right file. */
+static gboolean check_totals(KymoTrace *trace, GError **error)
+{
+    KymoTotalsQuery query = KYMO_TOTALS_QUERY_ALL;
+    while (*error == NULL && query.thread++ < kymo_trace_get_info(trace)->n_threads)
+        kymo_totals_free(kymo_trace_query_totals(trace, &query, error));
+    return *error == NULL;
+}
+
+static gboolean check_no_page_is_missing(sqlite3 *db, GError **error)
+{
+    g_autoptr(sqlite3_stmt) row = kymo_db_prepare(
+        db,
+        "SELECT 1 FROM threads t WHERE end_block_page - first_block_page + end_point_page -"
+        " first_point_page != (SELECT count(*) FROM nodes WHERE thread = t.id AND level = 0)",
+        error);
+    if (row != NULL && kymo_db_step(row, error))
+        kymo_db_damaged(db, "a page is missing", error);
+    return *error == NULL;
+}
+
+static gboolean copy_input(Merge *merge, const KymoMergeInput *input, GError **error)
+{
+    g_autoptr(KymoTrace) trace = kymo_trace_open(input->path, error);
+    if (trace == NULL || !check_no_page_is_missing(kymo_trace_get_database(trace), error) ||
+        !check_totals(trace, error))
+        return FALSE;
+    const KymoTraceInfo *info = kymo_trace_get_info(trace);
+    g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+    g_autofree guint32 *descriptors = g_new0(guint32, info->n_descriptors + 1);
+    merge->input = input;
+    merge->trace = trace;
+    merge->pids = pids;
+    merge->descriptors = descriptors;
+    add_functions(merge);
+    for (guint32 id = 1; id <= info->n_descriptors; id++)
+        descriptors[id] = kymo_writer_add_descriptor(merge->writer, &info->descriptors[id]);
+    for (guint32 id = 1; id <= info->n_processes; id++)
+        copy_process(merge, &info->processes[id]);
+    for (gsize i = 0; i < G_N_ELEMENTS(copies); i++)
+        if (!copy_rows(merge, &copies[i], error))
+            return FALSE;
+    merge->n_threads += info->n_threads;
+    merge->outcome.n_processes += info->n_processes;
+    return kymo_writer_commit(merge->writer, error);
+}
+
+char *kymo_merge_describe_axis(guint n_clocks)
+{
+    if (n_clocks <= 1)
+        return g_strdup("the monotonic clock of one machine");
+    return g_strdup_printf("wall clocks across %u machines or boots, monotonic within each",
+                           n_clocks);
+}
+
+static gboolean write_merged(const KymoMergePlan *plan, const char *path, KymoMergeOutcome *outcome,
+                             GError **error)
+{
+    /* Nobody reads it before it is complete, and a log would double what is written. */
+    g_autoptr(KymoWriter) writer = kymo_writer_create(path, error);
+    if (writer == NULL || !kymo_writer_commit(writer, error) ||
+        !kymo_db_exec(kymo_writer_get_database(writer), "PRAGMA journal_mode = OFF", error))
+        return FALSE;
+    g_autoptr(GHashTable) used_pids = g_hash_table_new(NULL, NULL);
+    Merge merge = {.plan = plan,
+                   .writer = writer,
+                   .outcome.n_clocks = g_hash_table_size(plan->clocks),
+                   .used_pids = used_pids,
+                   .next_spare_pid = KYMO_FIRST_SPARE_PID};
+    g_autofree char *axis = kymo_merge_describe_axis(merge.outcome.n_clocks);
+    kymo_writer_set_environment(writer, 0, SECTION, AXIS_KEY, axis, TRUE);
+    kymo_merge_plan_write_meta(plan, writer);
+    for (guint i = 0; i < plan->n_inputs; i++)
+        if (!copy_input(&merge, &plan->inputs[i], error))
+            return FALSE;
+    *outcome = merge.outcome;
+    return kymo_writer_finish(writer, plan->end_ns, error) &&
+           kymo_writer_seal(g_steal_pointer(&writer), path, error);
+}
+
+static gboolean is_same_file(const char *one, const char *other)
+{
+    struct stat first, second;
+    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static gboolean check_spares_inputs(const char *const *inputs, const char *output, GError **error)
+{
+    g_autofree char *old = g_strconcat(output, ".old", NULL);
+    gboolean displaces_old = g_file_test(output, G_FILE_TEST_EXISTS);
+    for (; *inputs != NULL; inputs++) {
+        if (is_same_file(*inputs, output) || (displaces_old && is_same_file(*inputs, old))) {
+            g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED,
+                        "%s: the output would replace this input; give it another name", *inputs);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+gboolean kymo_merge(const char *const *inputs, const char *output, KymoMergeOutcome *outcome,
+                    GError **error)
+{
+    g_autofree char *resolved = kymo_destination_resolve(output, error);
+    if (resolved == NULL || !check_spares_inputs(inputs, resolved, error))
+        return FALSE;
+    g_autoptr(KymoMergePlan) plan = kymo_merge_plan_new(inputs, error);
+    int lock = -1;
+    g_autofree char *path = plan ? kymo_destination_make_recording(resolved, &lock, error) : NULL;
+    if (path == NULL)
+        return FALSE;
+    GError *failure = NULL;
+    gboolean done = write_merged(plan, path, outcome, &failure) &&
+                    kymo_destination_publish(path, resolved, &failure);
+    if (!done) {
+        kymo_destination_remove_recording(path);
+        g_propagate_error(error, failure);
+    }
+    close(lock);
+    return done;
+}
