@@ -33,8 +33,7 @@ static void test_flags_switch_descriptors(void)
     static const char *const files[] = {
         "disable net *\nenable net send\nenable détail\n",
         "disable net *\renable net send\renable détail\r",
-        "\xef\xbb\xbf"
-        "disable net *\r\n\r\n# why\r\n  Enable\tnet send \r\nenable détail",
+        "\357\273\277disable net *\r\n\r\n# why\r\n  Enable\tnet send \r\nenable détail",
     };
     for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {
         write_file("flags", files[i]);

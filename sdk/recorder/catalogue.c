@@ -75,7 +75,8 @@ void kymo_catalogue_update(KymoCatalogue *catalogue, const KymoSpoolFile *spool,
         g_array_append_val(fresh, word);
     for (guint i = fresh->len; i-- > 0;) {
         spooled = descriptor_at(spool, g_array_index(fresh, guint32, i), &end);
-        add(catalogue, spooled, end, writer);
+        if (spooled != NULL)
+            add(catalogue, spooled, end, writer);
     }
     catalogue->newest = newest;
 }

@@ -17,8 +17,11 @@ KymoCounter kymo_trusted_counter(void)
     g_autofree char *source = NULL;
     g_file_get_contents("/sys/devices/system/clocksource/clocksource0/current_clocksource", &source,
                         NULL, NULL);
-    const char *native = KYMO_NATIVE_COUNTER == KYMO_COUNTER_X86 ? "tsc\n" : "arch_sys_counter\n";
-    return g_strcmp0(source, native) == 0 ? KYMO_NATIVE_COUNTER : KYMO_COUNTER_NONE;
+    static const char *const names[] = {[KYMO_COUNTER_NONE] = "",
+                                        [KYMO_COUNTER_X86] = "tsc\n",
+                                        [KYMO_COUNTER_ARM] = "arch_sys_counter\n"};
+    return g_strcmp0(source, names[KYMO_NATIVE_COUNTER]) == 0 ? KYMO_NATIVE_COUNTER
+                                                              : KYMO_COUNTER_NONE;
 }
 
 /* The tightest of a few tries, since any one may be interrupted. */

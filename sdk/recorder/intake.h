@@ -47,5 +47,4 @@ typedef struct {
     KymoWriter *writer;
     int pid;
 } KymoFactTarget;
-void kymo_store_found_fact(const char *section, const char *key, const char *value,
-                           gpointer target);
+void kymo_store_found_fact(const char *section, const char *key, const char *value, gpointer data);

@@ -10,12 +10,12 @@ typedef struct KymoRecording KymoRecording;
 KymoRecording *kymo_recording_new(const KymoSettings *settings, const char *output,
                                   char *const *meta, GError **error);
 
-const char *kymo_recording_get_spool_path(const KymoRecording *recording);
+const char *kymo_recording_get_spool_path(const KymoRecording *self);
 
 /* Returns when the trace is finished and every process that waited for that has been told. */
-void kymo_recording_run(KymoRecording *recording);
+void kymo_recording_run(KymoRecording *self);
 
-void kymo_recording_free(KymoRecording *recording);
+void kymo_recording_free(KymoRecording *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoRecording, kymo_recording_free)
 
 int kymo_errno_of(const GError *error);

@@ -10,7 +10,7 @@ KymoTracks *kymo_tracks_new(KymoWriter *writer);
 void kymo_tracks_free(KymoTracks *tracks);
 
 /* Of block, the descriptor, the times and the text count. */
-void kymo_tracks_add(KymoTracks *tracks, guint32 process, int pid, const char *track,
+void kymo_tracks_add(KymoTracks *tracks, guint32 process, int pid, const char *name,
                      const KymoBlock *block);
 
 /* Writes the blocks added since the last time. */
