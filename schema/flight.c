@@ -108,3 +108,23 @@ void kymo_writer_keep_newest(KymoWriter *writer, gint64 most_bytes)
     kymo_writer_set_meta(writer, "start_ns", KYMO_INT(start_ns));
     KYMO_WRITE(writer, "DELETE FROM main.losses WHERE ts + dur < ?", KYMO_INT(start_ns));
 }
+
+guint32 kymo_writer_place_process(KymoWriter *writer, guint32 n_kept, guint32 *cursor, int pid,
+                                  const char *name, gint64 start_ns)
+{
+    /* The cursor goes round the rows faster than they are added, so their number is bounded. */
+    enum { TRIES = 4 };
+    gint64 kept_from_ns = kymo_writer_get_meta(writer, "start_ns", 0), last = 0, id = 0;
+    kymo_writer_select_numbers(writer, &last, "SELECT max(id) FROM main.processes", NULL, 0);
+    for (int i = 0; i < TRIES && id == 0 && kept_from_ns > 0 && last > n_kept; i++) {
+        *cursor = (*cursor + 1) % (last - n_kept);
+        kymo_writer_select_numbers(
+            writer, &id, "SELECT id FROM main.processes WHERE id = ? AND end_ts < ?",
+            KYMO_PARAMETERS(KYMO_INT(n_kept + 1 + *cursor), KYMO_INT(kept_from_ns)));
+    }
+    if (id == 0)
+        return kymo_writer_add_process(writer, pid, name, start_ns);
+    KYMO_WRITE(writer, "REPLACE INTO main.processes (id, pid, name, ts) VALUES (?, ?, ?, ?)",
+               KYMO_INT(id), KYMO_INT(pid), KYMO_STRING(name), KYMO_INT(start_ns));
+    return id;
+}

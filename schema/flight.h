@@ -11,3 +11,8 @@ gboolean kymo_writer_start_flight(KymoWriter *writer, GError **error);
 
 /* Gives back the room of what was dropped. It does nothing to any other trace. */
 void kymo_writer_end_flight(KymoWriter *writer);
+
+/* kymo_writer_add_process(), but in the row of a process whose records have all been dropped, if
+ * one is at hand. The first n_kept rows are never reused. *cursor starts at 0. */
+guint32 kymo_writer_place_process(KymoWriter *writer, guint32 n_kept, guint32 *cursor, int pid,
+                                  const char *name, gint64 start_ns);

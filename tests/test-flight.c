@@ -125,6 +125,17 @@ static void test_thread_churn_grows_neither_file_nor_recorder(void)
                       "1,1");
 }
 
+static void test_process_churn_does_not_crowd_out_records(void)
+{
+    kymo_test_run_quietly(SCENARIO("fork-many", "3000"), KYMO_WORDS(TO_TRACE, "KYMO_FLIGHT=256K"));
+    kymo_assert_query(TRACE, "SELECT count(*) < 2000 FROM processes", "1");
+    kymo_assert_query(TRACE,
+                      "SELECT count(*) > 400, count(*) = 3 * count(DISTINCT process),"
+                      " min(b.pid = p.pid) FROM blocks b JOIN processes p ON p.id = process"
+                      " WHERE b.name = 'work'",
+                      "1,1,1");
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init_recording(&argc, &argv);
@@ -140,5 +151,7 @@ int main(int argc, char **argv)
     g_test_add_func("/flight/fast-blocks-set-off-no-trigger", test_fast_blocks_set_off_no_trigger);
     g_test_add_func("/flight/thread-churn-grows-neither-file-nor-recorder",
                     test_thread_churn_grows_neither_file_nor_recorder);
+    g_test_add_func("/flight/process-churn-does-not-crowd-out-records",
+                    test_process_churn_does_not_crowd_out_records);
     return g_test_run();
 }

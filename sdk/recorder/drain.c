@@ -24,6 +24,7 @@ struct KymoDrain {
     GHashTable *feed_of_serial;
     GArray *stale; /* pairs of a ResumeKind and an id, whose chunks have been released */
     gint64 losses_noted_ns;
+    guint32 process_cursor;
 
     /* The feeds of this round, which the workers take one by one. */
     GPtrArray *due;
@@ -176,8 +177,9 @@ static void enter_client(KymoDrain *drain, KymoClient *client)
     g_autofree char *name = g_utf8_make_valid(bytes, -1);
     int rank = client->member->rank;
     g_autofree char *ranked = rank >= 0 ? g_strdup_printf("%s (rank %d)", name, rank) : NULL;
-    client->process = kymo_writer_add_process(writer, client->pid, ranked ? ranked : name,
-                                              since_origin(drain, client->member->start_ns));
+    client->process = kymo_writer_place_process(
+        writer, MAX_DESCRIBED_PROCESSES, &drain->process_cursor, client->pid,
+        ranked ? ranked : name, since_origin(drain, client->member->start_ns));
     if (client->state != KYMO_CLIENT_GONE && client->is_watched &&
         client->process <= MAX_DESCRIBED_PROCESSES)
         kymo_environment_of_process(client->pid, kymo_store_found_fact,

@@ -155,6 +155,17 @@ static void exit_beside_the_loader(char **arguments)
     KYMO_EVENT("last");
 }
 
+static void fork_many(char **arguments)
+{
+    for (long i = number(arguments[0]); i > 0; i--) {
+        if (fork() == 0) {
+            work(3);
+            _exit(0);
+        }
+        CHECK(wait(NULL) > 0);
+    }
+}
+
 static void outlived(char **arguments)
 {
     work(10);
@@ -188,9 +199,15 @@ static void become_daemon(char **arguments)
 }
 
 const Scenario process_scenarios[] = {
-    {"ending", ending},        {"exit-in-handler", exit_in_handler},
-    {"stages", stages},        {"forks", forks},
-    {"restarts", restarts},    {"exit-beside-the-loader", exit_beside_the_loader},
-    {"outlived", outlived},    {"no-child", no_child},
-    {"daemon", become_daemon}, {0},
+    {"ending", ending},
+    {"exit-in-handler", exit_in_handler},
+    {"stages", stages},
+    {"forks", forks},
+    {"fork-many", fork_many},
+    {"restarts", restarts},
+    {"exit-beside-the-loader", exit_beside_the_loader},
+    {"outlived", outlived},
+    {"no-child", no_child},
+    {"daemon", become_daemon},
+    {0},
 };
