@@ -38,7 +38,12 @@ static void check_everything_is_there(void)
         kymo_test_query_number(
             TRACE, "SELECT count(*) FROM blocks WHERE name = 'background' AND NOT unfinished") -
         *(gint64 *)finished;
-    g_assert_cmpint(extra, >=, 0);
+    /* Or, at exit, it may have been writing an end just as the trace took its last. */
+    g_assert_cmpint(extra, >=,
+                    -kymo_test_query_number(
+                        TRACE,
+                        "SELECT count(*) FROM blocks, processes"
+                        " WHERE blocks.name = 'background' AND unfinished AND ending = 'exit 3'"));
     g_assert_cmpint(extra, <=, 1);
     g_assert_cmpuint(kymo_test_count_files("kymo-*"), ==, 0);
 }
