@@ -1,5 +1,6 @@
 # Programs that tests run, from programs/NAME.c. kymo_test_program("NAME") finds one.
 traced_programs = [
+  'random-program',
   'scene',
   'sql-sample',
 ]
@@ -20,6 +21,7 @@ suites = {
   'sql-constraints': {'dependencies': sql_dep},
   'units': {},
   'format': {'sources': proof_sources},
+  'kills': {'sources': 'proof/replay.c', 'dependencies': declare_dependency(include_directories: public_include)},
   'bench': {},
   'compare': {'dependencies': draw_dep},
   'compare-statistics': {},
@@ -88,7 +90,7 @@ suites += {
 
 foreach name : traced_programs
   built_programs += {
-    name: executable(name, 'programs' / name + '.c', dependencies: [kymo_dep, threads_dep, math_dep]),
+    name: executable(name, 'programs' / name + '.c', include_directories: root_include, dependencies: [kymo_dep, threads_dep, math_dep]),
   }
 endforeach
 
