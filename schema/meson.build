@@ -25,7 +25,7 @@ writer_sources = files(
   'draft.c',
   'finish.c',
   'flight.c',
-    'local-folder.c',
+  'local-folder.c',
   'merge-plan.c',
   'merge.c',
   'pyramid.c',

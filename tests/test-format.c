@@ -120,7 +120,8 @@ static void test_flight(gconstpointer seed)
 {
     Recording recording = start_random(seed);
     recording.story->is_flight = TRUE;
-    gint64 most_bytes = g_rand_int_range(recording.story->random, 70, 130) << 10, dropped = 0;
+    g_assert_true(kymo_writer_start_flight(recording.writer, NULL));
+    gint64 most_bytes = g_rand_int_range(recording.story->random, 80, 140) << 10, dropped = 0;
     for (int round = 0; round < 12 || dropped == 0; round++) {
         kymo_story_write_random(recording.story, 50);
         kymo_writer_keep_newest(recording.writer, most_bytes);

@@ -23,8 +23,11 @@ static KymoStory *write_story(const char *name, guint32 seed, Origin origin)
     KymoStory *story = kymo_story_new(seed, kymo_story_random_shape(random, origin.pid), writer);
     kymo_story_write_random(story, origin.is_flight ? 400 : g_rand_int_range(random, 20, 150));
     story->is_flight = origin.is_flight;
-    if (origin.is_flight)
-        kymo_writer_keep_newest(writer, 100 << 10);
+    if (origin.is_flight) {
+        g_assert_true(kymo_writer_start_flight(writer, NULL));
+        kymo_writer_keep_newest(writer, 110 << 10);
+        g_assert_cmpint(kymo_writer_get_meta(writer, "start_ns", 0), >, 0);
+    }
     kymo_story_finish(story, writer, kymo_test_path(name));
     return story;
 }

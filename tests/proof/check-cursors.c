@@ -140,7 +140,6 @@ void kymo_check_scan(const KymoExpected *expected, guint32 thread)
 {
     const KymoExpectedThread *wanted = &expected->threads[thread];
     const KymoThread *stored = &expected->info->threads[thread];
-    g_assert_cmpint(stored->n_blocks, ==, wanted->n_blocks);
     g_assert_cmpint(stored->n_points, ==, wanted->n_points);
     for (gsize i = 0; i < wanted->n_blocks; i++) {
         g_assert_cmpuint(wanted->blocks[i].block.depth, <, stored->depths);

@@ -24,6 +24,10 @@ static void expect_blocks(KymoExpectedThread *wanted, const KymoStory *story,
         if (blocks[i].end_page >= first_page)
             blocks[wanted->n_blocks++] = blocks[i];
     wanted->blocks = blocks;
+    g_assert_cmpint(thread->n_blocks, ==, wanted->n_blocks);
+    /* A thread whose pages are all dropped shows its open blocks only once it gets another. */
+    if (first_page == thread->end_page[KYMO_STREAM_BLOCKS] && told->open->len > 0)
+        wanted->n_blocks = 0;
     wanted->kept_from_ns = G_MININT64;
     if (first_page > 0 && wanted->n_blocks > 0)
         wanted->kept_from_ns =

@@ -288,9 +288,16 @@ void kymo_story_write_random(KymoStory *story, guint n_pages)
 void kymo_story_resume(KymoStory *story, KymoWriter *writer)
 {
     for (guint i = 0; i < story->shape.n_threads; i++) {
-        kymo_thread_writer_free(story->threads[i].writer);
-        story->threads[i].writer = kymo_thread_writer_resume(writer, story->threads[i].id);
-        g_assert_nonnull(story->threads[i].writer);
+        KymoStoryThread *thread = &story->threads[i];
+        kymo_thread_writer_free(thread->writer);
+        thread->writer = kymo_thread_writer_resume(writer, thread->id);
+        g_assert_nonnull(thread->writer);
+        /* If its last page of blocks was dropped, the next starts at the thread's last record. */
+        if (kymo_writer_select_numbers(writer, NULL,
+                                       "SELECT 1 FROM threads WHERE id = ? AND end_block_page > 0"
+                                       " AND first_block_page = end_block_page",
+                                       KYMO_PARAMETERS(KYMO_INT(thread->id))))
+            g_array_index(thread->page_ends, gint64, thread->page_ends->len - 1) = thread->last_ns;
     }
 }
 
