@@ -285,6 +285,16 @@ void kymo_story_write_random(KymoStory *story, guint n_pages)
     }
 }
 
+static void note_resumed(KymoStoryThread *thread, KymoWriter *writer)
+{
+    /* If its last page of blocks was dropped, the next starts at the thread's last record. */
+    if (kymo_writer_select_numbers(writer, NULL,
+                                   "SELECT 1 FROM threads WHERE id = ? AND end_block_page > 0"
+                                   " AND first_block_page = end_block_page",
+                                   KYMO_PARAMETERS(KYMO_INT(thread->id))))
+        g_array_index(thread->page_ends, gint64, thread->page_ends->len - 1) = thread->last_ns;
+}
+
 void kymo_story_resume(KymoStory *story, KymoWriter *writer)
 {
     for (guint i = 0; i < story->shape.n_threads; i++) {
@@ -292,16 +302,11 @@ void kymo_story_resume(KymoStory *story, KymoWriter *writer)
         kymo_thread_writer_free(thread->writer);
         thread->writer = kymo_thread_writer_resume(writer, thread->id);
         g_assert_nonnull(thread->writer);
-        /* If its last page of blocks was dropped, the next starts at the thread's last record. */
-        if (kymo_writer_select_numbers(writer, NULL,
-                                       "SELECT 1 FROM threads WHERE id = ? AND end_block_page > 0"
-                                       " AND first_block_page = end_block_page",
-                                       KYMO_PARAMETERS(KYMO_INT(thread->id))))
-            g_array_index(thread->page_ends, gint64, thread->page_ends->len - 1) = thread->last_ns;
+        note_resumed(thread, writer);
     }
 }
 
-void kymo_story_cut_open_blocks(KymoStory *story, gint64 end_ns)
+static void cut_open_blocks(KymoStory *story, gint64 end_ns)
 {
     for (guint i = 0; i < story->shape.n_threads; i++)
         while (story->threads[i].open->len > 0)
@@ -316,7 +321,9 @@ void kymo_story_finish(KymoStory *story, KymoWriter *writer, const char *path)
     for (guint i = 0; i < story->shape.n_threads; i++)
         if (below(story->random, 4) > 0)
             kymo_thread_writer_close(story->threads[i].writer, story->draft, end_ns);
-    kymo_story_cut_open_blocks(story, end_ns);
+        else
+            note_resumed(&story->threads[i], writer);
+    cut_open_blocks(story, end_ns);
     g_autoptr(GError) error = NULL;
     if (kymo_writer_finish(writer, end_ns, &error))
         kymo_writer_seal(writer, path, &error);

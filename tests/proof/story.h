@@ -86,6 +86,3 @@ void kymo_story_finish(KymoStory *story, KymoWriter *writer, const char *path);
 
 /* A writer for a new file. */
 KymoWriter *kymo_story_create_writer(const char *path);
-
-/* Notes that the blocks that are open were ended as unfinished. */
-void kymo_story_cut_open_blocks(KymoStory *story, gint64 end_ns);
