@@ -167,6 +167,7 @@ static void test_unprivileged_user_records(void)
 {
     install();
     kymo_test_shell("gcc -o program $SCENARIOS $STATIC; cp sdk/lib/kymo/kymo-recorder .;"
+                    "unset ASAN_OPTIONS LSAN_OPTIONS UBSAN_OPTIONS;"
                     "chmod 777 .; chmod 755 program kymo-recorder;"
                     "KYMO_RECORDER=./kymo-recorder " TO_TRACE " %s ./program waves 2 2",
                     geteuid() == 0 ? "setpriv --reuid 65534 --regid 65534 --clear-groups" : "");
