@@ -189,8 +189,10 @@ static gboolean aim_at_nearest(KymoBlockCursor *cursor, GError **error)
                 nearest = run;
         gint64 width_ns = nearest->end_ns - nearest->start_ns;
         if (nearest->count == 1 || query.pixel_ns == 1 || width_ns >= slack_ns) {
-            pages->from_ns = pages->to_ns = nearest->start_ns;
-            cursor->time_ns = nearest->count == 1 ? nearest->end_ns : nearest->start_ns;
+            /* Even at the finest look, a run of several can be a nanosecond wide. */
+            pages->from_ns = nearest->start_ns;
+            pages->to_ns = nearest->end_ns;
+            cursor->time_ns = nearest->count == 1 ? nearest->end_ns : MIN(time_ns, nearest->end_ns);
             return TRUE;
         }
         time_ns = CLAMP(time_ns, nearest->start_ns, nearest->end_ns);

@@ -210,6 +210,28 @@ static void test_needle_shows_at_every_zoom(gconstpointer seed)
     }
 }
 
+static void test_nearest_among_empty_blocks(void)
+{
+    Recording recording = start(
+        1, (KymoStoryShape){.pid = 100, .n_threads = 1, .n_block_sites = 1, .n_block_names = 1});
+    g_autoptr(KymoStory) story = recording.story;
+    static const gint64 times_ns[] = {0, 1, 10000};
+    for (gsize i = 0; i < G_N_ELEMENTS(times_ns); i++) {
+        story->threads->now_ns = times_ns[i];
+        kymo_story_begin(story, story->threads, KYMO_LINE_BLOCK);
+        kymo_story_end(story, story->threads, FALSE);
+    }
+    kymo_story_turn_page(story, story->threads);
+    kymo_story_finish(story, recording.writer, recording.path);
+    g_autoptr(KymoTrace) trace = kymo_trace_open(recording.path, NULL);
+    for (gint64 time_ns = -1; time_ns <= 2; time_ns++) {
+        g_autoptr(KymoBlockCursor) cursor = kymo_block_cursor_new_at(trace, 1, 0, time_ns, 5);
+        const KymoBlock *block = kymo_block_cursor_next(cursor, NULL);
+        g_assert_nonnull(block);
+        g_assert_cmpint(block->start_ns, ==, time_ns > 0);
+    }
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
@@ -221,5 +243,6 @@ int main(int argc, char **argv)
     kymo_test_add_seeds("/format/folded-paths-lose-no-time", 2, test_folding);
     kymo_test_add_seeds("/format/long-block-and-spike-show-at-every-zoom", 2,
                         test_needle_shows_at_every_zoom);
+    g_test_add_func("/format/nearest-among-empty-blocks", test_nearest_among_empty_blocks);
     return g_test_run();
 }
