@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "viewer/analysis/names.h"
+
 typedef struct {
     guint32 parent, node;
     const char *name; /* NULL for the folded remainder, which no user's name can then match */
@@ -59,7 +61,7 @@ static guint32 ensure_child(KymoCallTree *tree, guint32 parent, const char *name
     tree->nodes[child.node] = (KymoCallNode){
         .parent = parent,
         .depth = tree->nodes[parent].depth + 1,
-        .name = name ? child.name : "(smaller paths)",
+        .name = name ? child.name : KYMO_CALL_FOLDED_NAME,
         .color = KYMO_NO_COLOR,
         .folded = name == NULL,
     };
@@ -73,7 +75,9 @@ static void add_weight(KymoCallTree *tree, guint32 index, KymoCallSide side, gin
     *(side == KYMO_CALL_NEW ? &node->count : &node->base_count) += count;
     *(side == KYMO_CALL_NEW ? &node->total_ns : &node->base_ns) += time_ns;
     /* The root is the sum of what is shown, so a hidden top-level block leaves no gap. */
-    if (node->depth == 1)
+    if (tree->nodes[node->parent].thread != 0)
+        tree->nodes[node->parent].total_ns += time_ns;
+    if (node->depth == 1 || tree->nodes[node->parent].thread != 0)
         *(side == KYMO_CALL_NEW ? &tree->nodes->total_ns : &tree->nodes->base_ns) += time_ns;
 }
 
@@ -86,7 +90,7 @@ static int compare_lightest_first(gconstpointer a, gconstpointer b, gpointer dat
     return strcmp(right->name, left->name);
 }
 
-static void arrange(KymoCallTree *tree)
+void kymo_call_tree_arrange(KymoCallTree *tree)
 {
     KymoCallNode *nodes = tree->nodes;
     g_autofree guint32 *order = g_new(guint32, tree->n_nodes);
@@ -114,6 +118,40 @@ static void arrange(KymoCallTree *tree)
     }
 }
 
+static guint32 add_named(KymoCallTree *tree, guint32 parent, KymoCallSide side,
+                         const KymoDescriptor *descriptor, gint64 count, double time_ns)
+{
+    guint32 index = ensure_child(tree, parent, descriptor ? descriptor->name : NULL);
+    add_weight(tree, index, side, count, time_ns);
+    KymoCallNode *node = &tree->nodes[index];
+    if (descriptor == NULL)
+        return index;
+    if (side == KYMO_CALL_NEW && node->descriptor == 0)
+        node->descriptor = descriptor->id;
+    node->is_wait |= descriptor->kind == KYMO_KIND_WAIT;
+    if (node->color == KYMO_NO_COLOR)
+        node->color = descriptor->color;
+    return index;
+}
+
+guint32 kymo_call_tree_add_child(KymoCallTree *tree, guint32 parent,
+                                 const KymoDescriptor *descriptor, gint64 count, double time_ns)
+{
+    return add_named(tree, parent, KYMO_CALL_NEW, descriptor, count, time_ns);
+}
+
+guint32 kymo_call_tree_add_thread(KymoCallTree *tree, const KymoThread *thread)
+{
+    g_autofree char *title = kymo_thread_dup_title(thread);
+    /* Thread ids are reused, and a named track can be several threads. */
+    g_autofree char *unique = kymo_call_tree_find_child(tree, KYMO_CALL_ROOT, title)
+                                  ? g_strdup_printf("%s #%u", title, thread->id)
+                                  : g_strdup(title);
+    guint32 node = ensure_child(tree, KYMO_CALL_ROOT, unique);
+    tree->nodes[node].thread = thread->id;
+    return node;
+}
+
 void kymo_call_tree_add(KymoCallTree *tree, KymoCallSide side, const KymoTraceInfo *info,
                         const KymoTotals *totals, const guint8 *hidden, double scale)
 {
@@ -122,22 +160,15 @@ void kymo_call_tree_add(KymoCallTree *tree, KymoCallSide side, const KymoTraceIn
         const KymoPath *path = &totals->paths[i];
         guint32 index = node_of_path[path->parent];
         if (i > 0 && !(hidden && hidden[path->descriptor])) {
-            const KymoDescriptor *descriptor = &info->descriptors[path->descriptor];
-            index = ensure_child(tree, index, descriptor->name);
-            add_weight(tree, index, side, path->count, (double)path->total_ns * scale);
-            KymoCallNode *node = &tree->nodes[index];
-            if (side == KYMO_CALL_NEW && node->descriptor == 0)
-                node->descriptor = path->descriptor;
-            node->is_wait |= descriptor->kind == KYMO_KIND_WAIT;
-            if (node->color == KYMO_NO_COLOR)
-                node->color = descriptor->color;
+            index = add_named(tree, index, side, &info->descriptors[path->descriptor], path->count,
+                              (double)path->total_ns * scale);
         }
         node_of_path[i] = index;
         if (path->folded_ns > 0)
             add_weight(tree, ensure_child(tree, index, NULL), side, 0,
                        (double)path->folded_ns * scale);
     }
-    arrange(tree);
+    kymo_call_tree_arrange(tree);
 }
 
 /* The nodes from the top level down to node, leaving out a folded one. */
@@ -166,9 +197,13 @@ guint32 kymo_call_tree_find_same(const KymoCallTree *tree, const KymoCallTree *o
     return found;
 }
 
-GArray *kymo_call_tree_dup_focus(const KymoCallTree *tree, const KymoTraceInfo *info, guint32 node)
+GArray *kymo_call_tree_dup_focus(const KymoCallTree *tree, const KymoTraceInfo *info, guint32 node,
+                                 guint32 *thread)
 {
     GArray *path = dup_path(tree, node);
+    *thread = path->len > 0 ? tree->nodes[g_array_index(path, guint32, 0)].thread : 0;
+    if (*thread != 0)
+        g_array_remove_index(path, 0);
     for (guint i = 0; i < path->len; i++) {
         guint32 *step = &g_array_index(path, guint32, i);
         *step = info->descriptors[tree->nodes[*step].descriptor].name_id;

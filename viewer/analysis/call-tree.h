@@ -4,6 +4,7 @@
 #include "schema/totals.h"
 
 #define KYMO_CALL_ROOT 0
+#define KYMO_CALL_FOLDED_NAME "(smaller paths)"
 
 typedef enum { KYMO_CALL_NEW, KYMO_CALL_BASE } KymoCallSide;
 
@@ -13,6 +14,7 @@ typedef struct {
     guint32 depth; /* the root's is 0 */
     const char *name;
     guint32 descriptor; /* one of this name in the new trace, or 0 */
+    guint32 thread;     /* the thread that the node stands for, or 0 */
     gint32 color;       /* its own, or KYMO_NO_COLOR */
     gboolean is_wait;   /* for the recorder */
     gboolean folded;    /* stands for the parent's paths that were too light to keep */
@@ -41,14 +43,23 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoCallTree, kymo_call_tree_free)
 void kymo_call_tree_add(KymoCallTree *tree, KymoCallSide side, const KymoTraceInfo *info,
                         const KymoTotals *totals, const guint8 *hidden, double scale);
 
+/* These build the new side a node at a time, and return the node. A NULL descriptor stands for the
+ * folded remainder. Arrange the tree afterwards. */
+guint32 kymo_call_tree_add_thread(KymoCallTree *tree, const KymoThread *thread);
+guint32 kymo_call_tree_add_child(KymoCallTree *tree, guint32 parent,
+                                 const KymoDescriptor *descriptor, gint64 count, double time_ns);
+void kymo_call_tree_arrange(KymoCallTree *tree);
+
 /* The child of that name, or KYMO_CALL_ROOT if there is none. */
 guint32 kymo_call_tree_find_child(const KymoCallTree *tree, guint32 parent, const char *name);
 
 /* The node with the path that node has in another tree, or else its nearest ancestor. */
 guint32 kymo_call_tree_find_same(const KymoCallTree *tree, const KymoCallTree *other, guint32 node);
 
-/* The name_ids from the top level down to node, for KymoTotalsQuery.focus. (transfer full) */
-GArray *kymo_call_tree_dup_focus(const KymoCallTree *tree, const KymoTraceInfo *info, guint32 node);
+/* The name_ids from the top level down to node, for KymoTotalsQuery.focus. thread gets the thread
+ * that it lies under, or 0. (transfer full) */
+GArray *kymo_call_tree_dup_focus(const KymoCallTree *tree, const KymoTraceInfo *info, guint32 node,
+                                 guint32 *thread);
 
 /* Whether node is folded or has a folded node below it. */
 gboolean kymo_call_tree_has_folded(const KymoCallTree *tree, guint32 node);

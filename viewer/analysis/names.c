@@ -42,3 +42,26 @@ GArray *kymo_totals_by_name(const KymoTraceInfo *info, const KymoTotals *totals,
     g_array_sort(rows, compare_rows);
     return rows;
 }
+
+char *kymo_thread_dup_title(const KymoThread *thread)
+{
+    return thread->tid != 0 ? g_strdup_printf("%s (%d)", thread->name, thread->tid)
+                            : g_strdup(thread->name);
+}
+
+const KymoThread *kymo_thread_of_block(const KymoTraceInfo *info, gint64 block_id)
+{
+    for (guint32 id = 1; id <= info->n_threads; id++) {
+        const KymoThread *thread = &info->threads[id];
+        if (block_id >= thread->first_block_id &&
+            block_id - thread->first_block_id < thread->next_ordinal)
+            return thread;
+    }
+    return NULL;
+}
+
+gboolean kymo_trace_infos_agree(const KymoTraceInfo *a, const KymoTraceInfo *b)
+{
+    return a->wall_start_ns == b->wall_start_ns && a->n_descriptors == b->n_descriptors &&
+           a->n_threads == b->n_threads;
+}

@@ -137,14 +137,6 @@ void kymo_output_text(KymoOutput *output, const char *text)
     end_cell(output, FALSE);
 }
 
-void kymo_output_blob(KymoOutput *output, const guint8 *bytes, gsize size)
-{
-    g_autoptr(GString) hex = g_string_sized_new(2 * size);
-    for (gsize i = 0; i < size; i++)
-        g_string_append_printf(hex, "%02x", bytes[i]);
-    kymo_output_text(output, hex->str);
-}
-
 void kymo_output_finish(KymoOutput *output)
 {
     if (output->format == KYMO_FORMAT_JSON)

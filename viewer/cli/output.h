@@ -37,7 +37,6 @@ void kymo_output_null(KymoOutput *output);
 void kymo_output_integer(KymoOutput *output, gint64 value);
 void kymo_output_real(KymoOutput *output, double value);
 void kymo_output_text(KymoOutput *output, const char *text);
-void kymo_output_blob(KymoOutput *output, const guint8 *bytes, gsize size); /* in hexadecimal */
 
 /* Prints what is left. Without it JSON stays open, so that a cut result cannot pass for whole. */
 void kymo_output_finish(KymoOutput *output);

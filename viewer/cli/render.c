@@ -1,7 +1,9 @@
+#include "viewer/analysis/call-graph.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/warnings.h"
 #include "viewer/draw/compare.h"
 #include "viewer/draw/flame.h"
+#include "viewer/draw/labels.h"
 #include "viewer/draw/picture.h"
 #include "viewer/draw/timeline.h"
 
@@ -10,8 +12,9 @@
 #define DEFAULT_WIDTH_PX 1600
 #define MAX_FITTED_HEIGHT_PX 2000
 
-static char *view_option, *size_option, *output_option;
+static char *view_option, *size_option, *output_option, *search_option;
 static gboolean dark_option;
+static KymoCallShape shape_option;
 
 typedef struct {
     const KymoTheme *theme;
@@ -77,14 +80,25 @@ static gboolean render_flame(const KymoArguments *arguments, Picture *picture, G
     g_autoptr(KymoTrace) trace = open_only_trace(arguments, error);
     KymoTotalsQuery query = {.from_ns = arguments->from_ns, .to_ns = arguments->to_ns};
     g_autoptr(KymoTotals) totals = trace ? kymo_trace_query_totals(trace, &query, error) : NULL;
-    if (totals == NULL)
+    g_autoptr(KymoCallTree) tree =
+        totals ? kymo_call_graph_query(trace, &query, totals, shape_option, error) : NULL;
+    if (tree == NULL)
         return FALSE;
-    g_autoptr(KymoCallTree) tree = kymo_call_tree_new();
-    kymo_call_tree_add(tree, KYMO_CALL_NEW, kymo_trace_get_info(trace), totals, NULL, 1);
-    KymoFlame flame = {.tree = tree, .theme = picture->theme, .width = picture->width};
+    KymoCallMatches matches =
+        search_option ? kymo_call_graph_search(tree, search_option) : (KymoCallMatches){0};
+    KymoFlame flame = {
+        .tree = tree, .theme = picture->theme, .width = picture->width, .matches = matches.nodes};
     cairo_t *cr = begin_picture(picture, kymo_flame_measure(&flame));
     flame.height = picture->height;
     kymo_flame_draw(&flame, cr);
+    if (search_option != NULL) {
+        g_autofree char *text = kymo_call_matches_describe(&matches);
+        double width = kymo_label_width(KYMO_FONT_BOLD, text) + 6;
+        kymo_set_color(cr, picture->theme->text, 1);
+        kymo_label_draw(cr, KYMO_FONT_BOLD, text, flame.width - width, KYMO_FLAME_ROW_PX / 2.0,
+                        width);
+    }
+    g_free(matches.nodes);
     return TRUE;
 }
 
@@ -144,6 +158,9 @@ static gboolean render(const KymoArguments *arguments, GError **error)
     const char *name = view_option                 ? view_option
                        : arguments->n_operands > 1 ? "compare"
                                                    : "timeline";
+    if ((shape_option.bottom_up || shape_option.by_thread || search_option) &&
+        !g_str_equal(name, "flame"))
+        return refuse(error, name, "--bottom-up, --by-thread and --search need --view flame");
     for (gsize i = 0; i < G_N_ELEMENTS(views); i++) {
         if (g_str_equal(name, views[i].name))
             return views[i].render(arguments, &picture, error) && kymo_picture_save(file, error);
@@ -169,6 +186,12 @@ const KymoCommand kymo_render_command = {
             {"view", 0, 0, G_OPTION_ARG_STRING, &view_option, "timeline, flame or compare", "VIEW"},
             {"size", 0, 0, G_OPTION_ARG_STRING, &size_option, "The size in pixels", "WxH"},
             {"dark", 0, 0, G_OPTION_ARG_NONE, &dark_option, "Use the dark theme", NULL},
+            {"bottom-up", 0, 0, G_OPTION_ARG_NONE, &shape_option.bottom_up,
+             "Flame graph: self time on top, callers below", NULL},
+            {"by-thread", 0, 0, G_OPTION_ARG_NONE, &shape_option.by_thread,
+             "Flame graph: keep threads apart", NULL},
+            {"search", 0, 0, G_OPTION_ARG_STRING, &search_option,
+             "Flame graph: highlight names with this text", "TEXT"},
             {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_option, "A .png or .svg file",
              "FILE"},
             G_OPTION_ENTRY_NULL,

@@ -1,4 +1,5 @@
 #include "schema/sql/tables.h"
+#include "viewer/analysis/script.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/warnings.h"
 
@@ -8,34 +9,9 @@
 
 #define KEPT_HEAP_BYTES (32 << 20)
 
-static gboolean fail(sqlite3 *db, GError **error)
+static void print_value(KymoOutput *output, sqlite3_stmt *statement, int column)
 {
-    /* What a virtual table reports names the file already. */
-    if (!g_str_has_prefix(sqlite3_errmsg(db), sqlite3_db_filename(db, "main")))
-        return kymo_db_fail(db, error);
-    g_set_error_literal(error, KYMO_ERROR, KYMO_ERROR_FAILED, sqlite3_errmsg(db));
-    return FALSE;
-}
-
-/* A repeated name gets ":1", ":2" and so on, or readers of JSON would drop a column. The names
- * belong to the set. */
-static KymoColumn *name_columns(sqlite3_stmt *statement, GHashTable *names)
-{
-    KymoColumn *columns = g_new0(KymoColumn, sqlite3_column_count(statement));
-    for (int i = 0; i < sqlite3_column_count(statement); i++) {
-        char *name = g_strdup(sqlite3_column_name(statement, i));
-        for (int repeat = 1; g_hash_table_contains(names, name); repeat++) {
-            g_free(name);
-            name = g_strdup_printf("%s:%d", sqlite3_column_name(statement, i), repeat);
-        }
-        g_hash_table_add(names, name);
-        columns[i].key = name;
-    }
-    return columns;
-}
-
-static void print_value(KymoOutput *output, sqlite3_value *value)
-{
+    sqlite3_value *value = sqlite3_column_value(statement, column);
     switch (sqlite3_value_type(value)) {
     case SQLITE_INTEGER:
         kymo_output_integer(output, sqlite3_value_int64(value));
@@ -44,8 +20,8 @@ static void print_value(KymoOutput *output, sqlite3_value *value)
         kymo_output_real(output, sqlite3_value_double(value));
         break;
     case SQLITE_BLOB: {
-        const guint8 *bytes = sqlite3_value_blob(value);
-        kymo_output_blob(output, bytes, sqlite3_value_bytes(value));
+        g_autofree char *hex = kymo_script_dup_text(statement, column);
+        kymo_output_text(output, hex);
         break;
     }
     default:
@@ -56,46 +32,28 @@ static void print_value(KymoOutput *output, sqlite3_value *value)
 
 static gboolean print_rows(sqlite3_stmt *statement, KymoFormat format, GError **error)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree KymoColumn *columns = name_columns(statement, names);
+    g_auto(GStrv) names = kymo_script_name_columns(statement);
     int n_columns = sqlite3_column_count(statement);
+    g_autofree KymoColumn *columns = g_new0(KymoColumn, n_columns);
+    for (int i = 0; i < n_columns; i++)
+        columns[i].key = names[i];
     g_autoptr(KymoOutput) output = kymo_output_new(format, columns, n_columns);
 
     int code = sqlite3_step(statement);
     for (; code == SQLITE_ROW && !ferror_unlocked(stdout); code = sqlite3_step(statement)) {
         for (int i = 0; i < n_columns; i++)
-            print_value(output, sqlite3_column_value(statement, i));
+            print_value(output, statement, i);
     }
     if (code != SQLITE_DONE && code != SQLITE_ROW)
-        return fail(sqlite3_db_handle(statement), error);
+        return kymo_script_fail(sqlite3_db_handle(statement), error);
     kymo_output_finish(output);
     return TRUE;
 }
 
-static gboolean has_statement(sqlite3 *db, const char *sql)
-{
-    g_autoptr(sqlite3_stmt) statement = NULL;
-    return sqlite3_prepare_v2(db, sql, -1, &statement, NULL) != SQLITE_OK || statement != NULL;
-}
-
-/* Statements before the last may make temporary tables and views for it. */
 static gboolean run_script(sqlite3 *db, const char *sql, KymoFormat format, GError **error)
 {
-    for (;;) {
-        g_autoptr(sqlite3_stmt) statement = NULL;
-        if (sqlite3_prepare_v2(db, sql, -1, &statement, &sql) != SQLITE_OK)
-            return fail(db, error);
-        if (statement != NULL && !has_statement(db, sql))
-            return print_rows(statement, format, error);
-        if (statement == NULL || sqlite3_column_count(statement) > 0) {
-            g_set_error_literal(error, KYMO_ERROR, KYMO_ERROR_FAILED,
-                                statement ? "only the last statement of a query may give rows"
-                                          : "the query is empty");
-            return FALSE;
-        }
-        if (sqlite3_step(statement) != SQLITE_DONE)
-            return fail(db, error);
-    }
+    g_autoptr(sqlite3_stmt) statement = kymo_script_prepare(db, sql, NULL, error);
+    return statement != NULL && print_rows(statement, format, error);
 }
 
 static char *read_query(const char *operand, GError **error)

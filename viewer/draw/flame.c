@@ -65,8 +65,10 @@ static KymoColor fill_of(const KymoFlame *flame, const Box *box)
     KymoColor fill = theme->neutral;
     if (flame->color != NULL && !box->is_rest)
         fill = flame->color(node, theme, flame->data);
-    else if (box->node != KYMO_CALL_ROOT && !node->folded && !box->is_rest)
+    else if (box->node != KYMO_CALL_ROOT && !node->folded && !node->thread && !box->is_rest)
         fill = node->is_wait ? theme->error : kymo_name_color(theme, node->name, node->color);
+    if (flame->matches != NULL && (box->is_rest || !flame->matches[box->node]))
+        return kymo_color_mix(theme->neutral, theme->background, 0.5);
     if (node->depth < flame->tree->nodes[flame->zoom].depth)
         fill = kymo_color_mix(fill, theme->background, 0.6);
     return fill;
@@ -150,4 +152,29 @@ double kymo_flame_measure(const KymoFlame *flame)
         height =
             MAX(height, g_array_index(boxes, Box, i).top + flame->scroll_y + KYMO_FLAME_ROW_PX);
     return height;
+}
+
+guint32 kymo_flame_step(const KymoFlame *flame, KymoFlameStep step)
+{
+    const KymoCallNode *nodes = flame->tree->nodes, *from = &nodes[flame->outlined];
+    if (step == KYMO_FLAME_UP)
+        return from->parent;
+    g_autoptr(GArray) boxes = lay_out(flame);
+    guint32 found = flame->outlined;
+    gboolean is_past = FALSE;
+    /* The boxes of one row are laid out from left to right. */
+    for (guint i = 0; i < boxes->len; i++) {
+        const Box *box = &g_array_index(boxes, Box, i);
+        const KymoCallNode *node = &nodes[box->node];
+        gboolean is_beside = node->depth == from->depth && node != from;
+        is_past |= node == from;
+        if (box->is_rest || box->node == KYMO_CALL_ROOT)
+            continue;
+        if (step == KYMO_FLAME_DOWN ? node->parent == flame->outlined
+                                    : step == KYMO_FLAME_RIGHT && is_beside && is_past)
+            return box->node;
+        if (step == KYMO_FLAME_LEFT && is_beside && !is_past)
+            found = box->node;
+    }
+    return found;
 }

@@ -22,6 +22,7 @@ typedef struct {
     KymoFlameColorFunc color; /* or NULL for the descriptors' colours */
     KymoFlameNoteFunc note;   /* or NULL for the total time */
     gpointer data;
+    const guint8 *matches; /* by node, or NULL; the others are faded */
 } KymoFlame;
 
 /* Fills the rectangle from the origin to width and height, background included. */
@@ -32,3 +33,8 @@ guint32 kymo_flame_pick(const KymoFlame *flame, double x, double y);
 
 /* The height of all rows that have something to show at this width and zoom. */
 double kymo_flame_measure(const KymoFlame *flame);
+
+typedef enum { KYMO_FLAME_UP, KYMO_FLAME_DOWN, KYMO_FLAME_LEFT, KYMO_FLAME_RIGHT } KymoFlameStep;
+
+/* The box next to the outlined one, or that one itself at an edge. */
+guint32 kymo_flame_step(const KymoFlame *flame, KymoFlameStep step);

@@ -6,6 +6,7 @@ draw_sources = files(
   'compare-rows.c',
   'compare.c',
   'flame.c',
+  'histogram.c',
   'labels.c',
   'picture.c',
   'pixels.c',

@@ -2,17 +2,11 @@
 
 #include "schema/cursors.h"
 #include "viewer/analysis/facts.h"
+#include "viewer/analysis/names.h"
 
 #define OPEN_ATTEMPTS 5
 
 G_DEFINE_FINAL_TYPE(KymoDocument, kymo_document, G_TYPE_OBJECT)
-
-/* Ids pass between connections, so each must have seen the same file in the same state. */
-static gboolean agree(const KymoTraceInfo *a, const KymoTraceInfo *b)
-{
-    return a->wall_start_ns == b->wall_start_ns && a->n_descriptors == b->n_descriptors &&
-           a->n_threads == b->n_threads;
-}
 
 static KymoDocument *try_open(const char *path, gboolean *changed, GError **error)
 {
@@ -23,7 +17,7 @@ static KymoDocument *try_open(const char *path, gboolean *changed, GError **erro
         if (trace == NULL)
             return NULL;
         self->workers[role] = kymo_worker_new(trace, G_OBJECT(self));
-        *changed = role > 0 && !agree(self->info, kymo_trace_get_info(trace));
+        *changed = role > 0 && !kymo_trace_infos_agree(self->info, kymo_trace_get_info(trace));
         if (*changed)
             return NULL;
         self->info = kymo_trace_get_info(trace);
