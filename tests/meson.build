@@ -1,6 +1,7 @@
 # Programs that tests run, from programs/NAME.c. kymo_test_program("NAME") finds one.
 traced_programs = [
   'random-program',
+  'calls',
   'scene',
   'sql-sample',
 ]

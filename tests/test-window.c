@@ -75,7 +75,7 @@ static void test_saved_switches_change_the_next_run(KymoDesktop *desktop, gconst
 {
     if (desktop->server == NULL)
         return;
-    kymo_xdotool(desktop, "key", "alt+3");
+    kymo_xdotool(desktop, "key", "alt+5");
     KYMO_AWAIT(kymo_desktop_see(desktop, FIRST).width > 0 &&
                kymo_desktop_see(desktop, FIRST).width < 20);
     kymo_xdotool(desktop, "type", "FIRST");

@@ -51,12 +51,21 @@ void kymo_document_select_range(KymoDocument *self, KymoRange range)
     g_signal_emit_by_name(self, "range-changed");
 }
 
+static void set_subject(KymoDocument *self, guint32 name_id)
+{
+    if (name_id == 0 || name_id == self->subject)
+        return;
+    self->subject = name_id;
+    g_signal_emit_by_name(self, "subject-changed");
+}
+
 void kymo_document_select_block(KymoDocument *self, const KymoBlock *block)
 {
     g_free(self->block);
     self->block = g_memdup2(block, sizeof *block);
     if (block != NULL)
         self->block->text = NULL;
+    set_subject(self, block ? self->info->descriptors[block->descriptor].name_id : 0);
     g_signal_emit_by_name(self, "block-changed");
 }
 
@@ -71,6 +80,7 @@ void kymo_document_set_hidden(KymoDocument *self, const guint32 *ids, gsize n_id
 
 void kymo_document_highlight(KymoDocument *self, guint32 name_id)
 {
+    set_subject(self, name_id);
     if (name_id == self->highlight)
         return;
     self->highlight = name_id;
@@ -134,8 +144,8 @@ static void kymo_document_finalize(GObject *object)
 static void kymo_document_class_init(KymoDocumentClass *class)
 {
     static const char *const changes[] = {"range-changed",     "block-changed",   "hidden-changed",
-                                          "highlight-changed", "timeline-wanted", "reveal-block",
-                                          "reveal-range"};
+                                          "highlight-changed", "subject-changed", "timeline-wanted",
+                                          "reveal-block",      "reveal-range"};
     G_OBJECT_CLASS(class)->finalize = kymo_document_finalize;
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++)
         g_signal_new(changes[i], KYMO_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,

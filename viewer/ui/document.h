@@ -14,6 +14,8 @@ typedef enum {
     KYMO_WORKER_TIMELINE,
     KYMO_WORKER_DETAILS,
     KYMO_WORKER_TOTALS,
+    KYMO_WORKER_DURATIONS,
+    KYMO_WORKER_SQL,
     KYMO_WORKER_COUNT,
 } KymoWorkerRole;
 
@@ -29,6 +31,7 @@ struct _KymoDocument {
     KymoRange range;   /* selected, unless it is empty */
     KymoBlock *block;  /* selected, or NULL; without its text */
     guint32 highlight; /* the name_id whose blocks stand out, or 0 */
+    guint32 subject;   /* the name_id last selected or highlighted, or 0; "subject-changed" */
     guint8 *hidden;    /* by descriptor id */
 };
 

@@ -1,273 +1,287 @@
 #include "viewer/ui/flame-page.h"
 
-#include "viewer/analysis/exact.h"
-#include "viewer/analysis/names.h"
-#include "viewer/analysis/units.h"
-#include "viewer/draw/flame.h"
-#include "viewer/ui/canvas.h"
-#include "viewer/ui/rows.h"
+#include "viewer/analysis/sheets.h"
+#include "viewer/ui/activity.h"
+#include "viewer/ui/data-table.h"
+#include "viewer/ui/flame-view.h"
+#include "viewer/ui/scope-label.h"
 #include "viewer/ui/template.h"
+
+/* What the range and the hidden descriptors decide, whatever the graph's shape and zoom. */
+typedef struct {
+    KymoTotals *totals;
+    KymoCallTree *merged;
+    GArray *names; /* of KymoNameTotal */
+    KymoSheet *sheet;
+} Sums;
 
 struct _KymoFlamePage {
     AdwBin parent_instance;
-    GtkWidget *canvas, *whole_button;
-    GtkScrollbar *scrollbar;
-    GtkAdjustment *scroll;
-    GtkLabel *scope;
-    GtkSpinner *spinner;
-    GtkColumnView *table;
-    KymoRows *rows;
+    KymoScopeLabel *scope;
+    KymoActivity *activity;
+    GtkToggleButton *bottom_up, *by_thread;
+    GtkEditable *search;
+    GtkLabel *match_label, *subject_label;
+    KymoFlameView *view;
+    GtkStack *tables;
+    KymoDataTable *names_table, *tree_table, *callers_table, *callees_table;
 
     KymoDocument *document;
+    Sums *sums;
     KymoCallTree *tree;
-    KymoFlame flame;
-    GArray *names;       /* of KymoNameTotal */
-    gboolean is_stale;   /* the range or what is hidden changed since names was made */
+    KymoCallShape shape; /* of tree */
+    guint8 *matches;
+    gboolean is_stale;   /* sums is of another range, or other hidden descriptors */
     gboolean is_focused; /* the newest query folds the paths off its focus */
 };
 
 G_DEFINE_FINAL_TYPE(KymoFlamePage, kymo_flame_page, ADW_TYPE_BIN)
 
+static void sums_clear(gpointer data)
+{
+    Sums *sums = data;
+    kymo_totals_free(sums->totals);
+    kymo_call_tree_free(sums->merged);
+    g_array_unref(sums->names);
+    kymo_sheet_unref(sums->sheet);
+}
+
+static void sums_unref(Sums *sums)
+{
+    g_atomic_rc_box_release_full(sums, sums_clear);
+}
+
 typedef struct {
     const KymoTraceInfo *info;
     KymoTotalsQuery query;
+    KymoCallShape shape;
     guint8 *hidden;
     GArray *focus; /* or NULL */
+    Sums *sums;    /* NULL until they are read */
     KymoCallTree *tree;
-    GArray *names;
-} TotalsJob;
+    KymoSheet *sheet;
+} GraphJob;
 
-static gboolean keep_going(double fraction, gpointer cancellable)
+static gboolean read_sums(GraphJob *job, KymoTrace *trace, GError **error)
 {
-    return !g_cancellable_is_cancelled(cancellable);
+    KymoTotalsQuery query = job->query;
+    query.thread = 0;
+    KymoTotals *totals = kymo_trace_query_totals(trace, &query, error);
+    if (totals == NULL)
+        return FALSE;
+    Sums *sums = job->sums = g_atomic_rc_box_new(Sums);
+    sums->totals = totals;
+    sums->merged = kymo_call_graph_query(trace, &query, totals, (KymoCallShape){0}, NULL);
+    sums->names = kymo_totals_by_name(job->info, totals, job->hidden);
+    sums->sheet = kymo_names_sheet(job->info, sums->names, FALSE);
+    return TRUE;
 }
 
 static gboolean run_job(gpointer data, KymoTrace *trace, GCancellable *cancellable, GError **error)
 {
-    TotalsJob *job = data;
+    GraphJob *job = data;
     job->query.hidden = job->hidden;
-    job->query.progress = keep_going;
+    job->query.progress = kymo_job_report;
     job->query.progress_data = cancellable;
-    if (job->focus != NULL) {
+    if (job->sums == NULL && !read_sums(job, trace, error))
+        return FALSE;
+    if (job->focus != NULL && job->focus->len > 0) {
         job->query.focus = (const guint32 *)job->focus->data;
         job->query.focus_depth = job->focus->len;
     }
-    g_autoptr(KymoTotals) totals = kymo_trace_query_totals(trace, &job->query, error);
-    if (totals == NULL)
-        return FALSE;
-    job->tree = kymo_call_tree_new();
-    kymo_call_tree_add(job->tree, KYMO_CALL_NEW, job->info, totals, job->hidden, 1);
-    job->names = kymo_totals_by_name(job->info, totals, job->hidden);
-    return TRUE;
+    job->tree = kymo_call_graph_query(trace, &job->query, job->sums->totals, job->shape, error);
+    if (job->tree != NULL)
+        job->sheet = kymo_call_tree_sheet(job->info, job->tree, job->shape.bottom_up);
+    return job->tree != NULL;
 }
 
-static void lay_out(KymoFlamePage *self)
+static void show_matches(KymoFlamePage *self)
 {
-    KymoFlame *flame = &self->flame;
-    flame->width = gtk_widget_get_width(self->canvas);
-    flame->height = gtk_widget_get_height(self->canvas);
-    double height = self->tree ? kymo_flame_measure(flame) : 0;
-    kymo_scrollbar_fit(self->scrollbar, height, flame->height);
-    gtk_widget_queue_draw(self->canvas);
+    const char *text = gtk_editable_get_text(self->search);
+    g_clear_pointer(&self->matches, g_free);
+    gtk_widget_set_visible(GTK_WIDGET(self->match_label), self->tree != NULL && *text != '\0');
+    if (self->tree != NULL && *text != '\0') {
+        KymoCallMatches matches = kymo_call_graph_search(self->tree, text);
+        g_autofree char *share = kymo_call_matches_describe(&matches);
+        self->matches = matches.nodes;
+        gtk_label_set_text(self->match_label, share);
+    }
+    kymo_flame_view_set_matches(self->view, self->matches);
+}
+
+static void on_search_changed(KymoFlamePage *self)
+{
+    show_matches(self);
+    kymo_data_table_set_search(self->names_table, gtk_editable_get_text(self->search));
+    kymo_data_table_set_search(self->tree_table, gtk_editable_get_text(self->search));
+}
+
+static void on_search_stopped(KymoFlamePage *self)
+{
+    gtk_editable_set_text(self->search, "");
+    gtk_widget_grab_focus(GTK_WIDGET(self->view));
+}
+
+/* The subject's totals, or without one those of the heaviest name. */
+static const KymoNameTotal *find_subject(const KymoFlamePage *self)
+{
+    for (guint i = 0; self->sums != NULL && i < self->sums->names->len; i++) {
+        const KymoNameTotal *name = &g_array_index(self->sums->names, KymoNameTotal, i);
+        if (name->name_id == self->document->subject || self->document->subject == 0)
+            return name;
+    }
+    return NULL;
+}
+
+static void show_subject(KymoFlamePage *self)
+{
+    if (self->document == NULL || !gtk_widget_get_mapped(GTK_WIDGET(self)))
+        return;
+    kymo_data_table_select_id(self->names_table, self->document->subject);
+    const KymoNameTotal *name = find_subject(self);
+    gboolean shows_neighbours = g_str_equal(gtk_stack_get_visible_child_name(self->tables), "near");
+    gtk_label_set_text(self->subject_label, name && shows_neighbours ? name->name : "");
+    for (int are_callers = 0; are_callers < 2 && shows_neighbours; are_callers++) {
+        g_autoptr(GArray) rows = name == NULL  ? g_array_new(FALSE, FALSE, sizeof(KymoNeighbour))
+                                 : are_callers ? kymo_call_graph_callers(self->sums->merged, name)
+                                               : kymo_call_graph_callees(self->sums->merged, name);
+        g_autoptr(KymoSheet) sheet = kymo_neighbours_sheet(self->document->info, rows, are_callers);
+        kymo_data_table_set_sheet(are_callers ? self->callers_table : self->callees_table, sheet);
+    }
 }
 
 static void finish_job(gpointer data, gpointer listener)
 {
-    TotalsJob *job = data;
+    GraphJob *job = data;
     KymoFlamePage *self = listener;
     g_autoptr(KymoCallTree) old = self->tree;
-    self->flame.tree = self->tree = g_steal_pointer(&job->tree);
-    self->flame.zoom = old ? kymo_call_tree_find_same(self->tree, old, self->flame.zoom) : 0;
-    self->flame.outlined = KYMO_CALL_ROOT;
-    gtk_spinner_stop(self->spinner);
-    lay_out(self);
+    self->tree = g_steal_pointer(&job->tree);
+    self->shape = job->shape;
+    kymo_flame_view_set_tree(self->view, self->tree, self->shape.bottom_up);
+    kymo_data_table_select_id(self->tree_table, KYMO_CALL_ROOT);
+    kymo_data_table_set_sheet(self->tree_table, job->sheet);
+    show_matches(self);
     if (!self->is_stale)
         return;
     self->is_stale = FALSE;
-    kymo_rows_set_count(self->rows, 0);
-    g_clear_pointer(&self->names, g_array_unref);
-    self->names = g_steal_pointer(&job->names);
-    kymo_rows_set_count(self->rows, self->names->len);
+    gtk_widget_remove_css_class(GTK_WIDGET(self), "stale");
+    g_clear_pointer(&self->sums, sums_unref);
+    self->sums = g_steal_pointer(&job->sums);
+    kymo_data_table_set_sheet(self->names_table, self->sums->sheet);
+    show_subject(self);
 }
 
 static void free_job(gpointer data)
 {
-    g_autofree TotalsJob *job = data;
+    g_autofree GraphJob *job = data;
     g_free(job->hidden);
     g_clear_pointer(&job->focus, g_array_unref);
+    g_clear_pointer(&job->sums, sums_unref);
     g_clear_pointer(&job->tree, kymo_call_tree_free);
-    g_clear_pointer(&job->names, g_array_unref);
+    g_clear_pointer(&job->sheet, kymo_sheet_unref);
 }
 
-/* Takes focus, which may be NULL. */
-static void query(KymoFlamePage *self, GArray *focus)
+/* Resolves what is folded below the node, unless that is the root. */
+static void query(KymoFlamePage *self, guint32 node)
 {
     static const KymoJobOps ops = {run_job, finish_job, free_job};
     const KymoDocument *document = self->document;
-    TotalsJob job = {.info = document->info,
-                     .query = KYMO_TOTALS_QUERY_ALL,
-                     .hidden = g_memdup2(document->hidden, document->info->n_descriptors + 1),
-                     .focus = focus};
-    if (kymo_document_has_range(document)) {
-        job.query.from_ns = document->range.from_ns;
-        job.query.to_ns = document->range.to_ns;
-    }
-    self->is_focused = focus != NULL;
-    gtk_spinner_start(self->spinner);
-    kymo_worker_cancel(document->workers[KYMO_WORKER_TOTALS]);
-    kymo_worker_submit(document->workers[KYMO_WORKER_TOTALS], &ops, g_memdup2(&job, sizeof job),
-                       self);
+    KymoRange scope = kymo_scope_of(document);
+    GraphJob job = {.info = document->info,
+                    .query = {.from_ns = scope.from_ns, .to_ns = scope.to_ns},
+                    .shape = {gtk_toggle_button_get_active(self->bottom_up),
+                              gtk_toggle_button_get_active(self->by_thread)},
+                    .hidden = g_memdup2(document->hidden, document->info->n_descriptors + 1),
+                    .sums = self->is_stale ? NULL : g_atomic_rc_box_acquire(self->sums)};
+    self->is_focused = node != KYMO_CALL_ROOT && !job.shape.bottom_up &&
+                       job.shape.by_thread == self->shape.by_thread;
+    if (self->is_focused)
+        job.focus = kymo_call_tree_dup_focus(self->tree, document->info, node, &job.query.thread);
+    kymo_activity_run(self->activity, document->workers[KYMO_WORKER_TOTALS], &ops,
+                      g_memdup2(&job, sizeof job), self);
+}
+
+static void query_all(KymoFlamePage *self)
+{
+    query(self, KYMO_CALL_ROOT);
 }
 
 static void update(KymoFlamePage *self)
 {
-    const KymoDocument *document = self->document;
-    if (!self->is_stale || !gtk_widget_get_mapped(GTK_WIDGET(self)))
-        return;
-    g_autofree char *from = kymo_format_instant(document->range.from_ns);
-    g_autofree char *length =
-        kymo_format_duration((double)document->range.to_ns - (double)document->range.from_ns);
-    g_autofree char *range = g_strdup_printf("Selected range: %s from %s", length, from);
-    gtk_label_set_text(self->scope, kymo_document_has_range(document) ? range : "Whole trace");
-    gtk_widget_set_visible(self->whole_button, kymo_document_has_range(document));
-    query(self, NULL);
+    if (self->is_stale && gtk_widget_get_mapped(GTK_WIDGET(self)))
+        query_all(self);
+    show_subject(self);
 }
 
 static void invalidate(KymoFlamePage *self)
 {
     self->is_stale = TRUE;
+    gtk_widget_add_css_class(GTK_WIDGET(self), "stale");
     kymo_worker_cancel(self->document->workers[KYMO_WORKER_TOTALS]);
     update(self);
 }
 
-static void zoom_to(KymoFlamePage *self, guint32 node)
+static void on_zoomed(KymoFlamePage *self, guint32 node)
 {
-    const KymoCallNode *clicked = &self->tree->nodes[node];
-    self->flame.zoom = clicked->folded ? clicked->parent : node;
-    lay_out(self);
+    if (self->shape.bottom_up)
+        return;
     if (node != KYMO_CALL_ROOT && kymo_call_tree_has_folded(self->tree, node))
-        query(self, kymo_call_tree_dup_focus(self->tree, self->document->info, node));
+        query(self, node);
     else if (node == KYMO_CALL_ROOT && self->is_focused)
-        query(self, NULL);
+        query_all(self);
 }
 
-static guint32 pick(KymoFlamePage *self, double x, double y)
+static void on_node_chosen(KymoFlamePage *self, guint32 node)
 {
-    return self->tree ? kymo_flame_pick(&self->flame, x, y) : KYMO_FLAME_NO_NODE;
+    guint32 descriptor = self->tree->nodes[node].descriptor;
+    kymo_data_table_select_id(self->tree_table, node);
+    kymo_document_highlight(self->document,
+                            descriptor ? self->document->info->descriptors[descriptor].name_id : 0);
 }
 
-static void on_click(KymoFlamePage *self, int n_presses, double x, double y)
+/* The root while the table still lists an older tree. */
+static guint32 node_of_row(KymoFlamePage *self, guint row)
 {
-    gtk_widget_grab_focus(self->canvas);
-    guint32 node = pick(self, x, y);
-    if (node != KYMO_FLAME_NO_NODE)
-        zoom_to(self, node);
+    const KymoSheet *sheet = kymo_data_table_get_sheet(self->tree_table);
+    return kymo_sheet_count(sheet) + 1 == self->tree->n_nodes ? kymo_sheet_row(sheet, row)->id
+                                                              : KYMO_CALL_ROOT;
 }
 
-static void on_motion(KymoFlamePage *self, double x, double y)
+static void on_node_selected(KymoFlamePage *self, guint row)
 {
-    guint32 node = pick(self, x, y);
-    gtk_widget_set_cursor_from_name(self->canvas, node != KYMO_FLAME_NO_NODE ? "pointer" : NULL);
+    kymo_flame_view_outline(self->view, node_of_row(self, row));
+    on_node_chosen(self, node_of_row(self, row));
 }
 
-static gboolean on_scroll(KymoFlamePage *self, double dx, double dy,
-                          GtkEventControllerScroll *controller)
+static void on_node_activated(KymoFlamePage *self, guint row)
 {
-    gtk_adjustment_set_value(self->scroll, gtk_adjustment_get_value(self->scroll) +
-                                               kymo_scroll_distance_px(controller, dy));
-    return GDK_EVENT_STOP;
+    kymo_flame_view_zoom(self->view, node_of_row(self, row));
 }
 
-static void on_draw(KymoFlamePage *self, cairo_t *cr)
+static void choose_name(KymoFlamePage *self, guint row, KymoDataTable *table)
 {
-    self->flame.theme = kymo_current_theme();
-    self->flame.scroll_y = (int)gtk_adjustment_get_value(self->scroll);
-    if (self->tree != NULL)
-        kymo_flame_draw(&self->flame, cr);
+    gint64 name_id = kymo_sheet_row(kymo_data_table_get_sheet(table), row)->id;
+    if (name_id != 0)
+        kymo_document_highlight(self->document, name_id);
 }
 
-static gboolean on_tooltip(KymoFlamePage *self, int x, int y, gboolean by_key, GtkTooltip *tooltip)
+static void on_name_activated(KymoFlamePage *self, guint row, KymoDataTable *table)
 {
-    guint32 index = pick(self, x, y);
-    if (index == KYMO_FLAME_NO_NODE)
-        return FALSE;
-    const KymoCallNode *node = &self->tree->nodes[index];
-    g_autofree char *total = kymo_format_duration(node->total_ns);
-    g_autofree char *own = kymo_format_duration(node->self_ns);
-    g_autofree char *count = kymo_format_quantity(node->count, "block", "blocks");
-    g_autofree char *more = node->count > 0 ? g_strdup_printf("\n%s self\n%s", own, count)
-                                            : g_strdup(node->folded ? "\nClick to resolve" : "");
-    g_autofree char *markup =
-        g_markup_printf_escaped("<b>%s</b>\n%s, %.1f%% of all%s", node->name, total,
-                                100 * node->total_ns / self->tree->nodes->total_ns, more);
-    gtk_tooltip_set_markup(tooltip, markup);
-    return TRUE;
+    choose_name(self, row, table);
+    gtk_stack_set_visible_child_name(self->tables, "near");
+    gtk_widget_grab_focus(GTK_WIDGET(self->callers_table));
 }
 
 static void act_reset_zoom(GtkWidget *widget, const char *name, GVariant *parameter)
 {
-    if (KYMO_FLAME_PAGE(widget)->tree != NULL)
-        zoom_to(KYMO_FLAME_PAGE(widget), KYMO_CALL_ROOT);
+    KymoFlamePage *self = KYMO_FLAME_PAGE(widget);
+    if (self->tree != NULL)
+        kymo_flame_view_zoom(self->view, KYMO_CALL_ROOT);
 }
-
-static void act_show_whole(GtkWidget *widget, const char *name, GVariant *parameter)
-{
-    kymo_document_select_range(KYMO_FLAME_PAGE(widget)->document, (KymoRange){0});
-}
-
-enum { FIELD_NAME, FIELD_COUNT, FIELD_TOTAL, FIELD_SELF, FIELD_MEAN, FIELD_MAX };
-
-static const KymoNameTotal *row_at(gpointer self, guint32 index)
-{
-    return &g_array_index(((KymoFlamePage *)self)->names, KymoNameTotal, index);
-}
-
-static double number_of(const KymoNameTotal *row, int field)
-{
-    const double numbers[] = {[FIELD_COUNT] = (double)row->count,
-                              [FIELD_TOTAL] = (double)row->total_ns,
-                              [FIELD_SELF] = (double)row->self_ns,
-                              [FIELD_MEAN] = row->mean_ns,
-                              [FIELD_MAX] = (double)row->max_ns};
-    return numbers[field];
-}
-
-static char *cell_text(gpointer self, guint32 index, int field)
-{
-    const KymoNameTotal *row = row_at(self, index);
-    if (field == FIELD_NAME)
-        return g_strdup(row->name);
-    return field == FIELD_COUNT ? kymo_format_count(row->count)
-                                : kymo_format_duration(number_of(row, field));
-}
-
-static const KymoDescriptor *cell_swatch(gpointer self, guint32 index)
-{
-    return &((KymoFlamePage *)self)->document->info->descriptors[row_at(self, index)->name_id];
-}
-
-/* The first click on a number's heading puts the greatest first. */
-static int compare_cells(gpointer self, guint32 a, guint32 b, int field)
-{
-    if (field == FIELD_NAME)
-        return gtk_ordering_from_cmpfunc(
-            g_ascii_strcasecmp(row_at(self, a)->name, row_at(self, b)->name));
-    double left = number_of(row_at(self, a), field), right = number_of(row_at(self, b), field);
-    return (left < right) - (left > right);
-}
-
-static const KymoColumnSpec columns[] = {
-    {"Name", 0, FALSE, FIELD_NAME, cell_text, cell_swatch, compare_cells},
-    {"Count", 130, TRUE, FIELD_COUNT, cell_text, NULL, compare_cells},
-    {"Total", 110, TRUE, FIELD_TOTAL, cell_text, NULL, compare_cells},
-    {"Self", 110, TRUE, FIELD_SELF, cell_text, NULL, compare_cells},
-    {"Mean", 110, TRUE, FIELD_MEAN, cell_text, NULL, compare_cells},
-    {"Max", 110, TRUE, FIELD_MAX, cell_text, NULL, compare_cells},
-};
 
 static gboolean kymo_flame_page_grab_focus(GtkWidget *widget)
 {
-    return gtk_widget_grab_focus(KYMO_FLAME_PAGE(widget)->canvas);
+    return gtk_widget_grab_focus(GTK_WIDGET(KYMO_FLAME_PAGE(widget)->view));
 }
 
 static void kymo_flame_page_dispose(GObject *object)
@@ -277,7 +291,8 @@ static void kymo_flame_page_dispose(GObject *object)
     if (self->document != NULL)
         kymo_worker_cancel(self->document->workers[KYMO_WORKER_TOTALS]);
     g_clear_pointer(&self->tree, kymo_call_tree_free);
-    g_clear_pointer(&self->names, g_array_unref);
+    g_clear_pointer(&self->sums, sums_unref);
+    g_clear_pointer(&self->matches, g_free);
     g_clear_object(&self->document);
 }
 
@@ -286,40 +301,52 @@ static void kymo_flame_page_class_init(KymoFlamePageClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = kymo_flame_page_dispose;
     widget_class->grab_focus = kymo_flame_page_grab_focus;
-    g_type_ensure(KYMO_TYPE_CANVAS);
+    g_type_ensure(KYMO_TYPE_ACTIVITY);
+    g_type_ensure(KYMO_TYPE_DATA_TABLE);
+    g_type_ensure(KYMO_TYPE_FLAME_VIEW);
+    g_type_ensure(KYMO_TYPE_SCOPE_LABEL);
     KYMO_TEMPLATE("flame-page");
-    KYMO_CHILD(KymoFlamePage, canvas);
-    KYMO_CHILD(KymoFlamePage, whole_button);
-    KYMO_CHILD(KymoFlamePage, scrollbar);
-    KYMO_CHILD(KymoFlamePage, scroll);
     KYMO_CHILD(KymoFlamePage, scope);
-    KYMO_CHILD(KymoFlamePage, spinner);
-    KYMO_CHILD(KymoFlamePage, table);
+    KYMO_CHILD(KymoFlamePage, activity);
+    KYMO_CHILD(KymoFlamePage, bottom_up);
+    KYMO_CHILD(KymoFlamePage, by_thread);
+    KYMO_CHILD(KymoFlamePage, search);
+    KYMO_CHILD(KymoFlamePage, match_label);
+    KYMO_CHILD(KymoFlamePage, subject_label);
+    KYMO_CHILD(KymoFlamePage, view);
+    KYMO_CHILD(KymoFlamePage, tables);
+    KYMO_CHILD(KymoFlamePage, names_table);
+    KYMO_CHILD(KymoFlamePage, tree_table);
+    KYMO_CHILD(KymoFlamePage, callers_table);
+    KYMO_CHILD(KymoFlamePage, callees_table);
     KYMO_CALLBACK(update);
-    KYMO_CALLBACK(lay_out);
-    KYMO_CALLBACK(on_draw);
-    KYMO_CALLBACK(on_click);
-    KYMO_CALLBACK(on_motion);
-    KYMO_CALLBACK(on_scroll);
-    KYMO_CALLBACK(on_tooltip);
+    KYMO_CALLBACK(query_all);
+    KYMO_CALLBACK(show_subject);
+    KYMO_CALLBACK(choose_name);
+    KYMO_CALLBACK(on_name_activated);
+    KYMO_CALLBACK(on_node_activated);
+    KYMO_CALLBACK(on_node_chosen);
+    KYMO_CALLBACK(on_node_selected);
+    KYMO_CALLBACK(on_search_changed);
+    KYMO_CALLBACK(on_search_stopped);
+    KYMO_CALLBACK(on_zoomed);
     gtk_widget_class_install_action(widget_class, "flame.reset-zoom", NULL, act_reset_zoom);
-    gtk_widget_class_install_action(widget_class, "flame.show-whole", NULL, act_show_whole);
+    kymo_bind_search_keys(widget_class);
 }
 
 static void kymo_flame_page_init(KymoFlamePage *self)
 {
     self->is_stale = TRUE;
     gtk_widget_init_template(GTK_WIDGET(self));
-    self->rows = kymo_table_set_up(self->table, columns, G_N_ELEMENTS(columns), self);
-    kymo_listen_to(self->scroll, "value-changed", gtk_widget_queue_draw, self->canvas);
 }
 
 GtkWidget *kymo_flame_page_new(KymoDocument *document)
 {
     KymoFlamePage *self = g_object_new(KYMO_TYPE_FLAME_PAGE, NULL);
     self->document = g_object_ref(document);
+    kymo_scope_label_follow(self->scope, document);
     kymo_listen_to(document, "range-changed", invalidate, self);
     kymo_listen_to(document, "hidden-changed", invalidate, self);
-    kymo_listen_to(document, "failed", gtk_spinner_stop, self->spinner);
+    kymo_listen_to(document, "subject-changed", show_subject, self);
     return GTK_WIDGET(self);
 }

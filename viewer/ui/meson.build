@@ -17,9 +17,14 @@ ui_sources = files(
   'environment-page.c',
   'export.c',
   'flame-page.c',
+  'flame-view.c',
+  'histogram-pane.c',
   'listing.c',
   'main.c',
   'rows.c',
+  'scope-label.c',
+  'sql-page.c',
+  'statistics-page.c',
   'table-cells.c',
   'timeline-page.c',
   'window.c',
@@ -29,6 +34,6 @@ ui_sources = files(
 kymo_viewer = executable(
   'kymo-viewer',
   [ui_sources, ui_resources],
-  dependencies: [draw_dep, formats_dep, gtk_dep, adwaita_dep],
+  dependencies: [draw_dep, formats_dep, sql_dep, gtk_dep, adwaita_dep],
   install: true,
 )

@@ -11,3 +11,17 @@
 /* Calls handler with self first, for as long as self lives. */
 #define kymo_listen_to(source, signal, handler, self) \
     g_signal_connect_object(source, signal, G_CALLBACK(handler), self, G_CONNECT_SWAPPED)
+
+static inline gboolean kymo_focus_search(GtkWidget *page, GVariant *arguments, gpointer data)
+{
+    return gtk_widget_grab_focus(
+        GTK_WIDGET(gtk_widget_get_template_child(page, G_OBJECT_TYPE(page), "search")));
+}
+
+/* Ctrl+F and / put the focus in the template's child named search. */
+static inline void kymo_bind_search_keys(GtkWidgetClass *widget_class)
+{
+    gtk_widget_class_add_binding(widget_class, GDK_KEY_f, GDK_CONTROL_MASK, kymo_focus_search,
+                                 NULL);
+    gtk_widget_class_add_binding(widget_class, GDK_KEY_slash, 0, kymo_focus_search, NULL);
+}

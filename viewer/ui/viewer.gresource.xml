@@ -7,6 +7,10 @@
     <file>details-pane.ui</file>
     <file>environment-page.ui</file>
     <file>flame-page.ui</file>
+    <file>flame-view.ui</file>
+    <file>histogram-pane.ui</file>
+    <file>sql-page.ui</file>
+    <file>statistics-page.ui</file>
     <file>style.css</file>
     <file>timeline-page.ui</file>
     <file>window.ui</file>
@@ -14,6 +18,8 @@
   <gresource prefix="/org/kymo/Viewer/icons/scalable/apps">
     <file>kymo-compare-symbolic.svg</file>
     <file>kymo-flame-symbolic.svg</file>
+    <file>kymo-sql-symbolic.svg</file>
+    <file>kymo-statistics-symbolic.svg</file>
     <file>kymo-timeline-symbolic.svg</file>
     <file>org.kymo.Viewer.svg</file>
   </gresource>

@@ -7,6 +7,8 @@
 #include "viewer/ui/environment-page.h"
 #include "viewer/ui/export.h"
 #include "viewer/ui/flame-page.h"
+#include "viewer/ui/sql-page.h"
+#include "viewer/ui/statistics-page.h"
 #include "viewer/ui/template.h"
 #include "viewer/ui/timeline-page.h"
 
@@ -16,10 +18,9 @@ static const struct {
     const char *name;
     GtkWidget *(*create)(KymoDocument *document);
 } page_kinds[] = {
-    {"timeline", kymo_timeline_page_new},
-    {"flame", kymo_flame_page_new},
-    {"descriptors", kymo_descriptors_page_new},
-    {"environment", kymo_environment_page_new},
+    {"timeline", kymo_timeline_page_new},       {"flame", kymo_flame_page_new},
+    {"statistics", kymo_statistics_page_new},   {"sql", kymo_sql_page_new},
+    {"descriptors", kymo_descriptors_page_new}, {"environment", kymo_environment_page_new},
 };
 
 /* A page is made when it is first shown, and keeps its place while the other run is. */

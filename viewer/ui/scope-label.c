@@ -1,0 +1,60 @@
+#include "viewer/ui/scope-label.h"
+
+#include "viewer/analysis/exact.h"
+#include "viewer/analysis/units.h"
+#include "viewer/ui/template.h"
+
+#define WHOLE_TEXT "Show the Whole Trace"
+
+struct _KymoScopeLabel {
+    GtkBox parent_instance;
+    GtkWidget *label, *button;
+};
+
+G_DEFINE_FINAL_TYPE(KymoScopeLabel, kymo_scope_label, GTK_TYPE_BOX)
+
+KymoRange kymo_scope_of(const KymoDocument *document)
+{
+    return kymo_document_has_range(document) ? document->range
+                                             : (KymoRange){G_MININT64, G_MAXINT64};
+}
+
+static void update(KymoScopeLabel *self, KymoDocument *document)
+{
+    g_autofree char *from = kymo_format_instant(document->range.from_ns);
+    g_autofree char *length =
+        kymo_format_duration((double)document->range.to_ns - (double)document->range.from_ns);
+    g_autofree char *range = g_strdup_printf("%s from %s", length, from);
+    gtk_label_set_text(GTK_LABEL(self->label),
+                       kymo_document_has_range(document) ? range : "Whole trace");
+    gtk_widget_set_visible(self->button, kymo_document_has_range(document));
+}
+
+static void show_whole(KymoDocument *document)
+{
+    kymo_document_select_range(document, (KymoRange){0});
+}
+
+void kymo_scope_label_follow(KymoScopeLabel *self, KymoDocument *document)
+{
+    kymo_listen_to(document, "range-changed", update, self);
+    kymo_listen_to(self->button, "clicked", show_whole, document);
+    update(self, document);
+}
+
+static void kymo_scope_label_class_init(KymoScopeLabelClass *class)
+{
+}
+
+static void kymo_scope_label_init(KymoScopeLabel *self)
+{
+    self->label = g_object_new(GTK_TYPE_LABEL, "ellipsize", PANGO_ELLIPSIZE_END, "margin-start", 6,
+                               "margin-end", 4, NULL);
+    self->button = g_object_new(GTK_TYPE_BUTTON, "icon-name", "window-close-symbolic",
+                                "tooltip-text", WHOLE_TEXT, "has-frame", FALSE, NULL);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(self->button), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                   WHOLE_TEXT, -1);
+    gtk_widget_add_css_class(self->label, "heading");
+    gtk_box_append(GTK_BOX(self), self->label);
+    gtk_box_append(GTK_BOX(self), self->button);
+}
