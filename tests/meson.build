@@ -16,6 +16,7 @@ proof_sources = story_sources + files(
 
 # GTest suites, from test-NAME.c. Each may give 'sources', 'dependencies' and a 'timeout' in seconds.
 suites = {
+  'call-graph': {'dependencies': [draw_dep, formats_dep]},
   'drawing': {'dependencies': draw_dep},
   'command-line': {},
   'sql': {},

@@ -123,7 +123,8 @@ static void test_paths_are_per_iteration(void)
     g_autoptr(KymoTrace) new = kymo_trace_open(stage("new.kymo", "pass:a:500", "pass:b:5"), NULL);
     KymoTrace *traces[] = {base, new};
     g_autoptr(KymoComparison) comparison = kymo_comparison_new(traces, 0.01, NULL);
-    g_autoptr(KymoPathComparison) paths = kymo_path_comparison_new(traces, comparison, NULL);
+    g_autoptr(KymoPathComparison) paths =
+        kymo_path_comparison_new(traces, KYMO_WHOLE_TRACES, comparison, NULL);
     g_assert_true(kymo_path_comparison_is_per_iteration(paths));
     g_autoptr(KymoCallTree) tree = kymo_path_comparison_merge(paths, NULL, NULL);
     g_assert_cmpuint(kymo_call_tree_find_child(tree, KYMO_CALL_ROOT, "b"), ==, KYMO_CALL_ROOT);
@@ -143,7 +144,11 @@ static void test_paths_are_per_iteration(void)
 
     g_autofree guint8 *hidden = g_new0(guint8, kymo_trace_get_info(new)->n_descriptors + 1);
     hidden[step->descriptor] = TRUE;
-    g_autoptr(KymoCallTree) without_step = kymo_path_comparison_merge(paths, NULL, hidden);
+    const KymoTraceInfo *infos[] = {kymo_trace_get_info(traces[0]), kymo_trace_get_info(traces[1])};
+    g_autofree guint8 *hidden_in_base = g_new0(guint8, infos[KYMO_BASE]->n_descriptors + 1);
+    guint8 *both[] = {hidden_in_base, hidden};
+    kymo_hide_names_alike(infos, both);
+    g_autoptr(KymoCallTree) without_step = kymo_path_comparison_merge(paths, NULL, both);
     g_assert_cmpuint(without_step->n_nodes, ==, 2);
 }
 

@@ -24,17 +24,17 @@ static int order_greatest_difference_first(gconstpointer a, gconstpointer b)
     return order != 0 ? order : strcmp(left->name, right->name);
 }
 
-GPtrArray *kymo_names_compare(KymoTrace *const traces[KYMO_SIDES], GError **error)
+GPtrArray *kymo_names_compare(KymoTrace *const traces[KYMO_SIDES],
+                              const KymoTotalsQuery scopes[KYMO_SIDES], GError **error)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(name_change_free);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (int side = 0; side < KYMO_SIDES; side++) {
-        g_autoptr(KymoTotals) totals =
-            kymo_trace_query_totals(traces[side], &KYMO_TOTALS_QUERY_ALL, error);
+        g_autoptr(KymoTotals) totals = kymo_trace_query_totals(traces[side], &scopes[side], error);
         if (totals == NULL)
             return NULL;
         g_autoptr(GArray) names =
-            kymo_totals_by_name(kymo_trace_get_info(traces[side]), totals, NULL);
+            kymo_totals_by_name(kymo_trace_get_info(traces[side]), totals, scopes[side].hidden);
         for (guint i = 0; i < names->len; i++) {
             const KymoNameTotal *total = &g_array_index(names, KymoNameTotal, i);
             KymoNameChange *row = g_hash_table_lookup(by_name, total->name);
@@ -54,4 +54,19 @@ GPtrArray *kymo_names_compare(KymoTrace *const traces[KYMO_SIDES], GError **erro
     }
     g_ptr_array_sort(rows, order_greatest_difference_first);
     return g_steal_pointer(&rows);
+}
+
+/* Lines and ids move between builds, so only names match. Both sides hide a name alike, or its
+ * paths would seem to have changed. */
+void kymo_hide_names_alike(const KymoTraceInfo *const infos[KYMO_SIDES],
+                           guint8 *const hidden[KYMO_SIDES])
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int side = 0; side < KYMO_SIDES; side++)
+        for (guint32 id = 1; id <= infos[side]->n_descriptors; id++)
+            if (hidden[side][id] && infos[side]->descriptors[id].kind == KYMO_KIND_BLOCK)
+                g_hash_table_add(names, (gpointer)infos[side]->descriptors[id].name);
+    for (int side = 0; side < KYMO_SIDES; side++)
+        for (guint32 id = 1; id <= infos[side]->n_descriptors; id++)
+            hidden[side][id] |= g_hash_table_contains(names, infos[side]->descriptors[id].name);
 }

@@ -1,6 +1,7 @@
 /* Two traces' totals by name. One run of each says nothing about significance. */
 #pragma once
 
+#include "schema/totals.h"
 #include "viewer/analysis/compare-benchmarks.h"
 
 typedef struct {
@@ -12,4 +13,9 @@ typedef struct {
 } KymoNameChange;
 
 /* KymoNameChange pointers, the greatest difference in total time first. (transfer full) */
-GPtrArray *kymo_names_compare(KymoTrace *const traces[KYMO_SIDES], GError **error);
+GPtrArray *kymo_names_compare(KymoTrace *const traces[KYMO_SIDES],
+                              const KymoTotalsQuery scopes[KYMO_SIDES], GError **error);
+
+/* Takes flags by descriptor id, and hides on both sides the names of blocks that either hides. */
+void kymo_hide_names_alike(const KymoTraceInfo *const infos[KYMO_SIDES],
+                           guint8 *const hidden[KYMO_SIDES]);

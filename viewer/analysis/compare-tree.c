@@ -72,6 +72,7 @@ static gboolean add_passes(KymoPathComparison *self, KymoTrace *trace, KymoSide 
 }
 
 KymoPathComparison *kymo_path_comparison_new(KymoTrace *const traces[KYMO_SIDES],
+                                             const KymoTotalsQuery scopes[KYMO_SIDES],
                                              const KymoComparison *comparison, GError **error)
 {
     g_autoptr(KymoPathComparison) self = g_new0(KymoPathComparison, 1);
@@ -84,8 +85,7 @@ KymoPathComparison *kymo_path_comparison_new(KymoTrace *const traces[KYMO_SIDES]
     }
     self->per_iteration = self->parts->len > 0;
     for (int side = 0; side < KYMO_SIDES && !self->per_iteration; side++)
-        if (!add_part(self, traces[side], (Part){.side = side, .scale = 1}, &KYMO_TOTALS_QUERY_ALL,
-                      error))
+        if (!add_part(self, traces[side], (Part){.side = side, .scale = 1}, &scopes[side], error))
             return NULL;
     return g_steal_pointer(&self);
 }
@@ -101,27 +101,13 @@ gboolean kymo_path_comparison_is_per_iteration(const KymoPathComparison *paths)
     return paths->per_iteration;
 }
 
-/* Lines and ids move between builds, so only names match. Both sides hide a name alike, or its
- * paths would seem to have changed. */
-static guint8 *hide_by_name(const KymoTraceInfo *info, const KymoTraceInfo *new_info,
-                            const guint8 *hidden)
-{
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint32 id = 1; hidden != NULL && id <= new_info->n_descriptors; id++)
-        if (hidden[id] && new_info->descriptors[id].kind == KYMO_KIND_BLOCK)
-            g_hash_table_add(names, (gpointer)new_info->descriptors[id].name);
-    guint8 *flags = g_new0(guint8, info->n_descriptors + 1);
-    for (guint32 id = 1; id <= info->n_descriptors; id++)
-        flags[id] = g_hash_table_contains(names, info->descriptors[id].name);
-    return flags;
-}
-
 KymoCallTree *kymo_path_comparison_merge(const KymoPathComparison *paths,
-                                         const KymoBenchmarkChange *benchmark, const guint8 *hidden)
+                                         const KymoBenchmarkChange *benchmark,
+                                         guint8 *const hidden[KYMO_SIDES])
 {
     KymoCallTree *tree = kymo_call_tree_new();
     for (int side = 0; side < KYMO_SIDES; side++) {
-        g_autofree guint8 *flags = hide_by_name(paths->infos[side], paths->infos[KYMO_NEW], hidden);
+        const guint8 *flags = hidden ? hidden[side] : NULL;
         for (guint i = 0; i < paths->parts->len; i++) {
             const Part *part = &g_array_index(paths->parts, Part, i);
             if ((int)part->side == side && (benchmark == NULL || part->benchmark == benchmark))

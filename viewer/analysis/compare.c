@@ -34,6 +34,13 @@ static gboolean has_benchmarks(const KymoComparison *comparison, KymoSide side)
 KymoComparison *kymo_comparison_new(KymoTrace *const traces[KYMO_SIDES], double least_effect,
                                     GError **error)
 {
+    return kymo_comparison_new_within(traces, KYMO_WHOLE_TRACES, least_effect, error);
+}
+
+KymoComparison *kymo_comparison_new_within(KymoTrace *const traces[KYMO_SIDES],
+                                           const KymoTotalsQuery scopes[KYMO_SIDES],
+                                           double least_effect, GError **error)
+{
     g_autoptr(KymoComparison) self = g_new0(KymoComparison, 1);
     self->least_effect = least_effect;
     for (int side = 0; side < KYMO_SIDES; side++)
@@ -53,7 +60,7 @@ KymoComparison *kymo_comparison_new(KymoTrace *const traces[KYMO_SIDES], double 
     /* Traced passes last a fixed time, so their totals by name would mislead. */
     self->names = has_benchmarks(self, KYMO_BASE) && has_benchmarks(self, KYMO_NEW)
                       ? g_ptr_array_new()
-                      : kymo_names_compare(traces, error);
+                      : kymo_names_compare(traces, scopes, error);
     return self->names != NULL ? g_steal_pointer(&self) : NULL;
 }
 

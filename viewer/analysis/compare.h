@@ -6,6 +6,7 @@
 #include "viewer/analysis/compare-names.h"
 
 #define KYMO_DEFAULT_LEAST_EFFECT 0.01
+#define KYMO_WHOLE_TRACES ((const KymoTotalsQuery[]){KYMO_TOTALS_QUERY_ALL, KYMO_TOTALS_QUERY_ALL})
 
 typedef struct {
     char *paths[KYMO_SIDES];
@@ -20,6 +21,10 @@ typedef struct {
 
 KymoComparison *kymo_comparison_new(KymoTrace *const traces[KYMO_SIDES], double least_effect,
                                     GError **error);
+/* The same, with the names' totals taken from a range of each trace, less what it hides. */
+KymoComparison *kymo_comparison_new_within(KymoTrace *const traces[KYMO_SIDES],
+                                           const KymoTotalsQuery scopes[KYMO_SIDES],
+                                           double least_effect, GError **error);
 void kymo_comparison_free(KymoComparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoComparison, kymo_comparison_free)
 

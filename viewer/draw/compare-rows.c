@@ -3,7 +3,7 @@
 #include "viewer/analysis/units.h"
 #include "viewer/draw/compare-parts.h"
 
-#define BENCHMARK_PX 68
+#define BENCHMARK_PX KYMO_COMPARE_BENCHMARK_PX
 #define NAME_PX 30
 #define GAP_PX 20
 #define VERDICT_PX 170

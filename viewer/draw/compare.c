@@ -34,31 +34,27 @@ static void draw_cut_notice(const KymoCompareView *view, cairo_t *cr, double nee
                       view->height - LINE_PX / 2.0, view->width);
 }
 
-gboolean kymo_compare_draw_page(KymoTrace *const traces[KYMO_SIDES], const KymoTheme *theme,
-                                cairo_t *cr, double width, double height, GError **error)
+void kymo_compare_draw_all(const KymoCompareView *view, const KymoCallTree *tree, guint32 zoom,
+                           gboolean per_iteration, cairo_t *cr)
 {
-    g_autoptr(KymoComparison) comparison =
-        kymo_comparison_new(traces, KYMO_DEFAULT_LEAST_EFFECT, error);
-    g_autoptr(KymoPathComparison) paths =
-        comparison != NULL ? kymo_path_comparison_new(traces, comparison, error) : NULL;
-    if (paths == NULL)
-        return FALSE;
-    g_autoptr(KymoCallTree) tree = kymo_path_comparison_merge(paths, NULL, NULL);
-
+    const KymoComparison *comparison = view->comparison;
+    const KymoTheme *theme = view->theme;
+    double width = view->width, height = view->height;
     cairo_save(cr);
     kymo_fill_rectangle(cr, theme->background, 0, 0, width, height);
     double top = draw_title(comparison, theme, cr, width), room = fmax(height - top, 0);
     double rows_px = kymo_compare_rows_measure(comparison);
-    KymoCompareView rows = {comparison, theme, width, fmin(rows_px, round(room * 0.65)), 0, NULL};
+    KymoCompareView rows = {comparison, theme,         width, fmin(rows_px, round(room * 0.65)),
+                            0,          view->selected};
     cairo_translate(cr, 0, top);
     kymo_compare_rows_draw(&rows, cr);
     draw_cut_notice(&rows, cr, rows_px);
 
     room -= rows.height;
     KymoCompareView calls = {comparison, theme, round(width * 0.58), room, 0, NULL};
-    KymoFlame flame = kymo_compare_flame(&calls, tree, KYMO_CALL_ROOT);
+    KymoFlame flame = kymo_compare_flame(&calls, tree, zoom);
     cairo_translate(cr, 0, rows.height);
-    kymo_compare_flame_draw(&flame, cr, kymo_path_comparison_is_per_iteration(paths));
+    kymo_compare_flame_draw(&flame, cr, per_iteration);
 
     KymoCompareView facts = {comparison, theme, width - flame.width - 1, room, 0, NULL};
     cairo_translate(cr, flame.width + 1, 0);
@@ -66,5 +62,21 @@ gboolean kymo_compare_draw_page(KymoTrace *const traces[KYMO_SIDES], const KymoT
     kymo_compare_environment_draw(&facts, cr);
     draw_cut_notice(&facts, cr, kymo_compare_environment_measure(comparison));
     cairo_restore(cr);
+}
+
+gboolean kymo_compare_draw_page(KymoTrace *const traces[KYMO_SIDES], const KymoTheme *theme,
+                                cairo_t *cr, double width, double height, GError **error)
+{
+    g_autoptr(KymoComparison) comparison =
+        kymo_comparison_new(traces, KYMO_DEFAULT_LEAST_EFFECT, error);
+    g_autoptr(KymoPathComparison) paths =
+        comparison != NULL ? kymo_path_comparison_new(traces, KYMO_WHOLE_TRACES, comparison, error)
+                           : NULL;
+    if (paths == NULL)
+        return FALSE;
+    g_autoptr(KymoCallTree) tree = kymo_path_comparison_merge(paths, NULL, NULL);
+    KymoCompareView view = {comparison, theme, width, height, 0, NULL};
+    kymo_compare_draw_all(&view, tree, KYMO_CALL_ROOT, kymo_path_comparison_is_per_iteration(paths),
+                          cr);
     return TRUE;
 }

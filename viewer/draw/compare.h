@@ -6,6 +6,7 @@
 
 #define KYMO_COMPARE_MARGIN_PX 12
 #define KYMO_COMPARE_HEADING_PX 26
+#define KYMO_COMPARE_BENCHMARK_PX 68
 
 /* A window on rows under a fixed heading. */
 typedef struct {
@@ -37,5 +38,7 @@ void kymo_compare_flame_draw(const KymoFlame *flame, cairo_t *cr, gboolean per_i
 char *kymo_compare_flame_describe(const KymoCallNode *node);
 
 /* All of them on one page, under the verdicts and warnings. */
+void kymo_compare_draw_all(const KymoCompareView *view, const KymoCallTree *tree, guint32 zoom,
+                           gboolean per_iteration, cairo_t *cr);
 gboolean kymo_compare_draw_page(KymoTrace *const traces[KYMO_SIDES], const KymoTheme *theme,
                                 cairo_t *cr, double width, double height, GError **error);

@@ -71,16 +71,36 @@ static gboolean on_scroll(KymoComparePane *self, double dx, double dy,
     return scroll_by(self, kymo_scroll_distance_px(controller, dy));
 }
 
-static gboolean on_key_pressed(KymoComparePane *self, guint key)
+static gboolean on_key_pressed(KymoComparePane *self, guint key, guint code, GdkModifierType state)
 {
-    if (key != GDK_KEY_Page_Up && key != GDK_KEY_Page_Down)
+    const KymoCompareView *view = current_view(self);
+    if (view == NULL || state & (GDK_CONTROL_MASK | GDK_ALT_MASK))
         return FALSE;
-    return scroll_by(self, gtk_adjustment_get_page_increment(self->scroll) *
-                               (key == GDK_KEY_Page_Up ? -1 : 1));
+    if (self->ops->key != NULL && self->ops->key(view, key, self->data))
+        return TRUE;
+    if (key == GDK_KEY_Up || key == GDK_KEY_Down)
+        return scroll_by(self, view->height * (key == GDK_KEY_Up ? -0.1 : 0.1));
+    if (key == GDK_KEY_Page_Up || key == GDK_KEY_Page_Down)
+        return scroll_by(self, view->height * (key == GDK_KEY_Page_Up ? -0.8 : 0.8));
+    if (key == GDK_KEY_Home || key == GDK_KEY_End)
+        return scroll_by(self,
+                         gtk_adjustment_get_upper(self->scroll) * (key == GDK_KEY_End ? 1 : -1));
+    return FALSE;
 }
 
-void kymo_compare_pane_set_ops(KymoComparePane *self, const KymoComparePaneOps *ops, gpointer data)
+void kymo_compare_pane_reveal(KymoComparePane *self, double top_px, double height_px,
+                              const char *text)
 {
+    gtk_adjustment_clamp_page(self->scroll, top_px, top_px + height_px + KYMO_COMPARE_HEADING_PX);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(self->area), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+                                   text, -1);
+}
+
+void kymo_compare_pane_set_ops(KymoComparePane *self, const char *label,
+                               const KymoComparePaneOps *ops, gpointer data)
+{
+    gtk_accessible_update_property(GTK_ACCESSIBLE(self->area), GTK_ACCESSIBLE_PROPERTY_LABEL, label,
+                                   -1);
     self->ops = ops;
     self->data = data;
 }
@@ -96,8 +116,14 @@ void kymo_compare_pane_show(KymoComparePane *self, const KymoComparison *compari
     gtk_widget_queue_draw(self->area);
 }
 
+static gboolean kymo_compare_pane_grab_focus(GtkWidget *widget)
+{
+    return gtk_widget_grab_focus(KYMO_COMPARE_PANE(widget)->area);
+}
+
 static void kymo_compare_pane_class_init(KymoComparePaneClass *class)
 {
+    GTK_WIDGET_CLASS(class)->grab_focus = kymo_compare_pane_grab_focus;
 }
 
 static void add_controller(KymoComparePane *self, GtkEventController *controller,
@@ -110,6 +136,7 @@ static void add_controller(KymoComparePane *self, GtkEventController *controller
 static void kymo_compare_pane_init(KymoComparePane *self)
 {
     self->area = g_object_new(KYMO_TYPE_CANVAS, "has-tooltip", TRUE, "focusable", TRUE, NULL);
+    gtk_widget_add_css_class(self->area, "plot");
     self->scroll = gtk_adjustment_new(0, 0, 0, 0, 0, 0);
     self->scrollbar = gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, self->scroll);
     gtk_widget_add_css_class(self->scrollbar, "overlay-indicator");

@@ -16,10 +16,17 @@ typedef struct {
     /* Plain text, or NULL. (transfer full) */
     char *(*describe)(const KymoCompareView *view, double x, double y, gpointer data);
     void (*click)(const KymoCompareView *view, double x, double y, gpointer data); /* or NULL */
+    gboolean (*key)(const KymoCompareView *view, guint key, gpointer data);        /* or NULL */
 } KymoComparePaneOps;
 
-void kymo_compare_pane_set_ops(KymoComparePane *self, const KymoComparePaneOps *ops, gpointer data);
+/* label is its accessible name. */
+void kymo_compare_pane_set_ops(KymoComparePane *self, const char *label,
+                               const KymoComparePaneOps *ops, gpointer data);
 
 /* Measures and draws again. Both are borrowed, and may be NULL. */
 void kymo_compare_pane_show(KymoComparePane *self, const KymoComparison *comparison,
                             const KymoBenchmarkChange *selected);
+
+/* Scrolls to a stretch of what lies under the heading, and has text spoken for it. */
+void kymo_compare_pane_reveal(KymoComparePane *self, double top_px, double height_px,
+                              const char *text);

@@ -1,6 +1,6 @@
 #include "viewer/ui/details-pane.h"
 
-#include "viewer/ui/rows.h"
+#include "viewer/ui/swatch.h"
 #include "viewer/ui/template.h"
 
 struct _KymoDetailsPane {

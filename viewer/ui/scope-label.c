@@ -19,14 +19,19 @@ KymoRange kymo_scope_of(const KymoDocument *document)
                                              : (KymoRange){G_MININT64, G_MAXINT64};
 }
 
-static void update(KymoScopeLabel *self, KymoDocument *document)
+char *kymo_scope_describe(const KymoDocument *document)
 {
     g_autofree char *from = kymo_format_instant(document->range.from_ns);
     g_autofree char *length =
         kymo_format_duration((double)document->range.to_ns - (double)document->range.from_ns);
-    g_autofree char *range = g_strdup_printf("%s from %s", length, from);
-    gtk_label_set_text(GTK_LABEL(self->label),
-                       kymo_document_has_range(document) ? range : "Whole trace");
+    return kymo_document_has_range(document) ? g_strdup_printf("%s from %s", length, from)
+                                             : g_strdup("Whole trace");
+}
+
+static void update(KymoScopeLabel *self, KymoDocument *document)
+{
+    g_autofree char *text = kymo_scope_describe(document);
+    gtk_label_set_text(GTK_LABEL(self->label), text);
     gtk_widget_set_visible(self->button, kymo_document_has_range(document));
 }
 

@@ -13,3 +13,6 @@ void kymo_scope_label_follow(KymoScopeLabel *self, KymoDocument *document);
 
 /* The selected range, or else all time. */
 KymoRange kymo_scope_of(const KymoDocument *document);
+
+/* The same in words. (transfer full) */
+char *kymo_scope_describe(const KymoDocument *document);

@@ -1,6 +1,6 @@
 #include "viewer/ui/table-cells.h"
 
-#include "viewer/ui/rows.h"
+#include "viewer/ui/swatch.h"
 #include "viewer/ui/template.h"
 
 #define INDENT_PX 14

@@ -109,6 +109,8 @@ static void show_page(KymoWindow *self)
     hide_other_pages(self);
     gtk_widget_set_sensitive(self->run_switch, !compares);
     show_warnings(self, compares ? NULL : run->document);
+    if (compares && adw_bin_get_child(self->compare_bin) != NULL)
+        gtk_widget_grab_focus(adw_bin_get_child(self->compare_bin));
     for (gsize i = 0; i < G_N_ELEMENTS(page_kinds); i++) {
         if (!g_str_equal(name, page_kinds[i].name))
             continue;
@@ -149,21 +151,6 @@ static void close_runs(KymoWindow *self)
     }
 }
 
-static void hide_in_comparison(KymoComparePage *page, const KymoDocument *document)
-{
-    g_autoptr(GBytes) hidden = g_bytes_new(document->hidden, document->info->n_descriptors + 1);
-    kymo_compare_page_set_hidden(page, hidden);
-}
-
-static void load_comparison(KymoWindow *self)
-{
-    KymoComparePage *page = KYMO_COMPARE_PAGE(adw_bin_get_child(self->compare_bin));
-    KymoDocument *base = self->runs[0].document, *new = self->runs[1].document;
-    kymo_compare_page_load(page, base->info->path, new->info->path);
-    hide_in_comparison(page, new);
-    kymo_listen_to(new, "hidden-changed", hide_in_comparison, page);
-}
-
 static void show_timeline(KymoWindow *self)
 {
     adw_view_stack_set_visible_child_name(self->pages, "timeline");
@@ -182,9 +169,9 @@ static void show_documents(KymoWindow *self, const GPtrArray *documents)
         kymo_listen_to(documents->pdata[i], "failed", show_failure, self);
         kymo_listen_to(documents->pdata[i], "timeline-wanted", show_timeline, self);
     }
-    adw_bin_set_child(self->compare_bin, compares ? kymo_compare_page_new() : NULL);
-    if (compares)
-        load_comparison(self);
+    adw_bin_set_child(
+        self->compare_bin,
+        compares ? kymo_compare_page_new(self->runs[0].document, self->runs[1].document) : NULL);
     gtk_widget_set_visible(self->run_switch, compares);
     gtk_widget_set_visible(self->switcher, TRUE);
     g_simple_action_set_enabled(find_action(self, "compare"), TRUE);
