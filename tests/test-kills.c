@@ -143,6 +143,12 @@ static void recover_and_check(Run *run, gboolean may_lose)
 {
     wait_for_both(run);
     g_free(kymo_test_kymo_output("recover", "run.kymo"));
+    /* A recorder that dies just after finishing the trace leaves its spool to the next one. */
+    g_autofree char *spools = g_strconcat("KYMO_SPOOL_DIR=", kymo_test_path("spools"), NULL);
+    g_free(
+        kymo_test_output(KYMO_WORDS(kymo_test_program("random-program"), "0", "0", "0", "progress"),
+                         KYMO_WORDS(spools, "KYMO_OUTPUT=next.kymo")));
+    g_assert_true(g_file_test(kymo_test_path("next.kymo"), G_FILE_TEST_EXISTS));
     check_trace(run, may_lose);
 }
 
