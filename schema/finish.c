@@ -2,6 +2,7 @@
 
 #include "schema/destination.h"
 #include "schema/flight.h"
+#include "schema/pairing.h"
 #include "schema/thread-writer.h"
 #include "schema/totals.h"
 
@@ -101,6 +102,9 @@ gboolean kymo_writer_finish(KymoWriter *writer, gint64 end_ns, GError **error)
         kymo_trace_new_for_database(kymo_writer_get_database(writer), &failure);
     g_autoptr(KymoTotals) totals =
         trace ? kymo_trace_query_totals(trace, &KYMO_TOTALS_QUERY_ALL, &failure) : NULL;
+    if (totals != NULL && kymo_writer_get_meta(writer, "paired", TRUE) &&
+        !kymo_pair_points(trace, writer, &failure))
+        g_clear_pointer(&totals, kymo_totals_free);
     g_clear_pointer(&trace, kymo_trace_free);
     if (totals != NULL)
         store_totals(writer, totals);

@@ -4,7 +4,8 @@
 #include "schema/writer.h"
 
 /* Closes the threads that are not closed, adds the whole trace's totals and commits. Blocks and
- * processes that have no end get the last time known, or end_ns if that is later. */
+ * processes that have no end get the last time known, or end_ns if that is later.
+ * Pairs frames, spans and flows, unless the meta key "paired" has been set to 0. */
 gboolean kymo_writer_finish(KymoWriter *writer, gint64 end_ns, GError **error);
 
 /* Makes the finished trace at path one plain file. Frees the writer. */

@@ -23,8 +23,21 @@ typedef enum {
     KYMO_KIND_COUNTER,
     KYMO_KIND_ARG,
     KYMO_KIND_WAIT, /* a block during which the thread waited for the recorder */
+    /* Points that are paired when the trace is finished; see pairing.h. */
+    KYMO_KIND_FRAME,
+    KYMO_KIND_SPAN, /* this and the next two have the span's name, and its id for value */
+    KYMO_KIND_SPAN_END,
+    KYMO_KIND_SPAN_NOTE, /* says which span the thread's next KYMO_KIND_SPAN_ARG is for */
+    KYMO_KIND_SPAN_ARG,  /* named after its key, or "" for the label */
+    KYMO_KIND_FLOW_OUT,
+    KYMO_KIND_FLOW_IN,
     KYMO_KIND_COUNT,
 } KymoKind;
+
+static inline gboolean kymo_kind_is_paired(KymoKind kind)
+{
+    return kind >= KYMO_KIND_FRAME && kind <= KYMO_KIND_FLOW_IN;
+}
 
 /* The word in descriptors.kind. */
 const char *kymo_kind_name(KymoKind kind);
@@ -75,6 +88,17 @@ typedef struct {
     gint64 next_ordinal;   /* above every ordinal */
     gint64 first_page[KYMO_STREAM_COUNT], end_page[KYMO_STREAM_COUNT];
 } KymoThread;
+
+/* A row of frames, spans or flows, which is stored like a thread whose blocks are all at depth 0.
+ */
+typedef struct {
+    guint32 thread;     /* where it is among the threads, past the real ones */
+    guint32 descriptor; /* gives the name, and the kind: a frame, a span or a flow's way out */
+    guint32 row;        /* among the lanes of that name in its process */
+    /* 0, unless what it holds may overlap. It is then a pile: each block is an instant at the end
+     * of what it stands for, which lasted at most this long. */
+    gint64 reach_ns;
+} KymoLaneInfo;
 
 typedef enum { KYMO_VALUE_NONE, KYMO_VALUE_INT, KYMO_VALUE_REAL, KYMO_VALUE_TEXT } KymoValueType;
 

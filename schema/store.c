@@ -115,7 +115,8 @@ void kymo_store_free(KymoStore *store)
 
 static const KymoIdMap *map_of(const KymoStore *store, guint32 thread)
 {
-    return &store->maps[store->info->threads[thread].process];
+    /* Lanes are written after any merge, so they use the trace's own ids. */
+    return &store->maps[thread > store->info->n_threads ? 0 : store->info->threads[thread].process];
 }
 
 static gpointer damaged(KymoStore *store, guint32 thread, const char *what, GError **error)

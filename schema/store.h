@@ -24,7 +24,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoPage, kymo_page_unref)
 
 typedef struct KymoStore KymoStore;
 
-/* Borrows both. maps are by process id. */
+/* Borrows both. maps are by process id, and maps[0] changes no id. */
 KymoStore *kymo_store_new(sqlite3 *db, const KymoTraceInfo *info, const KymoIdMap *maps);
 void kymo_store_free(KymoStore *store);
 

@@ -34,9 +34,23 @@ CREATE TABLE threads (
     closed INTEGER NOT NULL DEFAULT 0  -- it gets no more pages
 );
 
+-- Rows of frames, spans and flows, made from the threads' points when the trace is finished.
+-- Each is stored like a thread, and their ids go on from the threads'.
+CREATE TABLE lanes (
+    id INTEGER PRIMARY KEY,
+    process INTEGER NOT NULL,
+    descriptor INTEGER NOT NULL,
+    row INTEGER NOT NULL,
+    reach INTEGER NOT NULL,  -- not 0 for a pile, whose blocks are instants at the ends of things
+    ts INTEGER NOT NULL,
+    end_ts INTEGER NOT NULL,
+    blocks INTEGER NOT NULL,
+    pages INTEGER NOT NULL
+);
+
 CREATE TABLE descriptors (
     id INTEGER PRIMARY KEY,
-    kind TEXT NOT NULL,  -- block, event, marker, counter, arg or wait
+    kind TEXT NOT NULL,  -- block, event, marker, counter, arg, wait, frame, span and so on
     name TEXT NOT NULL,
     file TEXT NOT NULL,
     line INTEGER NOT NULL,

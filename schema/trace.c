@@ -16,7 +16,7 @@ struct KymoTrace {
     sqlite3 *db;
     gboolean owns_db;
     GStringChunk *strings;
-    GArray *descriptors, *processes, *maps, *threads, *series;
+    GArray *descriptors, *processes, *maps, *threads, *series, *lanes;
     GHashTable *name_ids[2]; /* while loading: of blocks, and of the rest */
     KymoStore *store;
 };
@@ -34,8 +34,8 @@ void kymo_trace_free(KymoTrace *trace)
     if (trace->owns_db)
         sqlite3_close_v2(trace->db);
     g_string_chunk_free(trace->strings);
-    GArray *arrays[] = {trace->descriptors, trace->processes, trace->maps, trace->threads,
-                        trace->series};
+    GArray *arrays[] = {trace->descriptors, trace->processes, trace->maps,
+                        trace->threads,     trace->series,    trace->lanes};
     for (gsize i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_free(trace);
@@ -151,6 +151,38 @@ static gboolean add_series(KymoTrace *trace, sqlite3_stmt *row)
     return possible;
 }
 
+static gboolean add_lane(KymoTrace *trace, sqlite3_stmt *row)
+{
+    gboolean possible = TRUE;
+    guint32 id = trace->threads->len;
+    const KymoThread *before = &g_array_index(trace->threads, KymoThread, id - 1);
+    KymoLaneInfo lane = {.thread = bounded(row, 0, id, id, &possible),
+                         .descriptor = bounded(row, 2, 1, trace->descriptors->len - 1, &possible),
+                         .row = bounded(row, 3, 0, KYMO_MAX_DEPTH, &possible),
+                         .reach_ns = bounded(row, 4, 0, 2 * KYMO_MAX_TIME_NS, &possible)};
+    KymoThread thread = {.id = id,
+                         .process = bounded(row, 1, 1, trace->processes->len - 1, &possible),
+                         .start_ns = time_at(row, 5, &possible),
+                         .end_ns = time_at(row, 6, &possible),
+                         .depths = 1,
+                         .first_block_id = MAX(before->first_block_id + before->next_ordinal, 1),
+                         .end_page = {bounded(row, 8, 0, MAX_PAGES, &possible)}};
+    thread.n_blocks = thread.next_ordinal =
+        bounded(row, 7, 0, 64 * MAX_COUNT - thread.first_block_id, &possible);
+    if (!possible)
+        return FALSE;
+    const KymoDescriptor *descriptor =
+        &g_array_index(trace->descriptors, KymoDescriptor, lane.descriptor);
+    thread.name = descriptor->name;
+    thread.pid = g_array_index(trace->processes, KymoProcess, thread.process).pid;
+    g_array_append_val(trace->threads, thread);
+    g_array_append_val(trace->lanes, lane);
+    *(descriptor->kind == KYMO_KIND_FRAME  ? &trace->info.n_frames
+      : descriptor->kind == KYMO_KIND_SPAN ? &trace->info.n_spans
+                                           : &trace->info.n_flows) += thread.n_blocks;
+    return TRUE;
+}
+
 static gboolean add_meta(KymoTrace *trace, sqlite3_stmt *row)
 {
     gboolean possible = TRUE;
@@ -159,6 +191,8 @@ static gboolean add_meta(KymoTrace *trace, sqlite3_stmt *row)
         trace->info.finished = sqlite3_column_int(row, 1) != 0;
     else if (g_strcmp0(key, "has_totals") == 0)
         trace->info.has_totals = sqlite3_column_int(row, 1) != 0;
+    else if (g_strcmp0(key, "paired") == 0)
+        trace->info.is_paired = sqlite3_column_int(row, 1) != 0;
     else if (g_strcmp0(key, "start_ns") == 0)
         trace->info.start_ns = time_at(row, 1, &possible);
     else if (g_strcmp0(key, "end_ns") == 0)
@@ -187,6 +221,9 @@ static gboolean load_tables(KymoTrace *trace, GError **error)
          "ORDER BY id"},
         {add_series, "a series is impossible",
          "SELECT descriptor, thread FROM main.series ORDER BY 1, 2"},
+        {add_lane, "a lane is impossible",
+         "SELECT id, process, descriptor, row, reach, ts, end_ts, blocks, pages FROM main.lanes"
+         " ORDER BY id"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(tables) && *error == NULL; i++) {
         g_autoptr(sqlite3_stmt) row = NULL;
@@ -244,6 +281,7 @@ static KymoTrace *load(sqlite3 *db, const char *path, GError **error)
                          .maps = new_array_from_1(sizeof(KymoIdMap)),
                          .threads = new_array_from_1(sizeof(KymoThread)),
                          .series = g_array_new(FALSE, FALSE, sizeof(KymoSeries)),
+                         .lanes = g_array_new(FALSE, FALSE, sizeof(KymoLaneInfo)),
                          .name_ids = {block_names, other_names}};
     g_array_set_clear_func(trace->maps, id_map_clear);
 
@@ -268,7 +306,10 @@ static KymoTrace *load(sqlite3 *db, const char *path, GError **error)
     info->series = (KymoSeries *)trace->series->data;
     info->n_descriptors = trace->descriptors->len - 1;
     info->n_processes = trace->processes->len - 1;
-    info->n_threads = trace->threads->len - 1;
+    info->lanes = (KymoLaneInfo *)trace->lanes->data;
+    info->n_lanes = trace->lanes->len;
+    info->n_threads = trace->threads->len - 1 - info->n_lanes;
+    g_array_index(trace->maps, KymoIdMap, 0).count = info->n_descriptors;
     info->n_series = trace->series->len;
     trace->store = kymo_store_new(db, info, (KymoIdMap *)trace->maps->data);
     return g_steal_pointer(&trace);

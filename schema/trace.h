@@ -26,6 +26,11 @@ typedef struct {
     guint32 n_descriptors, n_processes, n_threads;
     const KymoSeries *series; /* from 0, sorted: which threads have points of which descriptor */
     guint32 n_series;
+    /* Frames, spans and flows. lanes[i] is read as thread n_threads + 1 + i; see intervals.h. */
+    const KymoLaneInfo *lanes;
+    guint32 n_lanes;
+    gint64 n_frames, n_spans, n_flows;
+    gboolean is_paired; /* if not, there are no lanes, whatever the points hold */
 } KymoTraceInfo;
 
 KymoTrace *kymo_trace_open(const char *path, GError **error);

@@ -281,3 +281,11 @@ void kymo_writer_offer_thread(KymoWriter *writer, guint32 thread)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
     g_array_append_val(writer->spare_threads, thread);
 }
+
+void kymo_writer_recount_threads(KymoWriter *writer)
+{
+    gint64 count = 0;
+    kymo_writer_select_numbers(writer, &count, "SELECT count(*) FROM main.threads", NULL, 0);
+    writer->n_threads = count;
+    g_array_set_size(writer->spare_threads, 0);
+}

@@ -65,3 +65,6 @@ guint32 kymo_writer_add_thread(KymoWriter *writer, const KymoThread *thread);
 
 /* If the thread is closed and has no pages left, lets a later one take its row. */
 void kymo_writer_offer_thread(KymoWriter *writer, guint32 thread);
+
+/* After rows of threads have been removed, makes the next one follow the last. */
+void kymo_writer_recount_threads(KymoWriter *writer);

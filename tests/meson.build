@@ -3,6 +3,7 @@ traced_programs = [
   'random-program',
   'calls',
   'scene',
+  'spans',
   'sql-sample',
 ]
 
@@ -24,6 +25,8 @@ suites = {
   'units': {},
   'format': {'sources': proof_sources},
   'kills': {'sources': 'proof/replay.c', 'dependencies': declare_dependency(include_directories: public_include)},
+  'pairing': {'dependencies': sql_dep},
+  'spans': {},
   'bench': {},
   'compare': {'dependencies': draw_dep},
   'compare-statistics': {},

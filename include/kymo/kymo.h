@@ -14,7 +14,14 @@ typedef enum {
     KYMO_SITE_EVENT,
     KYMO_SITE_MARKER,
     KYMO_SITE_COUNTER,
-    KYMO_SITE_ARG
+    KYMO_SITE_ARG,
+    KYMO_SITE_FRAME,
+    KYMO_SITE_SPAN_BEGIN,
+    KYMO_SITE_SPAN_END,
+    KYMO_SITE_SPAN_NOTE, /* names the span that an argument is for */
+    KYMO_SITE_SPAN_ARG,  /* the argument's key, or "" for the span's label */
+    KYMO_SITE_FLOW_OUT,
+    KYMO_SITE_FLOW_IN
 } KymoSiteKind;
 
 /* A place that records, with its own enable flag: a descriptor. Each macro holds one. */
@@ -46,6 +53,22 @@ typedef struct KymoSite KymoSite;
 
 /* An integer or floating value over time. */
 #define KYMO_COUNTER(...) KYMO_WITH_VALUE_(KYMO_SITE_COUNTER, KYMO_COUNTER_CALL_, __VA_ARGS__, )
+
+/* Ends one frame of that name and begins the next. */
+#define KYMO_FRAME(...) KYMO_AT_SITE_(KYMO_SITE_FRAME, kymo_instant_, __VA_ARGS__, )
+
+/* KYMO_SPAN_BEGIN(name, id): spans may overlap, and end on any thread. An id is an integer or a
+ * pointer. An end closes the newest open span of its name and id. */
+#define KYMO_SPAN_BEGIN(...) KYMO_WITH_ID_(KYMO_SITE_SPAN_BEGIN, kymo_span_begin, __VA_ARGS__, )
+#define KYMO_SPAN_END(...) KYMO_WITH_ID_(KYMO_SITE_SPAN_END, kymo_span_end, __VA_ARGS__, )
+
+/* KYMO_SPAN_ARG(name, id, key, value): an open span's argument, and its label, from any thread. */
+#define KYMO_SPAN_ARG(...) KYMO_SPAN_NOTE_(__VA_ARGS__, )
+#define KYMO_SPAN_TEXT(name, id, text) KYMO_SPAN_NOTE_(name, id, "", text, )
+
+/* KYMO_FLOW_OUT(id): an arrow from this block to the one that says KYMO_FLOW_IN(id). */
+#define KYMO_FLOW_OUT(...) KYMO_WITH_ID_(KYMO_SITE_FLOW_OUT, kymo_flow_out, "flow", __VA_ARGS__, )
+#define KYMO_FLOW_IN(...) KYMO_WITH_ID_(KYMO_SITE_FLOW_IN, kymo_flow_in, "flow", __VA_ARGS__, )
 
 #define KYMO_THREAD(name) kymo_thread_name(name)
 
@@ -95,6 +118,17 @@ KYMO_API void kymo_counter_real(KymoSite *site, double value);
 
 /* An event or a marker, as the descriptor's kind says. text may be NULL. */
 KYMO_API void kymo_instant(KymoSite *site, const char *text);
+
+/* Each takes a descriptor of the kind that it is named after. */
+KYMO_API void kymo_frame(KymoSite *site);
+KYMO_API void kymo_span_begin(KymoSite *site, uint64_t id);
+KYMO_API void kymo_span_end(KymoSite *site, uint64_t id);
+KYMO_API void kymo_flow_out(KymoSite *site, uint64_t id);
+KYMO_API void kymo_flow_in(KymoSite *site, uint64_t id);
+
+/* Names an open span. If it returns true, give that span one argument: call kymo_arg_int(),
+ * kymo_arg_real() or kymo_arg_text() with a descriptor of kind KYMO_SITE_SPAN_ARG. */
+KYMO_API bool kymo_span_note(KymoSite *site, uint64_t id);
 
 /* Nanoseconds on CLOCK_MONOTONIC: the clock of kymo_block_at(). */
 KYMO_API int64_t kymo_now(void);

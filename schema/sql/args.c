@@ -1,6 +1,7 @@
 #include "schema/sql/table.h"
 
-static gboolean next_arg(KymoSqlScan *scan, GError **error)
+gboolean kymo_sql_next_arg(KymoSqlScan *scan, gboolean (*next_block)(KymoSqlScan *, GError **),
+                           GError **error)
 {
     for (;;) {
         scan->arg = scan->block ? kymo_block_cursor_next_arg(scan->blocks, error) : NULL;
@@ -8,10 +9,15 @@ static gboolean next_arg(KymoSqlScan *scan, GError **error)
             scan->seq++;
             return TRUE;
         }
-        if (*error != NULL || !kymo_sql_scan_next_block(scan, error))
+        if (*error != NULL || !next_block(scan, error))
             return FALSE;
         scan->seq = -1;
     }
+}
+
+static gboolean next_arg(KymoSqlScan *scan, GError **error)
+{
+    return kymo_sql_next_arg(scan, kymo_sql_scan_next_block, error);
 }
 
 static void get_key(const KymoSqlScan *scan, sqlite3_context *result)
@@ -25,11 +31,14 @@ static void get_value(const KymoSqlScan *scan, sqlite3_context *result)
     kymo_sql_give_value(&scan->arg->value, result);
 }
 
+const KymoSqlColumn kymo_sql_arg_key = {"key TEXT", KYMO_SQL_NO_ROLE, get_key};
+const KymoSqlColumn kymo_sql_arg_value = {"value", KYMO_SQL_NO_ROLE, get_value};
+
 static const KymoSqlColumn *const columns[] = {
     &(const KymoSqlColumn){"block_id INTEGER", KYMO_SQL_BLOCK_ID, kymo_sql_get_block_id},
     &kymo_sql_name,
-    &(const KymoSqlColumn){"key TEXT", KYMO_SQL_NO_ROLE, get_key},
-    &(const KymoSqlColumn){"value", KYMO_SQL_NO_ROLE, get_value},
+    &kymo_sql_arg_key,
+    &kymo_sql_arg_value,
     &kymo_sql_seq,
     NULL,
 };

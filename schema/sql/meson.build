@@ -6,6 +6,7 @@ sql_sources = files(
   'counters.c',
   'events.c',
   'filter.c',
+  'intervals.c',
   'markers.c',
   'plan.c',
   'scan.c',

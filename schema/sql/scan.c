@@ -5,6 +5,7 @@ void kymo_sql_scan_reset(KymoSqlScan *scan)
     g_clear_pointer(&scan->blocks, kymo_block_cursor_free);
     g_clear_pointer(&scan->points, kymo_point_cursor_free);
     scan->block = NULL;
+    scan->next_lane = 0;
     kymo_sql_filter_reset(&scan->filter);
 }
 
@@ -146,4 +147,42 @@ gboolean kymo_sql_scan_next_point(KymoSqlScan *scan, KymoKind kind, GError **err
             return TRUE;
         }
     }
+}
+
+/* NULL if the lane has nothing to give. */
+static KymoBlockCursor *open_lane(KymoSqlScan *scan, const KymoLaneInfo *lane, KymoKind kind)
+{
+    const KymoTraceInfo *info = scan->catalog->info;
+    const KymoSqlRange *times = &scan->filter.ranges[KYMO_SQL_TS];
+    guint32 name_number = scan->filter.name_number;
+    scan->thread = &info->threads[lane->thread];
+    if (info->descriptors[lane->descriptor].kind != kind ||
+        (name_number != 0 && scan->catalog->name_numbers[lane->descriptor] != name_number))
+        return NULL;
+    if (lane->reach_ns == 0 || !is_bounded(times))
+        return open_blocks(scan);
+    return kymo_block_cursor_new(scan->catalog->trace, lane->thread, times->low,
+                                 MIN(times->high, G_MAXINT64 / 2) + lane->reach_ns);
+}
+
+gboolean kymo_sql_scan_next_interval(KymoSqlScan *scan, KymoKind kind, GError **error)
+{
+    const KymoTraceInfo *info = scan->catalog->info;
+    if (scan->next_lane == 0 && !kymo_trace_check_paired(info, error))
+        return FALSE;
+    for (;;) {
+        scan->block = scan->blocks ? kymo_block_cursor_next(scan->blocks, error) : NULL;
+        if (scan->block != NULL)
+            break;
+        g_clear_pointer(&scan->blocks, kymo_block_cursor_free);
+        if (*error != NULL || scan->next_lane == info->n_lanes || scan->filter.admits_nothing)
+            return FALSE;
+        scan->blocks = open_lane(scan, &info->lanes[scan->next_lane++], kind);
+    }
+    if (!kymo_interval_read(&scan->interval, info, scan->block, scan->blocks, error))
+        return FALSE;
+    scan->thread = &info->threads[scan->interval.begin_thread];
+    scan->descriptor = scan->block->descriptor;
+    scan->time_ns = scan->interval.start_ns;
+    return TRUE;
 }

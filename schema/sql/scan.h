@@ -1,13 +1,14 @@
 /* A walk through the blocks or points that a filter admits, thread by thread. */
 #pragma once
 
-#include "schema/cursors.h"
+#include "schema/intervals.h"
 #include "schema/sql/filter.h"
 
 typedef struct {
     const KymoSqlCatalog *catalog;
     KymoSqlFilter filter;
     guint32 next_thread, last_thread;
+    guint32 next_lane;
     KymoBlockCursor *blocks;
     KymoPointCursor *points;
 
@@ -19,6 +20,7 @@ typedef struct {
     const KymoBlock *block;
     const KymoArg *arg;
     const KymoPoint *point;
+    KymoInterval interval; /* block is then how it is stored, and thread is where it began */
 } KymoSqlScan;
 
 /* Drops the position and the filter, and with them all that the scan holds. */
@@ -30,3 +32,4 @@ void kymo_sql_scan_start(KymoSqlScan *scan);
 /* FALSE at the end, or with *error set; error is not NULL. Blocks come in order of id. */
 gboolean kymo_sql_scan_next_block(KymoSqlScan *scan, GError **error);
 gboolean kymo_sql_scan_next_point(KymoSqlScan *scan, KymoKind kind, GError **error);
+gboolean kymo_sql_scan_next_interval(KymoSqlScan *scan, KymoKind kind, GError **error);

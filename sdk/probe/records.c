@@ -64,20 +64,23 @@ void kymo_instant_slowly_(KymoSite *site)
     }
 }
 
-static inline void put_value(KymoSite *site, bool is_real, uint64_t bits)
+/* Returns whether it was recorded. */
+static inline bool put_value(KymoSite *site, bool is_real, uint64_t bits)
 {
     uint32_t before, gate = open_site(site, &before);
     if (gate == 0)
-        return;
+        return false;
     bool is_arg = site->kind == KYMO_SITE_ARG;
     KymoSlot slot;
-    if (kymo_thread_reserve(&slot, 2, 2, is_arg ? KYMO_UNTIMED : KYMO_TIMED)) {
+    bool has_room = kymo_thread_reserve(&slot, 2, 2, is_arg ? KYMO_UNTIMED : KYMO_TIMED);
+    if (has_room) {
         uint32_t type = (is_arg ? KYMO_RECORD_ARG_INT : KYMO_RECORD_COUNTER_INT) + is_real;
         slot.words[0] = kymo_first_word(slot.ticks, gate | type);
         slot.words[1] = bits;
         kymo_thread_publish(&slot, 2);
     }
     kymo_set_state_(before);
+    return has_room;
 }
 
 void kymo_value_int_(KymoSite *site, int64_t value)
@@ -125,7 +128,10 @@ void kymo_sized_arg_(KymoSite *site, const char *text, size_t size)
 {
     uint32_t before, gate = open_site(site, &before);
     if (gate != 0) {
-        put_text(gate | KYMO_RECORD_ARG_TEXT, KYMO_UNTIMED, text, size);
+        if (site->kind == KYMO_SITE_SPAN_ARG)
+            put_text(gate | KYMO_RECORD_INSTANT_TEXT, KYMO_TIMED, text, size);
+        else
+            put_text(gate | KYMO_RECORD_ARG_TEXT, KYMO_UNTIMED, text, size);
         kymo_set_state_(before);
     }
 }
@@ -147,21 +153,27 @@ void kymo_text(const char *text)
     kymo_sized_text_(text, text ? strlen(text) : 0);
 }
 
+/* A span's argument does not depend on the block around it. */
+static bool takes_arg(const KymoSite *site)
+{
+    return kymo_takes_notes_() || (site != NULL && site->kind == KYMO_SITE_SPAN_ARG);
+}
+
 void kymo_arg_int(KymoSite *site, int64_t value)
 {
-    if (kymo_takes_notes_())
+    if (takes_arg(site))
         kymo_value_int_(site, value);
 }
 
 void kymo_arg_real(KymoSite *site, double value)
 {
-    if (kymo_takes_notes_())
+    if (takes_arg(site))
         kymo_value_real_(site, value);
 }
 
 void kymo_arg_text(KymoSite *site, const char *value)
 {
-    if (kymo_takes_notes_())
+    if (takes_arg(site))
         kymo_sized_arg_(site, value, value ? strlen(value) : 0);
 }
 
@@ -187,6 +199,48 @@ void kymo_instant(KymoSite *site, const char *text)
         put_text(gate | KYMO_RECORD_INSTANT_TEXT, KYMO_TIMED, text, strlen(text));
         kymo_set_state_(before);
     }
+}
+
+void kymo_frame(KymoSite *site)
+{
+    kymo_instant(site, NULL);
+}
+
+/* Halves are paired in order of time. Left alone, the processor may read the counter ahead of the
+ * load by which this thread learned of the first half, and so date the second before it. */
+static inline bool put_second_half(KymoSite *site, uint64_t id)
+{
+#if defined __x86_64__
+    __builtin_ia32_lfence();
+#elif defined __aarch64__
+    __asm__ volatile("isb" ::: "memory");
+#endif
+    return put_value(site, false, id);
+}
+
+void kymo_span_begin(KymoSite *site, uint64_t id)
+{
+    put_value(site, false, id);
+}
+
+void kymo_span_end(KymoSite *site, uint64_t id)
+{
+    put_second_half(site, id);
+}
+
+bool kymo_span_note(KymoSite *site, uint64_t id)
+{
+    return put_second_half(site, id);
+}
+
+void kymo_flow_out(KymoSite *site, uint64_t id)
+{
+    put_value(site, false, id);
+}
+
+void kymo_flow_in(KymoSite *site, uint64_t id)
+{
+    put_second_half(site, id);
 }
 
 void kymo_block_at(const char *track, KymoSite *site, int64_t start_ns, int64_t end_ns,

@@ -35,9 +35,18 @@ static void add(KymoCatalogue *catalogue, const KymoSpooledDescriptor *spooled, 
                 KymoWriter *writer)
 {
     static const KymoKind kinds[] = {
-        [KYMO_SITE_BLOCK] = KYMO_KIND_BLOCK,   [KYMO_SITE_EVENT] = KYMO_KIND_EVENT,
-        [KYMO_SITE_MARKER] = KYMO_KIND_MARKER, [KYMO_SITE_COUNTER] = KYMO_KIND_COUNTER,
+        [KYMO_SITE_BLOCK] = KYMO_KIND_BLOCK,
+        [KYMO_SITE_EVENT] = KYMO_KIND_EVENT,
+        [KYMO_SITE_MARKER] = KYMO_KIND_MARKER,
+        [KYMO_SITE_COUNTER] = KYMO_KIND_COUNTER,
         [KYMO_SITE_ARG] = KYMO_KIND_ARG,
+        [KYMO_SITE_FRAME] = KYMO_KIND_FRAME,
+        [KYMO_SITE_SPAN_BEGIN] = KYMO_KIND_SPAN,
+        [KYMO_SITE_SPAN_END] = KYMO_KIND_SPAN_END,
+        [KYMO_SITE_SPAN_NOTE] = KYMO_KIND_SPAN_NOTE,
+        [KYMO_SITE_SPAN_ARG] = KYMO_KIND_SPAN_ARG,
+        [KYMO_SITE_FLOW_OUT] = KYMO_KIND_FLOW_OUT,
+        [KYMO_SITE_FLOW_IN] = KYMO_KIND_FLOW_IN,
     };
     const char *next = spooled->strings;
     g_autofree char *name = take_string(&next, end);

@@ -43,6 +43,8 @@ gboolean kymo_complete_recording(const char *recording, KymoSpoolFile *spool, Ky
                 spool ? "from the recording and its spool"
                       : "without its spool, so up to the last second is missing",
                 TRUE);
+        if (discard != NULL) /* there may be no room for the lanes */
+            kymo_writer_set_meta(writer, "paired", KYMO_INT(FALSE));
         if (!kymo_writer_finish(writer, end_ns, error))
             return FALSE;
     }

@@ -1,8 +1,6 @@
 #include "sdk/recorder/tracks.h"
 
-#include "schema/index-map.h"
-
-#include <string.h>
+#include "schema/pen.h"
 
 /* Past this many, a block that fits no lane is counted as lost. */
 enum { MAX_LANES = 256 };
@@ -137,63 +135,26 @@ static gboolean place(KymoTracks *tracks, Track *track, KymoBlock *block)
     return FALSE;
 }
 
-typedef struct {
-    Lane *lane;
-    KymoDraft *draft;
-    KymoIndexMap codes;
-    guint32 n_blocks; /* in the page, as KymoBlockPage counts them */
-} Pen;
-
-/* Returns the step to time_ns, after starting a new page if this one has no room for it. */
-static guint32 advance(Pen *pen, gint64 time_ns)
+static void end_down_to(Lane *lane, KymoPen *pen, guint32 depth)
 {
-    KymoOps *ops = &pen->draft->ops;
-    if (kymo_draft_is_full(pen->draft) ||
-        (ops->n_ops > 0 &&
-         (guint64)(time_ns - ops->line.first_ns) > kymo_clock_line_reach(&ops->line)))
-        kymo_thread_writer_write(pen->lane->writer, pen->draft);
-    if (ops->n_ops == 0) {
-        ops->line = (KymoClockLine){time_ns, 0, KYMO_RATE_OF_NS};
-        pen->lane->written_ns = time_ns;
-        pen->n_blocks = 1 + kymo_thread_writer_count_open(pen->lane->writer);
-        kymo_index_map_clear(&pen->codes);
-    }
-    guint32 step = time_ns - pen->lane->written_ns;
-    pen->lane->written_ns = time_ns;
-    return step;
-}
-
-static void end_down_to(Pen *pen, guint32 depth)
-{
-    GArray *ends = pen->lane->open_ends;
-    for (; ends->len > depth; g_array_set_size(ends, ends->len - 1)) {
-        guint32 step = advance(pen, innermost_end(pen->lane));
-        kymo_draft_add_op(pen->draft, KYMO_OP_END, step);
-    }
+    for (GArray *ends = lane->open_ends; ends->len > depth; g_array_set_size(ends, ends->len - 1))
+        kymo_pen_end(pen, lane->written_ns = innermost_end(lane), FALSE);
 }
 
 static void write_lane(Lane *lane, KymoDraft *draft)
 {
-    Pen pen = {.lane = lane, .draft = draft};
+    KymoPen pen = {.thread = lane->writer, .draft = draft};
     g_array_set_size(lane->open_ends, 0);
     for (guint i = 0; i < lane->blocks->len; i++) {
         const KymoBlock *block = lane->blocks->pdata[i];
-        end_down_to(&pen, block->depth);
-        guint32 step = advance(&pen, block->start_ns);
-        guint32 code = kymo_index_map_add(&pen.codes, block->descriptor, draft->ops.n_codes);
-        if (code == draft->ops.n_codes)
-            kymo_draft_add_code(draft, block->descriptor);
-        kymo_draft_add_op(draft, code, step);
+        end_down_to(lane, &pen, block->depth);
+        kymo_pen_begin(&pen, block->descriptor, block->start_ns);
         if (block->text != NULL)
-            draft->notes[draft->n_notes++] = (KymoNote){
-                pen.n_blocks,
-                {KYMO_LABEL, kymo_draft_add_text(draft, block->text, strlen(block->text))}};
-        pen.n_blocks++;
+            kymo_pen_note(&pen, (KymoArg){KYMO_LABEL, {KYMO_VALUE_TEXT, .text = block->text}});
         g_array_append_val(lane->open_ends, block->end_ns);
     }
-    end_down_to(&pen, 0);
-    kymo_thread_writer_write(lane->writer, draft);
-    kymo_index_map_clear(&pen.codes);
+    end_down_to(lane, &pen, 0);
+    kymo_pen_finish(&pen);
     g_ptr_array_set_size(lane->blocks, 0);
 }
 

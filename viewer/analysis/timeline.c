@@ -61,6 +61,8 @@ static void assign_series(const KymoTraceInfo *info, GArray *tracks)
     for (guint32 i = 0; i < info->n_series; i++) {
         KymoSeries series = info->series[i];
         const KymoDescriptor *descriptor = &info->descriptors[series.descriptor];
+        if (kymo_kind_is_paired(descriptor->kind))
+            continue;
         guint index = descriptor->kind == KYMO_KIND_MARKER ? 0 : series.thread;
         if (descriptor->kind == KYMO_KIND_COUNTER) {
             const KymoProcess *process = &info->processes[info->threads[series.thread].process];

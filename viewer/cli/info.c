@@ -56,6 +56,9 @@ static void list_figures(const Summary *summary, FigureSink add, gpointer target
     add(target, "duration_ns", info->end_ns - info->start_ns);
     add(target, "blocks", info->n_blocks);
     add(target, "points", info->n_points);
+    add(target, "frames", info->n_frames);
+    add(target, "spans", info->n_spans);
+    add(target, "flows", info->n_flows);
     add(target, "descriptors", info->n_descriptors);
 }
 
@@ -195,7 +198,13 @@ static void print_overview(const Summary *summary)
     take_pair(table, "Duration", kymo_format_duration((double)(info->end_ns - info->start_ns)));
     take_pair(table, "Blocks", kymo_format_count(info->n_blocks));
     g_autofree char *points = kymo_format_count(info->n_points);
-    take_pair(table, "Points", g_strconcat(points, " (events, markers and counter values)", NULL));
+    take_pair(table, "Points",
+              g_strconcat(points, " (events, counter values and other instants)", NULL));
+    if (info->n_lanes > 0) {
+        take_pair(table, "Frames", kymo_format_count(info->n_frames));
+        take_pair(table, "Spans", kymo_format_count(info->n_spans));
+        take_pair(table, "Flows", kymo_format_count(info->n_flows));
+    }
     take_pair(table, "Descriptors", kymo_format_count(info->n_descriptors));
     take_pair(table, "Lost", kymo_format_count(summary->overload.n_lost));
     kymo_table_flush(table);

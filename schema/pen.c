@@ -1,0 +1,60 @@
+#include "schema/pen.h"
+
+#include <string.h>
+
+static void turn_page(KymoPen *pen)
+{
+    kymo_thread_writer_write(pen->thread, pen->draft);
+    kymo_index_map_clear(&pen->codes);
+    pen->newest = kymo_thread_writer_count_open(pen->thread);
+}
+
+/* Returns the step to time_ns, after starting a new page if this one has no room for it. */
+static guint32 advance(KymoPen *pen, gint64 time_ns)
+{
+    KymoOps *ops = &pen->draft->ops;
+    if (kymo_draft_is_full(pen->draft) ||
+        (ops->n_ops > 0 &&
+         (guint64)(time_ns - ops->line.first_ns) > kymo_clock_line_reach(&ops->line)))
+        turn_page(pen);
+    if (ops->n_ops == 0) {
+        ops->line = (KymoClockLine){time_ns, 0, KYMO_RATE_OF_NS};
+        pen->written_ns = time_ns;
+        pen->newest = kymo_thread_writer_count_open(pen->thread);
+    }
+    guint32 step = time_ns - pen->written_ns;
+    pen->written_ns = time_ns;
+    return step;
+}
+
+void kymo_pen_begin(KymoPen *pen, guint32 descriptor, gint64 time_ns)
+{
+    KymoDraft *draft = pen->draft;
+    guint32 step = advance(pen, time_ns);
+    guint32 code = kymo_index_map_add(&pen->codes, descriptor, draft->ops.n_codes);
+    if (code == draft->ops.n_codes)
+        kymo_draft_add_code(draft, descriptor);
+    kymo_draft_add_op(draft, code, step);
+    pen->newest++;
+}
+
+void kymo_pen_note(KymoPen *pen, KymoArg note)
+{
+    KymoDraft *draft = pen->draft;
+    if (kymo_draft_is_full(draft))
+        turn_page(pen);
+    if (note.value.type == KYMO_VALUE_TEXT)
+        note.value = kymo_draft_add_text(draft, note.value.text, strlen(note.value.text));
+    draft->notes[draft->n_notes++] = (KymoNote){pen->newest, note};
+}
+
+void kymo_pen_end(KymoPen *pen, gint64 time_ns, gboolean unfinished)
+{
+    guint32 step = advance(pen, time_ns);
+    kymo_draft_add_op(pen->draft, unfinished ? KYMO_OP_CUT : KYMO_OP_END, step);
+}
+
+void kymo_pen_finish(KymoPen *pen)
+{
+    turn_page(pen);
+}

@@ -1,0 +1,24 @@
+/* Writes blocks whose times are known in nanoseconds, turning pages as they fill. */
+#pragma once
+
+#include "schema/index-map.h"
+#include "schema/thread-writer.h"
+
+/* Set the first two, with an empty draft, and zero the rest. Times must not go back. */
+typedef struct {
+    KymoThreadWriter *thread;
+    KymoDraft *draft;
+    KymoIndexMap codes;
+    gint64 written_ns;
+    guint32 newest; /* the block that began last, counted as in KymoBlockPage */
+} KymoPen;
+
+void kymo_pen_begin(KymoPen *pen, guint32 descriptor, gint64 time_ns);
+
+/* A label or argument of the block that has just begun. A text is copied. */
+void kymo_pen_note(KymoPen *pen, KymoArg note);
+
+void kymo_pen_end(KymoPen *pen, gint64 time_ns, gboolean unfinished);
+
+/* Writes the last page, and frees what the pen holds. */
+void kymo_pen_finish(KymoPen *pen);
