@@ -104,6 +104,19 @@ static void test_halves_cross_processes_only_if_they_must(void)
     kymo_assert_query(trace, "SELECT pid = end_pid FROM flows", "0");
 }
 
+static void test_merge_pairs_again(void)
+{
+    const char *merged = kymo_test_path("merged.kymo");
+    const char *sent = record("send", NULL), *received = record("receive", NULL);
+    kymo_assert_query(received, "SELECT reason FROM losses", "a KYMO_FLOW_IN had no KYMO_FLOW_OUT");
+    g_free(kymo_test_kymo_output("merge", "-o", merged, received, sent));
+    kymo_assert_query(merged, "SELECT id, pid != end_pid, (SELECT count(*) FROM losses) FROM flows",
+                      "77,1,0");
+    g_free(
+        kymo_test_kymo_output("merge", "-o", merged, record("other", "0"), record("macros", NULL)));
+    check_macros(merged);
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
@@ -116,5 +129,6 @@ int main(int argc, char **argv)
     g_test_add_func("/spans/flight-keeps-the-newest", test_flight_keeps_the_newest);
     g_test_add_func("/spans/halves-cross-processes-only-if-they-must",
                     test_halves_cross_processes_only_if_they_must);
+    g_test_add_func("/spans/merge-pairs-again", test_merge_pairs_again);
     return g_test_run();
 }

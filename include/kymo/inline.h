@@ -264,13 +264,13 @@ KYMO_INLINE_ void kymo_value_wide_(KymoSite *site, long double value)
 #define KYMO_WITH_ID_(kind, call, name, id, ...) \
     KYMO_WITH_VALUE_(kind, call, name, (uint64_t)(id), __VA_ARGS__)
 
-#define KYMO_SPAN_NOTE_(name, id, key, value, ...)                      \
-    do {                                                                \
-        KYMO_SITE_(kymo_span_, KYMO_SITE_SPAN_NOTE, name, );            \
-        KYMO_SITE_(kymo_site_, KYMO_SITE_SPAN_ARG, key, __VA_ARGS__);   \
-        if ((kymo_gate_(&kymo_span_) | kymo_gate_(&kymo_site_)) >= 0 && \
-            kymo_span_note(&kymo_span_, (uint64_t)(id)))                \
-            KYMO_ARG_CALL_(&kymo_site_, value);                         \
+#define KYMO_SPAN_NOTE_(name, id, key, value, ...)                    \
+    do {                                                              \
+        KYMO_SITE_(kymo_span_, KYMO_SITE_SPAN_NOTE, name, );          \
+        KYMO_SITE_(kymo_site_, KYMO_SITE_SPAN_ARG, key, __VA_ARGS__); \
+        if (kymo_is_on_(&kymo_span_) && kymo_is_on_(&kymo_site_) &&   \
+            kymo_span_note(&kymo_span_, (uint64_t)(id)))              \
+            KYMO_ARG_CALL_(&kymo_site_, value);                       \
     } while (0)
 
 #endif
