@@ -62,6 +62,13 @@ typedef struct {
     const char **labels; /* by block, or NULL if no block has one */
 } KymoBlockPage;
 
+/* The index of the block that an op begins at a depth. Before that op there are as many more begins
+ * than ends as the depth has grown. */
+static inline guint32 kymo_index_of_begin(guint32 op, guint32 depth, guint32 n_inherited)
+{
+    return 1 + n_inherited + (op + depth - n_inherited) / 2;
+}
+
 void kymo_block_page_clear(KymoBlockPage *page);
 
 /* FALSE if the ops do not nest, or name no descriptor. */

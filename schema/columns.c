@@ -18,9 +18,10 @@ enum {
     SAMPLES = 512,
     SAMPLE_MISSES = 6,
     MOST_MISS_SHARE = 32,
-    SMALL_VALUES = 1024, /* only these can be in a palette */
+    SMALL_VALUES = 255, /* only these can be in a palette */
     MOST_ENTRIES = 16,
-    MISSED = 0x100,
+    MISSED = 0x80,
+    STRIP = 512,
 };
 
 FOR_EACH_SIZE guint64 get(const void *values, gsize size, gsize i)
@@ -93,9 +94,8 @@ FOR_EACH_SIZE void unpack_planes(KymoUnpacker *unpacker, void *restrict values, 
 }
 
 typedef struct {
-    guint bits;
-    guint16 entries[MOST_ENTRIES];
-    guint16 indices[SMALL_VALUES]; /* or MISSED */
+    guint bits, n_entries;
+    guint8 entries[MOST_ENTRIES];
 } Palette;
 
 /* FALSE if too many of the samples would be missed. */
@@ -108,62 +108,51 @@ static gboolean choose_palette(Palette *palette, const guint64 *samples)
             seen[n_seen++] = samples[i];
     if (n_seen == 0 || n_seen > MOST_ENTRIES + SAMPLE_MISSES)
         return FALSE;
-    for (int i = 0; i < SMALL_VALUES; i++)
-        palette->indices[i] = MISSED;
-    for (guint index = 0; index < MOST_ENTRIES; index++) {
+    *palette = (Palette){0};
+    while (palette->n_entries < MIN(n_seen, MOST_ENTRIES) &&
+           (palette->n_entries != 4 || missed > SAMPLE_MISSES)) {
         guint16 commonest = seen[0];
         for (guint i = 1; i < n_seen; i++)
             commonest = counts[seen[i]] > counts[commonest] ? seen[i] : commonest;
-        palette->entries[index] = commonest;
-        palette->indices[commonest] = MIN(palette->indices[commonest], index);
+        palette->entries[palette->n_entries++] = commonest;
         missed -= counts[commonest];
         counts[commonest] = 0;
-        palette->bits = index < 4 ? 2 : 4;
-        if (index == 3 && missed <= SAMPLE_MISSES)
-            break;
     }
+    palette->bits = palette->n_entries <= 4 ? 2 : 4;
     return missed <= SAMPLE_MISSES;
 }
 
-/* The byte for some values that are not all in the palette, or are the last few. */
-FOR_EACH_SIZE guint index_slowly(const Palette *palette, const void *values, gsize size,
-                                 gsize first, gsize end, GArray *misses)
+static inline void join_pairs(const guint8 *restrict from, gsize n_pairs, guint bits,
+                              guint8 *restrict to)
 {
-    guint byte = 0;
-    for (gsize i = first; i < end; i++) {
-        guint64 value = get(values, size, i);
-        if (value < SMALL_VALUES && palette->indices[value] != MISSED)
-            byte |= (guint)palette->indices[value] << (i - first) * palette->bits;
-        else
-            g_array_append_val(misses, i);
-    }
-    return byte;
+    for (gsize i = 0; i < n_pairs; i++)
+        to[i] = from[2 * i] | from[2 * i + 1] << bits;
 }
 
-/* FALSE if too many are missed after all. */
-FOR_EACH_SIZE gboolean index_values(const Palette *palette, guint bits, const void *restrict values,
-                                    gsize size, gsize count, guint8 *restrict bytes, GArray *misses)
+/* Packs the indices of up to STRIP values, from first on, into as many bytes as STRIP take. */
+FOR_EACH_SIZE void index_strip(const Palette *palette, const void *restrict values, gsize size,
+                               gsize first, gsize count, guint8 *restrict bytes, GArray *misses)
 {
-    const guint per_byte = 8 / bits;
-    gsize i = 0;
-    for (; i + per_byte <= count; i += per_byte) {
-        guint64 all = 0;
-        guint byte = 0;
-        for (guint k = 0; k < per_byte; k++)
-            all |= get(values, size, i + k);
-        if (G_LIKELY(all < SMALL_VALUES))
-            for (guint k = per_byte; k-- > 0;)
-                byte = (byte << bits) + palette->indices[get(values, size, i + k)];
-        if (G_UNLIKELY(all >= SMALL_VALUES || byte >= MISSED)) {
-            byte = index_slowly(palette, values, size, i, i + per_byte, misses);
-            if (misses->len > count / MOST_MISS_SHARE)
-                return FALSE;
-        }
-        *bytes++ = byte;
+    guint8 small[STRIP], indices[STRIP];
+    for (gsize i = 0; i < count; i++)
+        small[i] = size < sizeof(guint64) ? MIN((guint32)get(values, size, first + i), SMALL_VALUES)
+                                          : MIN(get(values, size, first + i), SMALL_VALUES);
+    memset(small + count, palette->entries[0], STRIP - count);
+    memset(indices, MISSED, STRIP);
+    for (guint8 index = 0; index < palette->n_entries; index++)
+        for (gsize i = 0; i < STRIP; i++)
+            indices[i] = small[i] == palette->entries[index] ? index : indices[i];
+    for (guint8 *miss = indices; (miss = memchr(miss, MISSED, indices + STRIP - miss)) != NULL;) {
+        gsize place = first + (miss - indices);
+        g_array_append_val(misses, place);
+        *miss = 0;
     }
-    if (i < count)
-        *bytes = index_slowly(palette, values, size, i, count, misses);
-    return TRUE;
+    if (palette->bits == 4) {
+        join_pairs(indices, STRIP / 2, 4, bytes);
+    } else {
+        join_pairs(indices, STRIP / 2, 2, small);
+        join_pairs(small, STRIP / 4, 4, bytes);
+    }
 }
 
 static gsize count_index_bytes(gsize count, guint bits)
@@ -184,11 +173,14 @@ FOR_EACH_SIZE gboolean pack_palette(KymoPacker *packer, const void *values, gsiz
     if (!choose_palette(&palette, samples))
         return FALSE;
     gsize n_bytes = count_index_bytes(count, palette.bits);
-    g_autofree guint8 *bytes = g_malloc(n_bytes);
+    g_autofree guint8 *bytes = g_malloc(n_bytes + STRIP);
     g_autoptr(GArray) misses = g_array_new(FALSE, FALSE, sizeof(gsize));
-    if (!(palette.bits == 2 ? index_values(&palette, 2, values, size, count, bytes, misses)
-                            : index_values(&palette, 4, values, size, count, bytes, misses)))
-        return FALSE;
+    for (gsize first = 0; first < count; first += STRIP) {
+        index_strip(&palette, values, size, first, MIN(count - first, STRIP),
+                    bytes + count_index_bytes(first, palette.bits), misses);
+        if (misses->len > count / MOST_MISS_SHARE)
+            return FALSE;
+    }
 
     kymo_pack_number(packer, palette.bits);
     for (guint i = 0; i < 1U << palette.bits; i++)

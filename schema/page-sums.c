@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+/* gcc would pair these scattered sums in vector registers, which is slower. */
+#if defined __GNUC__ && !defined __clang__
+#pragma GCC optimize("no-tree-slp-vectorize")
+#endif
+
 #define HOT static inline __attribute__((always_inline))
 
 /* A descriptor's totals in one page, found by its code. */
@@ -182,11 +187,9 @@ static guint32 depth_of(const Writing *writing, const Frame *frame)
     return frame - writing->sums.frames - 1;
 }
 
-/* Before the op at place there are as many more begins than ends as the depth has grown. */
-static guint32 index_of(const Writing *writing, guint32 place, guint32 depth)
+static guint32 index_of(const Writing *writing, guint32 op, guint32 depth)
 {
-    guint32 n_inherited = writing->page->n_inherited;
-    return 1 + n_inherited + (place + depth - n_inherited) / 2;
+    return kymo_index_of_begin(op, depth, writing->page->n_inherited);
 }
 
 static void add_to_runs(const Writing *writing, const KymoLongBlock *block, guint32 depth)

@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-enum { LIFE_CHECK_MS = 50, SMALL_CHUNKS_THAT_COUNT = 256 };
+enum { NO_CHUNK = INT32_MAX, LIFE_CHECK_MS = 50, SMALL_CHUNKS_THAT_COUNT = 256 };
 
 int kymo_session_open(KymoSession *session, const char *spool_path)
 {
@@ -38,25 +38,39 @@ int kymo_session_open(KymoSession *session, const char *spool_path)
     return result;
 }
 
+/* Returns the index of the lowest free chunk from first on, or NO_CHUNK. */
+static uint32_t claim_from(_Atomic uint64_t *map, uint32_t first, uint32_t end)
+{
+    for (uint32_t word = first / 64; word * 64 < end; word++) {
+        uint64_t wanted = word == first / 64 ? ~0ULL << first % 64 : ~0ULL;
+        uint64_t free = atomic_load_explicit(&map[word], memory_order_relaxed);
+        while ((free & wanted) != 0) {
+            int bit = __builtin_ctzll(free & wanted);
+            /* Acquire: pairs with the recorder's release, after its last read of the chunk. */
+            if (atomic_compare_exchange_weak_explicit(&map[word], &free, free & ~(1ULL << bit),
+                                                      memory_order_acquire, memory_order_relaxed))
+                return word * 64 + bit;
+        }
+    }
+    return NO_CHUNK;
+}
+
+/* Large chunks are taken in turn: writing to one that is still in the recorder's cache is slow. */
 static KymoChunk *try_claim(const KymoSession *session, KymoChunkSize size)
 {
     KymoSpool *spool = session->spool;
     _Atomic uint64_t *map = kymo_free_map(spool, size);
     uint32_t count = atomic_load(&spool->n_chunks[size]);
-
-    /* Lowest first, so that a quiet program keeps reusing the same memory. */
-    for (size_t i = 0; i * 64 < count; i++) {
-        uint64_t free = atomic_load_explicit(&map[i], memory_order_relaxed);
-        while (free != 0) {
-            /* Acquire: pairs with the recorder's release, after its last read of the chunk. */
-            if (atomic_compare_exchange_weak_explicit(&map[i], &free, free & (free - 1),
-                                                      memory_order_acquire, memory_order_relaxed)) {
-                size_t index = i * 64 + __builtin_ctzll(free);
-                return (void *)((char *)spool + kymo_chunk_offset(session->geometry, size, index));
-            }
-        }
-    }
-    return NULL;
+    uint32_t first =
+        size == KYMO_LARGE ? atomic_load_explicit(&spool->next_large, memory_order_relaxed) : 0;
+    uint32_t index = claim_from(map, first, count);
+    if (index == NO_CHUNK && first > 0)
+        index = claim_from(map, 0, count);
+    if (index == NO_CHUNK)
+        return NULL;
+    if (size == KYMO_LARGE)
+        atomic_store_explicit(&spool->next_large, index + 1, memory_order_relaxed);
+    return (void *)((char *)spool + kymo_chunk_offset(session->geometry, size, index));
 }
 
 /* Wakes the recorder once a quarter of the chunks have been taken since it last woke. */

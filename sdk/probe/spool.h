@@ -80,6 +80,7 @@ typedef struct {
     _Atomic uint32_t releases; /* a futex that wakes threads waiting for a chunk */
     _Atomic uint32_t starving; /* some thread found no chunk */
     _Atomic uint32_t n_chunks[KYMO_SIZE_COUNT]; /* that the file has room for so far */
+    _Atomic uint32_t next_large;                /* where the search for a free one starts */
     _Atomic uint32_t n_members, n_threads, n_descriptors;
     _Atomic uint32_t newest_descriptor; /* offsets of descriptors are in words */
     _Atomic uint32_t descriptor_room;

@@ -10,7 +10,11 @@
 #define IS_IN_CLOSED (1U << 26) /* its parent ends with it */
 #define IS_BOTTOM (1U << 27)
 
-enum { PREFETCH_WORDS = 128 };
+/* Words are taken a strip at a time, and fetched well ahead, since another core wrote them. */
+enum { STRIP_WORDS = 128, PREFETCH_WORDS = 256, WORDS_A_LINE = 8 };
+
+/* An id past the last, whose code stays KYMO_OP_END. */
+enum { NO_CODE_ID = KYMO_MAX_DESCRIPTORS + 1 };
 
 void kymo_nesting_init(KymoNesting *nesting, KymoIntake *intake)
 {
@@ -18,7 +22,7 @@ void kymo_nesting_init(KymoNesting *nesting, KymoIntake *intake)
                              .draft = kymo_draft_new(),
                              .frames = g_new(KymoOpenFrame, KYMO_MAX_DEPTH + 2),
                              .orphans = g_new(guint32, KYMO_MAX_DEPTH + 2),
-                             .codes = g_new0(guint16, KYMO_MAX_DESCRIPTORS + 1),
+                             .codes = g_new0(guint16, NO_CODE_ID + 1),
                              .coded = g_array_new(FALSE, FALSE, sizeof(guint32))};
 }
 
@@ -54,8 +58,8 @@ static void start_page(KymoNesting *nesting)
         nesting->codes[g_array_index(nesting->coded, guint32, i)] = 0;
     g_array_set_size(nesting->coded, 0);
     for (guint32 depth = 0; depth <= nesting->depth; depth++)
-        nesting->frames[depth].block = depth;
-    nesting->n_blocks = nesting->depth + 1;
+        nesting->frames[depth].op = KYMO_EARLIER_PAGE;
+    nesting->n_inherited = nesting->depth;
 }
 
 void kymo_nesting_start(KymoNesting *nesting, KymoFeed *feed)
@@ -99,62 +103,134 @@ static inline guint32 key_of(guint32 tag)
     return tag & KYMO_RECORD_OPEN_ ? KYMO_RECORD_OPEN_ : tag & (TAG_MASK - 1);
 }
 
-const guint64 *kymo_nesting_take_plain(KymoNesting *nesting, const guint64 *word,
-                                       const guint64 *end, guint64 base)
+/* Words that are all begins and ends, in time order and within the page. */
+typedef struct {
+    guint32 tags[STRIP_WORDS];
+    gsize count;
+    guint64 last_ticks;
+} Strip;
+
+static inline gboolean is_plain(guint64 word)
+{
+    return (word & (TYPE_MASK - KYMO_RECORD_CLOSE_)) == 0;
+}
+
+/* Fills in the tags, and the steps but the first. FALSE unless all are plain and in order. */
+static inline gboolean split_words(const guint64 *restrict words, gsize count,
+                                   guint32 *restrict tags, guint32 *restrict steps)
+{
+    guint64 all = 0, all_steps = 0;
+    for (gsize i = 0; i < count; i++) {
+        all |= words[i];
+        tags[i] = words[i] & TAG_MASK;
+    }
+    for (gsize i = 1; i < count; i++) {
+        guint64 step = (words[i] >> KYMO_TAG_BITS_) - (words[i - 1] >> KYMO_TAG_BITS_);
+        all_steps |= step;
+        steps[i] = step;
+    }
+    return is_plain(all) && all_steps >> 32 == 0;
+}
+
+/* One childless block over and over, which is how blocks come fastest, needs no frames. */
+static inline gboolean take_repeats(KymoNesting *nesting, const Strip *strip)
+{
+    KymoOps *draft = &nesting->draft->ops;
+    guint32 begin = strip->tags[0], end = key_of(begin) + 1, wrong = begin & KYMO_RECORD_END_;
+    guint16 code = nesting->codes[begin >> KYMO_TYPE_BITS_], *restrict ops =
+                                                                 draft->ops + draft->n_ops;
+    if (strip->count != STRIP_WORDS || strip->tags[2] != begin || code == 0)
+        return FALSE;
+    for (int i = 0; i < STRIP_WORDS; i += 2) {
+        wrong |= (strip->tags[i] ^ begin) | (strip->tags[i + 1] ^ end);
+        ops[i] = code;
+        ops[i + 1] = KYMO_OP_END;
+    }
+    return wrong == 0;
+}
+
+/* Whether a begin or an end comes next is as good as random, so nothing branches on it. All that
+ * does not depend on the frames is done first, in a loop that is vectorised. Returns how many
+ * words it took. */
+static inline gsize take_mixed(KymoNesting *nesting, const Strip *strip)
+{
+    KymoOps *draft = &nesting->draft->ops;
+    KymoOpenFrame opened[STRIP_WORDS];
+    guint32 ids[STRIP_WORDS], closes[STRIP_WORDS];
+    gint32 moves[STRIP_WORDS];
+    const guint32 count = strip->count, first_op = draft->n_ops;
+    for (guint32 i = 0; i < count; i++) {
+        guint32 tag = strip->tags[i], ends = -(tag & KYMO_RECORD_END_);
+        opened[i] = (KymoOpenFrame){key_of(tag), first_op + i};
+        ids[i] = (tag >> KYMO_TYPE_BITS_ & ~ends) | (NO_CODE_ID & ends);
+        closes[i] = key_of(tag) | ~ends;
+        moves[i] = (gint32)(ends | 1);
+    }
+
+    const guint16 *restrict codes = nesting->codes;
+    guint16 *restrict ops = draft->ops + first_op;
+    KymoOpenFrame *restrict top = nesting->frames + nesting->depth;
+    gsize i = 0;
+    for (; i < count; i++) {
+        guint code = codes[ids[i]];
+        if (G_UNLIKELY(code + (top->key == closes[i]) == 0))
+            break;
+        ops[i] = code;
+        top[1] = opened[i];
+        top += moves[i];
+    }
+    nesting->depth = top - nesting->frames;
+    return i;
+}
+
+static inline gboolean read_strip(KymoNesting *nesting, const guint64 *words, gsize count,
+                                  guint64 base, Strip *strip)
+{
+    KymoOps *draft = &nesting->draft->ops;
+    guint32 *steps = draft->steps + draft->n_ops;
+    for (int i = 0; i < STRIP_WORDS; i += WORDS_A_LINE)
+        __builtin_prefetch(words + PREFETCH_WORDS + i);
+    if (count < STRIP_WORDS || !split_words(words, STRIP_WORDS, strip->tags, steps)) {
+        gsize most = count;
+        for (count = 1; count < most && is_plain(words[count]);)
+            count++;
+        if (!split_words(words, count, strip->tags, steps))
+            return FALSE;
+    }
+    guint64 first_ticks = base + (words[0] >> KYMO_TAG_BITS_);
+    steps[0] = first_ticks - nesting->last_ticks;
+    strip->count = count;
+    strip->last_ticks = base + (words[count - 1] >> KYMO_TAG_BITS_);
+    return first_ticks >= nesting->last_ticks && strip->last_ticks >= first_ticks &&
+           strip->last_ticks <= nesting->end_ticks;
+}
+
+KYMO_VECTORISED const guint64 *kymo_nesting_take_plain(KymoNesting *nesting, const guint64 *word,
+                                                       const guint64 *end, guint64 base)
 {
     KymoOps *draft = &nesting->draft->ops;
     if (draft->n_ops == 0 || nesting->feed->position.too_deep > 0)
         return word;
     end =
         word + MIN(end - word, MIN(KYMO_PAGE_OPS - draft->n_ops, KYMO_MAX_DEPTH - nesting->depth));
-    const guint64 *first = word;
-    const guint16 *restrict codes = nesting->codes;
-    guint16 *restrict op = draft->ops + draft->n_ops;
-    guint32 *restrict step = draft->steps + draft->n_ops;
-    KymoOpenFrame *restrict top = nesting->frames + nesting->depth;
-    guint32 next_block = nesting->n_blocks;
-    gint64 last = (gint64)(nesting->last_ticks - base);
-    const gint64 most = (gint64)(nesting->end_ticks - base);
-    while (word < end) {
-        guint64 record = __atomic_load_n(word, __ATOMIC_RELAXED);
-        gint64 ticks = (gint64)(record >> KYMO_TAG_BITS_);
-        guint32 key = key_of(record);
-        guint16 code = KYMO_OP_END;
-        __builtin_prefetch(word + PREFETCH_WORDS); /* it is in another core's cache */
-        if (G_UNLIKELY(record & (TYPE_MASK - KYMO_RECORD_CLOSE_) || ticks < last || ticks > most))
-            break;
-        if (record & KYMO_RECORD_END_) {
-            if (G_UNLIKELY(top->key != key))
-                break;
-            top--;
-        } else {
-            code = codes[(record & TAG_MASK) >> KYMO_TYPE_BITS_];
-            if (G_UNLIKELY(code == 0))
-                break;
-            /* Most blocks have no children, and need no frame. */
-            guint64 next = word + 1 < end ? __atomic_load_n(word + 1, __ATOMIC_RELAXED) : 0;
-            gint64 end_ticks = (gint64)(next >> KYMO_TAG_BITS_);
-            if ((next & TAG_MASK) == key + 1 && G_LIKELY(end_ticks >= ticks && end_ticks <= most)) {
-                *op++ = code;
-                *step++ = ticks - last;
-                word++;
-                last = ticks;
-                ticks = end_ticks;
-                code = KYMO_OP_END;
-            } else {
-                *++top = (KymoOpenFrame){key, next_block};
-            }
-            next_block++;
+    Strip strip;
+    while (word < end && read_strip(nesting, word, MIN(end - word, STRIP_WORDS), base, &strip)) {
+        gboolean is_whole = strip.count == STRIP_WORDS;
+        if (!take_repeats(nesting, &strip)) {
+            /* So that the next strip of a loop starts with a begin. */
+            gsize count = strip.count -=
+                is_whole && !(strip.tags[STRIP_WORDS - 1] & KYMO_RECORD_END_);
+            strip.count = take_mixed(nesting, &strip);
+            is_whole &= strip.count == count;
         }
-        *op++ = code;
-        *step++ = ticks - last;
-        word++;
-        last = ticks;
+        word += strip.count;
+        draft->n_ops += strip.count;
+        if (strip.count > 0)
+            nesting->last_ticks =
+                CLAMP(base + (word[-1] >> KYMO_TAG_BITS_), nesting->last_ticks, strip.last_ticks);
+        if (!is_whole)
+            break;
     }
-    draft->n_ops += word - first;
-    nesting->depth = top - nesting->frames;
-    nesting->n_blocks = next_block;
-    nesting->last_ticks = base + last;
     return word;
 }
 
@@ -189,7 +265,7 @@ gboolean kymo_nesting_begin(KymoNesting *nesting, guint32 tag, guint64 ticks)
         g_array_append_val(nesting->coded, id);
     }
     kymo_draft_add_op(nesting->draft, nesting->codes[id], step);
-    nesting->frames[++nesting->depth] = (KymoOpenFrame){key_of(tag), nesting->n_blocks++};
+    nesting->frames[++nesting->depth] = (KymoOpenFrame){key_of(tag), nesting->draft->ops.n_ops - 1};
     return TRUE;
 }
 

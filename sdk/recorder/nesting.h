@@ -9,8 +9,10 @@
 
 typedef struct {
     guint32 key;
-    guint32 block; /* its index in the page */
+    guint32 op; /* that began it, or KYMO_EARLIER_PAGE */
 } KymoOpenFrame;
+
+#define KYMO_EARLIER_PAGE G_MAXUINT32
 
 /* A worker's state while it reads one feed. Its arrays are large, and mostly never touched. */
 typedef struct {
@@ -21,7 +23,7 @@ typedef struct {
     KymoOpenFrame *frames;
     guint32 *orphans;
     guint32 depth;
-    guint32 n_blocks;              /* in the page, as KymoBlockPage counts them */
+    guint32 n_inherited;           /* the depth when the page began */
     guint64 last_ticks, end_ticks; /* of the last op, and the most that the page can take */
     guint16 *codes;                /* by the spool's descriptor id; 0 until the page has one */
     GArray *coded;                 /* the ids that have one */
@@ -39,7 +41,8 @@ void kymo_nesting_write_page(KymoNesting *nesting);
 /* Writes what is left, and hands the open blocks back to the feed. */
 void kymo_nesting_stop(KymoNesting *nesting);
 
-/* Takes ordinary begins and ends. Returns the first word that needs one of the calls below. */
+/* Takes a stretch of ordinary begins and ends, faster than the calls below. Returns the first word
+ * that it leaves to them. */
 const guint64 *kymo_nesting_take_plain(KymoNesting *nesting, const guint64 *word,
                                        const guint64 *end, guint64 base);
 
@@ -53,7 +56,10 @@ void kymo_nesting_cut(KymoNesting *nesting, guint64 count, guint64 ticks);
 /* The innermost block, as KymoNote counts them; 0 if none is open. */
 static inline guint32 kymo_nesting_innermost(const KymoNesting *nesting)
 {
-    return nesting->frames[nesting->depth].block;
+    guint32 op = nesting->frames[nesting->depth].op;
+    return op == KYMO_EARLIER_PAGE
+               ? nesting->depth
+               : kymo_index_of_begin(op, nesting->depth - 1, nesting->n_inherited);
 }
 
 /* The id that stands for waits, which have no descriptor in the spool. */

@@ -167,10 +167,15 @@ static gboolean counts_when_lost(const Record *record)
 /* Reads until the chunk ends or the draft is full, and returns where it stopped. */
 static const guint64 *read_words(Reader *reader, const guint64 *word, const guint64 *end)
 {
+    /* Among labels and counters, begins and ends are too few in a row to be worth taking in bulk.
+     */
+    enum { LEAST_STREAK = 8 };
     KymoNesting *nesting = reader->nesting;
-    while (word < end) {
-        if ((*word & ((1U << KYMO_TYPE_BITS_) - 1)) <= KYMO_RECORD_CLOSE_)
+    for (guint streak = LEAST_STREAK; word < end;) {
+        if (streak >= LEAST_STREAK) {
             word = kymo_nesting_take_plain(nesting, word, end, reader->base);
+            streak = 0;
+        }
         if (word == end || kymo_draft_is_full(nesting->draft))
             break;
         Record record;
@@ -181,6 +186,7 @@ static const guint64 *read_words(Reader *reader, const guint64 *word, const guin
             reader->unkept[UNKEPT_DAMAGED]++;
         if (word == NULL)
             return end;
+        streak = record.type <= KYMO_RECORD_CLOSE_ ? streak + 1 : 0;
     }
     return word;
 }
