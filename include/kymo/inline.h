@@ -8,6 +8,22 @@
 #define KYMO_LIKELY_(condition) __builtin_expect(!!(condition), 1)
 #define KYMO_LOAD_(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 
+/* For a place that is read once after a fence. gcc will not fold an atomic load into the next
+ * instruction, so only ThreadSanitizer, which needs to be told, gets one. */
+#if defined __SANITIZE_THREAD__ || defined __clang__
+#define KYMO_PEEK_ KYMO_LOAD_
+#else
+#define KYMO_PEEK_(place) (place)
+#endif
+
+/* Neither way is rare. A block that is off should not jump; one that is on hides the jump behind
+ * its clock read. */
+#if defined __clang__ ? __clang_major__ >= 11 : __GNUC__ >= 9
+#define KYMO_IS_OFF_(condition) __builtin_expect_with_probability(condition, 1, 0.6)
+#else
+#define KYMO_IS_OFF_(condition) (condition)
+#endif
+
 #ifdef __cplusplus
 #define KYMO_DEFAULT_(value) = value
 extern "C" {
@@ -57,11 +73,17 @@ typedef struct {
     uint64_t opened;
 } KymoThreadHead;
 
+/* What a block's end needs to know of its begin. */
+typedef struct {
+    uint32_t gate;   /* 0 if the begin was not recorded */
+    uint32_t before; /* the thread's state */
+} KymoToken;
+
 KYMO_API extern __thread KymoThreadHead kymo_thread_ __attribute__((tls_model("initial-exec")));
 KYMO_API extern int32_t kymo_idle_gate_; /* the gate of every site that is not registered */
 KYMO_API extern int32_t kymo_paused_;    /* below zero while paused */
 
-KYMO_API uint32_t kymo_enter_slowly_(KymoSite *site, uint32_t type, uint32_t before)
+KYMO_API KymoToken kymo_enter_slowly_(KymoSite *site, uint32_t type, uint32_t before)
     __attribute__((cold));
 KYMO_API void kymo_leave_slowly_(uint32_t tag, uint32_t after) __attribute__((cold));
 KYMO_API bool kymo_is_on_slowly_(KymoSite *site) __attribute__((cold));
@@ -105,50 +127,52 @@ KYMO_INLINE_ bool kymo_put_(uint32_t tag, uint32_t after)
 {
     kymo_set_state_(KYMO_BUSY_);
     KymoChunkHead *chunk = kymo_thread_.chunk;
-    uint32_t length = KYMO_LOAD_(chunk->length);
-    if (!KYMO_LIKELY_(length < KYMO_LOAD_(chunk->limit)))
+    uint32_t length = KYMO_PEEK_(chunk->length);
+    if (!KYMO_LIKELY_(length < KYMO_PEEK_(chunk->limit)))
         return false;
-    uint64_t ticks = kymo_counter_ticks_() - KYMO_LOAD_(chunk->base);
-    if (!KYMO_LIKELY_(ticks >> KYMO_TICK_BITS_ == 0))
+    uint64_t word = kymo_counter_ticks_() - KYMO_PEEK_(chunk->base);
+    if (!KYMO_LIKELY_(word >> KYMO_TICK_BITS_ == 0))
         return false;
-    __atomic_store_n(&chunk->base - 1 + length, ticks << KYMO_TAG_BITS_ | tag, __ATOMIC_RELAXED);
+    __atomic_store_n(&chunk->base - 1 + length, (word << KYMO_TAG_BITS_) + tag, __ATOMIC_RELAXED);
     /* Release: the recorder's acquire load of length must also see the word. */
     __atomic_store_n(&chunk->length, length + 1, __ATOMIC_RELEASE);
     kymo_set_state_(after);
     return true;
 }
 
-/* Returns a token for the end: the gate if the begin was recorded, and the state before it. */
-KYMO_INLINE_ uint32_t kymo_enter_(KymoSite *site, uint32_t type)
+/* A block that is off stores only constants, so that one never waits for the one before. */
+KYMO_INLINE_ KymoToken kymo_enter_(KymoSite *site, uint32_t type)
 {
     int32_t gate = kymo_gate_(site);
-    uint32_t before = kymo_thread_.state;
-    if (gate < 0) {
-        kymo_thread_.state = before | KYMO_MUTED_;
-        return before & (KYMO_MUTED_ | KYMO_BUSY_);
+    KymoToken token = {0, kymo_thread_.state};
+    if (KYMO_IS_OFF_(gate < 0)) {
+        if (KYMO_LIKELY_(token.before == 0))
+            kymo_thread_.state = KYMO_MUTED_;
+        return token;
     }
-    if (KYMO_LIKELY_(gate != 0 && !(before & KYMO_BUSY_) && kymo_put_((uint32_t)gate | type, 0)))
-        return (uint32_t)gate | before;
-    return kymo_enter_slowly_(site, type, before);
+    token.gate = (uint32_t)gate;
+    if (KYMO_LIKELY_(gate != 0 && token.before < KYMO_BUSY_ && kymo_put_(token.gate + type, 0)))
+        return token;
+    return kymo_enter_slowly_(site, type, token.before);
 }
 
-KYMO_INLINE_ void kymo_leave_(const uint32_t *token)
+KYMO_INLINE_ void kymo_leave_(const KymoToken *token)
 {
-    uint32_t gate = *token >> KYMO_TYPE_BITS_ << KYMO_TYPE_BITS_;
-    uint32_t before = *token ^ gate;
-    if (gate == 0)
-        kymo_thread_.state = before;
-    else if (!kymo_put_(gate | KYMO_RECORD_END_, before))
-        kymo_leave_slowly_(gate | KYMO_RECORD_END_, before);
+    if (KYMO_IS_OFF_(token->gate == 0)) {
+        if (KYMO_LIKELY_(token->before == 0))
+            kymo_thread_.state = 0;
+    } else if (!kymo_put_(token->gate + KYMO_RECORD_END_, token->before)) {
+        kymo_leave_slowly_(token->gate + KYMO_RECORD_END_, token->before);
+    }
 }
 
 KYMO_INLINE_ void kymo_open_(KymoSite *site)
 {
-    uint32_t token = kymo_enter_(site, KYMO_RECORD_OPEN_);
+    KymoToken token = kymo_enter_(site, KYMO_RECORD_OPEN_);
     if (!KYMO_LIKELY_(kymo_thread_.opened >> 62 == 0))
         kymo_spill_opened_();
     kymo_thread_.opened =
-        kymo_thread_.opened << 2 | (token >> KYMO_TYPE_BITS_ ? 2U : 0U) | (token & KYMO_MUTED_);
+        kymo_thread_.opened << 2 | (token.gate ? 2U : 0U) | (token.before & KYMO_MUTED_);
 }
 
 KYMO_INLINE_ void kymo_close_(void)
@@ -242,10 +266,10 @@ KYMO_INLINE_ void kymo_value_wide_(KymoSite *site, long double value)
         &kymo_idle_gate_, name, __FILE__, __LINE__, kind, {.first_ = 0, __VA_ARGS__}}
 
 #define KYMO_SCOPE_(n, ...) KYMO_NUMBERED_SCOPE_(n, __VA_ARGS__)
-#define KYMO_NUMBERED_SCOPE_(n, name, ...)                                        \
-    KYMO_SITE_(kymo_site_##n, KYMO_SITE_BLOCK, name, __VA_ARGS__);                \
-    KYMO_NO_JUMP_PAST_(n)                                                         \
-    const uint32_t kymo_token_##n __attribute__((cleanup(kymo_leave_), unused)) = \
+#define KYMO_NUMBERED_SCOPE_(n, name, ...)                                         \
+    KYMO_SITE_(kymo_site_##n, KYMO_SITE_BLOCK, name, __VA_ARGS__);                 \
+    KYMO_NO_JUMP_PAST_(n)                                                          \
+    const KymoToken kymo_token_##n __attribute__((cleanup(kymo_leave_), unused)) = \
         kymo_enter_(&kymo_site_##n, KYMO_RECORD_BEGIN_)
 
 #define KYMO_AT_SITE_(kind, call, name, ...)             \

@@ -39,14 +39,14 @@ bool kymo_is_on_slowly_(KymoSite *site)
     return gate != 0;
 }
 
-uint32_t kymo_enter_slowly_(KymoSite *site, uint32_t type, uint32_t before)
+KymoToken kymo_enter_slowly_(KymoSite *site, uint32_t type, uint32_t before)
 {
     kymo_set_state_(before);
     uint32_t gate = open_site(site, &before);
     if (gate != 0 && !put_word(gate | type, KYMO_TIMED))
         gate = 0;
-    kymo_set_state_(gate ? 0 : before | KYMO_MUTED_);
-    return gate | before;
+    kymo_set_state_(gate != 0 ? 0 : before != 0 ? before : KYMO_MUTED_);
+    return (KymoToken){gate, before};
 }
 
 void kymo_leave_slowly_(uint32_t tag, uint32_t after)
