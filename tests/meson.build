@@ -48,6 +48,7 @@ built_programs += example_programs + {
   ),
   'staged-run': executable('staged-run', 'programs/staged-run.c', dependencies: kymo_dep),
 }
+executable('cost-workload', 'bench/cost-workload.c', dependencies: [kymo_dep, threads_dep])
 executable('verdict-workloads', 'bench/verdict-workloads.c', dependencies: kymo_dep)
 executable('scale-workload', 'bench/scale-workload.c', dependencies: [kymo_dep, threads_dep])
 executable('scale-queries', 'bench/scale-queries.c', dependencies: draw_dep)

@@ -1,0 +1,69 @@
+"""Runs a command and accounts for it and for every process that it leaves behind."""
+
+import ctypes
+import dataclasses
+import glob
+import os
+import subprocess
+import tempfile
+import time
+
+PR_SET_CHILD_SUBREAPER = 36
+ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+@dataclasses.dataclass
+class Run:
+    output: str
+    seconds: float  # until the command itself ended
+    cpu_ns: float  # of all its processes
+    megabytes: float  # the sum of their peak resident sizes, if they were watched
+
+
+def descendants(pid):
+    found = []
+    for path in glob.glob(f"/proc/{pid}/task/*/children"):
+        try:
+            with open(path, encoding="ascii") as children:
+                found += [int(child) for child in children.read().split()]
+        except OSError:
+            continue
+    return found + [pid for child in found for pid in descendants(child)]
+
+
+def peak_kilobytes(pid):
+    try:
+        with open(f"/proc/{pid}/status", encoding="utf-8") as status:
+            return next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
+    except (OSError, StopIteration):
+        return 0
+
+
+def cpu_ns_so_far(pids):
+    """For a daemon, which is still running when the command has ended."""
+    total = 0
+    for path in (path for pid in pids for path in glob.glob(f"/proc/{pid}/task/*/schedstat")):
+        with open(path, encoding="ascii") as schedstat:
+            total += int(schedstat.read().split()[0])
+    return total
+
+
+def run(command, folder, env=None, daemons=(), watch_memory=False):
+    """Orphans come to this process, so a detached recorder's time is counted too."""
+    peaks = {}
+    cpu_ns = -cpu_ns_so_far(daemons)
+    with tempfile.TemporaryFile("w+") as output:
+        began = time.perf_counter()
+        process = subprocess.Popen(command, cwd=folder, env={**os.environ, **(env or {})},
+                                   stdout=output, stderr=subprocess.DEVNULL)
+        while watch_memory and not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            peaks.update({pid: size for pid in descendants(os.getpid()) if (size := peak_kilobytes(pid))})
+            time.sleep(0.001)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        usages = [usage]
+        while left := [pid for pid in descendants(os.getpid()) if pid not in daemons]:
+            usages.append(os.wait4(left[0], 0)[2])
+        cpu_ns += cpu_ns_so_far(daemons) + sum(u.ru_utime + u.ru_stime for u in usages) * 1e9
+        output.seek(0)
+        return Run(output.read(), seconds, cpu_ns, sum(peaks.values()) / 1024)
