@@ -56,21 +56,13 @@ static KymoVisit find_first_page(const KymoNode *node, gpointer data, GError **e
     return KYMO_STOP;
 }
 
-static gint64 ordinal_at(const KymoPage *page, guint32 index)
-{
-    guint32 first_new = page->blocks.first_new;
-    if (index >= first_new)
-        return page->node.first_ordinal + (index - first_new);
-    return index > 0 ? page->inherited[index - 1].ordinal : KYMO_NO_BLOCK;
-}
-
 static gboolean is_too_early(const Pages *pages, guint32 index)
 {
     const KymoPage *page = pages->page;
     if (pages->stream == KYMO_STREAM_POINTS)
         return page->points[index].time_ns < pages->from_ns;
     return page->blocks.blocks[index].start_ns < pages->from_ns ||
-           ordinal_at(page, index) < pages->first_ordinal;
+           kymo_page_ordinal(page, index) < pages->first_ordinal;
 }
 
 static void skip_too_early(Pages *pages)
@@ -227,8 +219,8 @@ static const KymoBlock *next_block(KymoBlockCursor *cursor, GError **error)
     const KymoPageBlock *block = &page->blocks.blocks[index];
     cursor->block = (KymoBlock){.thread = pages->thread->id,
                                 .descriptor = page->blocks.descriptors[block->code],
-                                .ordinal = ordinal_at(page, index),
-                                .parent = ordinal_at(page, block->parent),
+                                .ordinal = kymo_page_ordinal(page, index),
+                                .parent = kymo_page_ordinal(page, block->parent),
                                 .start_ns = block->start_ns,
                                 .end_ns = block->end_ns,
                                 .self_ns = self_time(page, index),

@@ -49,7 +49,7 @@ tables_inc = custom_target(
 schema_deps = [glib_dep, sqlite_dep, zstd_dep, math_dep]
 schema_lib = static_library(
   'kymo-schema',
-  [reader_sources, writer_sources, tables_inc],
+  [reader_sources, 'search.c', writer_sources, tables_inc],
   include_directories: root_include,
   dependencies: schema_deps,
   override_options: fast_options,

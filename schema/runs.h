@@ -26,3 +26,14 @@ typedef struct {
  * most a few pixels wide. A counter's lane starts with the last run before the range, if there is
  * one, of which only end_ns and last are of use. */
 KymoRuns *kymo_trace_query_runs(KymoTrace *trace, const KymoRunQuery *query, GError **error);
+
+/* How much a picture may read anew before it makes do with the coarser summaries at hand. */
+typedef struct {
+    gint64 blocks;       /* what is left to decode; it goes down */
+    gint64 worst_pixels; /* a summary with wider runs than this never does */
+    gboolean ran_out;    /* set when one had to do */
+} KymoAllowance;
+
+/* The same within an allowance. What it reads is kept, so asking again gives a sharper answer. */
+KymoRuns *kymo_trace_sketch_runs(KymoTrace *trace, const KymoRunQuery *query,
+                                 KymoAllowance *allowance, GError **error);

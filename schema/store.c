@@ -14,8 +14,10 @@ typedef struct {
     gboolean exists;
     gint64 rowid;
     KymoRuns *runs;
+    KymoRuns *fine_runs;
+    gint64 fine_cell_ns;
     KymoPage *page;
-    gsize bytes;
+    gsize bytes, fine_bytes;
     GList link;
 } Entry;
 
@@ -54,6 +56,7 @@ static void entry_free(gpointer data)
 {
     Entry *entry = data;
     kymo_runs_free(entry->runs);
+    kymo_runs_free(entry->fine_runs);
     g_clear_pointer(&entry->page, kymo_page_unref);
     g_free(entry);
 }
@@ -258,6 +261,33 @@ const KymoRuns *kymo_store_get_runs(KymoStore *store, KymoPlace place, GError **
         return undecodable(store, place.thread, failure, error);
     charge(store, entry, runs->n_runs * sizeof(KymoRun) + (unpacker.end - unpacker.bytes));
     return entry->runs = g_steal_pointer(&runs);
+}
+
+KymoKept kymo_store_peek(KymoStore *store, KymoPlace place)
+{
+    const Entry *entry = g_hash_table_lookup(store->entries, &place);
+    if (entry == NULL)
+        return (KymoKept){0};
+    return (KymoKept){entry->runs != NULL, entry->page != NULL, entry->fine_runs,
+                      entry->fine_cell_ns};
+}
+
+void kymo_store_keep_fine_runs(KymoStore *store, KymoPlace place, KymoRuns *runs, gint64 cell_ns)
+{
+    Entry *entry = get_entry(store, place, NULL);
+    if (entry == NULL) {
+        kymo_runs_free(runs);
+        return;
+    }
+    kymo_runs_free(entry->fine_runs);
+    entry->bytes -= entry->fine_bytes;
+    store->bytes -= entry->fine_bytes;
+    entry->fine_runs = runs;
+    entry->fine_cell_ns = cell_ns;
+    entry->fine_bytes = runs->n_runs * sizeof(KymoRun);
+    for (gsize i = 0; i < runs->n_runs; i++)
+        entry->fine_bytes += runs->runs[i].text ? strlen(runs->runs[i].text) : 0;
+    charge(store, entry, entry->fine_bytes);
 }
 
 KymoTotals *kymo_store_dup_totals(KymoStore *store, KymoPlace place, GError **error)

@@ -22,6 +22,14 @@ typedef struct {
 void kymo_page_unref(KymoPage *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoPage, kymo_page_unref)
 
+static inline gint64 kymo_page_ordinal(const KymoPage *page, guint32 index)
+{
+    guint32 first_new = page->blocks.first_new;
+    if (index >= first_new)
+        return page->node.first_ordinal + (index - first_new);
+    return index > 0 ? page->inherited[index - 1].ordinal : KYMO_NO_BLOCK;
+}
+
 typedef struct KymoStore KymoStore;
 
 /* Borrows both. maps are by process id, and maps[0] changes no id. */
@@ -36,6 +44,18 @@ gboolean kymo_store_find_node(KymoStore *store, KymoPlace place, KymoNode *node,
 
 /* They last until the store is next used. (transfer none) */
 const KymoRuns *kymo_store_get_runs(KymoStore *store, KymoPlace place, GError **error);
+
+/* What is kept of a node, which it takes no reading to find out. */
+typedef struct {
+    gboolean has_runs, has_page;
+    const KymoRuns *fine_runs; /* or NULL; they last until the store is next used */
+    gint64 fine_cell_ns;
+} KymoKept;
+
+KymoKept kymo_store_peek(KymoStore *store, KymoPlace place);
+
+/* Takes runs that were made from a page, as a finer summary of it than the stored one. */
+void kymo_store_keep_fine_runs(KymoStore *store, KymoPlace place, KymoRuns *runs, gint64 cell_ns);
 
 /* NULL without error if the node has none. (transfer full) */
 KymoTotals *kymo_store_dup_totals(KymoStore *store, KymoPlace place, GError **error);

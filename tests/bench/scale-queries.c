@@ -52,10 +52,12 @@ static void show_frame(Script *script)
     GError *error = NULL;
     double start = now_ms();
     g_autoptr(KymoSliceQuery) query = kymo_timeline_view_plan(script->view, 0);
+    query->allowance = KYMO_FRAME_ALLOWANCE;
     KymoSlice *slice = kymo_timeline_query(script->view->timeline, script->trace, query, &error);
     check(error);
     double queried = now_ms();
     kymo_timeline_view_draw(script->view, slice, script->cr);
+    script->n_rough += slice->is_rough;
     kymo_slice_free(slice);
     double end = now_ms();
     g_array_append_vals(script->query_ms, &(double){queried - start}, 1);

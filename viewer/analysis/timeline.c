@@ -4,6 +4,7 @@
 
 #include "viewer/analysis/facts.h"
 
+#define ROUGHEST_PIXELS 12
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 static KymoTrack track_new(KymoTrackKind kind, const char *name, const KymoProcess *process)
@@ -215,6 +216,8 @@ KymoSlice *kymo_timeline_query(const KymoTimeline *timeline, KymoTrace *trace,
     slice->tracks = g_array_new(FALSE, TRUE, sizeof(KymoTrackSlice));
     g_array_set_clear_func(slice->tracks, track_slice_clear);
     slice->texts = g_string_chunk_new(1024);
+    KymoAllowance allowance = {query->allowance > 0 ? query->allowance : G_MAXINT64,
+                               ROUGHEST_PIXELS, FALSE};
 
     for (guint i = 0; i < query->windows->len; i++) {
         const KymoTrackWindow *window = &g_array_index(query->windows, KymoTrackWindow, i);
@@ -236,10 +239,11 @@ KymoSlice *kymo_timeline_query(const KymoTimeline *timeline, KymoTrace *trace,
         runs.stream = KYMO_STREAM_BLOCKS;
         runs.first_lane = window->first_depth;
         runs.last_lane = window->first_depth + window->n_depths - 1;
-        part->blocks = kymo_trace_query_runs(trace, &runs, error);
+        part->blocks = kymo_trace_sketch_runs(trace, &runs, &allowance, error);
         if (part->blocks == NULL)
             return NULL;
     }
+    slice->is_rough = allowance.ran_out;
     return g_steal_pointer(&slice);
 }
 

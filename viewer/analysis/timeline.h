@@ -42,8 +42,12 @@ typedef struct {
 
 typedef struct {
     gint64 from_ns, to_ns, pixel_ns;
-    GArray *windows; /* of KymoTrackWindow */
+    GArray *windows;  /* of KymoTrackWindow */
+    gint64 allowance; /* 0, or how many blocks it may decode before it gives a rough answer */
 } KymoSliceQuery;
+
+/* What keeps a query within a few milliseconds. */
+#define KYMO_FRAME_ALLOWANCE 60000
 
 void kymo_slice_query_free(KymoSliceQuery *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoSliceQuery, kymo_slice_query_free)
@@ -59,6 +63,7 @@ typedef struct {
 typedef struct {
     GArray *tracks; /* of KymoTrackSlice */
     GStringChunk *texts;
+    gboolean is_rough; /* some runs are several pixels too wide; asking again sharpens them */
 } KymoSlice;
 
 /* trace is the timeline's, or the same file opened by another thread. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "viewer/analysis/units.h"
+#include "viewer/draw/ink.h"
 #include "viewer/draw/labels.h"
 
 #define PADDING_PX 5

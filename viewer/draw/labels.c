@@ -3,8 +3,14 @@
 #include <math.h>
 #include <pango/pangocairo.h>
 
+#include "viewer/draw/ink.h"
+
 #define MAX_CACHED_LABELS 8192
 #define MAX_LABEL_CHARACTERS 400
+#define MAX_STENCIL_PX 200
+#define STENCIL_MARGIN_PX 2
+#define STENCIL_ASCENT_PX 16
+#define STENCIL_HEIGHT_PX 22
 
 static const int font_sizes_px[KYMO_FONT_COUNT] = {12, 12, 11};
 
@@ -14,6 +20,15 @@ typedef struct {
 } GlyphRun;
 
 typedef struct {
+    gint16 x;
+    gint8 y; /* from the baseline */
+    guint8 coverage;
+} Dot;
+
+typedef struct {
+    GArray *stencil; /* of Dot, from left to right; made on the second use, for one scale */
+    int stencil_scale;
+    gboolean has_symbols;
     GArray *runs; /* of GlyphRun, from left to right */
     int width;    /* in Pango units */
 } Label;
@@ -34,6 +49,7 @@ static void glyph_run_clear(gpointer data)
 static void label_free(gpointer data)
 {
     Label *label = data;
+    g_clear_pointer(&label->stencil, g_array_unref);
     g_array_unref(label->runs);
     g_free(label);
 }
@@ -41,11 +57,15 @@ static void label_free(gpointer data)
 static Label *label_new(PangoLayout *layout, const char *text)
 {
     const char *end = text;
-    for (int i = 0; i < MAX_LABEL_CHARACTERS && *end != '\0'; i++)
+    gboolean has_symbols = FALSE;
+    for (int i = 0; i < MAX_LABEL_CHARACTERS && *end != '\0'; i++) {
+        has_symbols |= g_unichar_type(g_utf8_get_char(end)) == G_UNICODE_OTHER_SYMBOL;
         end = g_utf8_next_char(end);
+    }
     pango_layout_set_text(layout, text, (int)(end - text));
 
     Label *label = g_new0(Label, 1);
+    label->has_symbols = has_symbols;
     label->runs = g_array_new(FALSE, FALSE, sizeof(GlyphRun));
     g_array_set_clear_func(label->runs, glyph_run_clear);
     for (GSList *link = pango_layout_get_line_readonly(layout, 0)->runs; link; link = link->next) {
@@ -104,7 +124,7 @@ static Cache *get_cache(void)
     return g_private_get(&key);
 }
 
-static const Label *get_label(KymoFont font, const char *text)
+static Label *get_label(KymoFont font, const char *text)
 {
     Cache *cache = get_cache();
     Label *label = g_hash_table_lookup(cache->labels[font], text);
@@ -117,14 +137,15 @@ static const Label *get_label(KymoFont font, const char *text)
     return label;
 }
 
-/* Draws the glyphs that fit in room, and returns their width. Both are in Pango units. */
-static int show_prefix(cairo_t *cr, const Label *label, double x, double baseline, int room)
+/* The width of the glyphs that fit in room, which it draws unless cr is NULL. Both are in Pango
+ * units. */
+static int show_glyphs(cairo_t *cr, const Label *label, double x, double baseline, int room)
 {
     int used = 0;
     for (guint i = 0; i < label->runs->len; i++) {
         const GlyphRun *run = &g_array_index(label->runs, GlyphRun, i);
         PangoGlyphString prefix = *run->glyphs;
-        cairo_move_to(cr, x + pango_units_to_double(used), baseline);
+        double run_x = x + pango_units_to_double(used);
         for (prefix.num_glyphs = 0; prefix.num_glyphs < run->glyphs->num_glyphs;
              prefix.num_glyphs++) {
             int width = prefix.glyphs[prefix.num_glyphs].geometry.width;
@@ -132,12 +153,70 @@ static int show_prefix(cairo_t *cr, const Label *label, double x, double baselin
                 break;
             used += width;
         }
-        if (prefix.num_glyphs > 0 && run->font != NULL)
+        if (cr != NULL && prefix.num_glyphs > 0 && run->font != NULL) {
+            cairo_move_to(cr, run_x, baseline);
             pango_cairo_show_glyph_string(cr, run->font, &prefix);
+            cairo_new_path(cr);
+        }
         if (prefix.num_glyphs < run->glyphs->num_glyphs)
             break;
     }
-    cairo_new_path(cr);
+    return used;
+}
+
+static GArray *cut_stencil(const Label *label, int scale)
+{
+    int width = (PANGO_PIXELS(label->width) + 2 * STENCIL_MARGIN_PX) * scale;
+    cairo_surface_t *surface =
+        cairo_image_surface_create(CAIRO_FORMAT_A8, width, STENCIL_HEIGHT_PX * scale);
+    cairo_surface_set_device_scale(surface, scale, scale);
+    cairo_t *cr = cairo_create(surface);
+    show_glyphs(cr, label, STENCIL_MARGIN_PX, STENCIL_ASCENT_PX, G_MAXINT);
+    cairo_destroy(cr);
+    cairo_surface_flush(surface);
+    const guint8 *coverage = cairo_image_surface_get_data(surface);
+    gsize stride = cairo_image_surface_get_stride(surface);
+    Dot *dots = g_new(Dot, (gsize)width * STENCIL_HEIGHT_PX * scale), *next = dots;
+    for (int x = 0; x < width && coverage != NULL; x++) {
+        for (int y = 0; y < STENCIL_HEIGHT_PX * scale; y++) {
+            *next = (Dot){(gint16)(x - STENCIL_MARGIN_PX * scale),
+                          (gint8)(y - STENCIL_ASCENT_PX * scale), coverage[y * stride + x]};
+            next += next->coverage > 0;
+        }
+    }
+    cairo_surface_destroy(surface);
+    GArray *stencil = g_array_sized_new(FALSE, FALSE, sizeof(Dot), next - dots);
+    g_array_append_vals(stencil, dots, next - dots);
+    g_free(dots);
+    return stencil;
+}
+
+/* A stencil has one colour, which would make a blot of an emoji. */
+static gboolean suits_stencil(const Label *label, int scale)
+{
+    return !label->has_symbols && label->width <= MAX_STENCIL_PX * PANGO_SCALE &&
+           STENCIL_ASCENT_PX * scale <= G_MAXINT8;
+}
+
+static int show_prefix(cairo_t *cr, Label *label, double x, double baseline, int room)
+{
+    KymoInk ink;
+    if (!kymo_ink_begin(&ink, cr) || !suits_stencil(label, ink.scale))
+        return show_glyphs(cr, label, x, baseline, room);
+    if (label->stencil_scale != ink.scale) {
+        g_clear_pointer(&label->stencil, g_array_unref);
+        label->stencil_scale = ink.scale;
+        return show_glyphs(cr, label, x, baseline, room);
+    }
+    if (label->stencil == NULL)
+        label->stencil = cut_stencil(label, ink.scale);
+    int used = label->width <= room ? label->width : show_glyphs(NULL, label, x, baseline, room);
+    int end = used == label->width ? G_MAXINT : PANGO_PIXELS(used * ink.scale);
+    int left = (int)x * ink.scale, base = (int)baseline * ink.scale;
+    const Dot *dots = (const Dot *)label->stencil->data;
+    for (guint i = 0, count = used > 0 ? label->stencil->len : 0; i < count && dots[i].x < end; i++)
+        kymo_ink_dot(&ink, left + dots[i].x, base + dots[i].y, dots[i].coverage);
+    kymo_ink_end(&ink);
     return used;
 }
 
@@ -151,14 +230,14 @@ double kymo_label_draw(cairo_t *cr, KymoFont font, const char *text, double x, d
 {
     if (max_width < 4)
         return 0;
-    const Label *label = get_label(font, text);
+    Label *label = get_label(font, text);
     int room = pango_units_from_double(MIN(max_width, 1e5));
     double baseline = round(middle_y + font_sizes_px[font] * 0.35);
     x = round(x);
     if (label->width <= room)
         return pango_units_to_double(show_prefix(cr, label, x, baseline, room));
 
-    const Label *ellipsis = get_cache()->ellipses[font];
+    Label *ellipsis = get_cache()->ellipses[font];
     int used = show_prefix(cr, label, x, baseline, room - ellipsis->width);
     if (used > 0)
         used += show_prefix(cr, ellipsis, x + pango_units_to_double(used), baseline, room);

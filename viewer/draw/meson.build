@@ -7,6 +7,7 @@ draw_sources = files(
   'compare.c',
   'flame.c',
   'histogram.c',
+  'ink.c',
   'labels.c',
   'picture.c',
   'pixels.c',
@@ -22,5 +23,5 @@ draw_sources = files(
 )
 
 draw_deps = [analysis_dep, dependency('cairo'), dependency('pangocairo')]
-draw_lib = static_library('kymo-draw', draw_sources, dependencies: draw_deps)
+draw_lib = static_library('kymo-draw', draw_sources, dependencies: draw_deps, override_options: fast_options)
 draw_dep = declare_dependency(link_with: draw_lib, dependencies: draw_deps)

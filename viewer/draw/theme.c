@@ -104,21 +104,3 @@ void kymo_fill_rectangle(cairo_t *cr, KymoColor color, double x, double y, doubl
     cairo_rectangle(cr, x, y, width, height);
     cairo_fill(cr);
 }
-
-void kymo_hatch_rectangle(cairo_t *cr, double x, double y, double width, double height)
-{
-    const int spacing = 8;
-    cairo_save(cr);
-    cairo_rectangle(cr, x, y, width, height);
-    cairo_clip(cr);
-    double left, top, right, bottom;
-    cairo_clip_extents(cr, &left, &top, &right, &bottom);
-    /* Stripes keep to one grid, so those of neighbours line up. */
-    for (int sum = (int)(left + top) / spacing * spacing; sum < right + bottom; sum += spacing) {
-        cairo_move_to(cr, sum - top + 1, top - 1);
-        cairo_line_to(cr, sum - bottom - 1, bottom + 1);
-    }
-    cairo_set_line_width(cr, 1.5);
-    cairo_stroke(cr);
-    cairo_restore(cr);
-}

@@ -31,6 +31,3 @@ KymoColor kymo_color_mix(KymoColor from, KymoColor to, double amount);
 void kymo_set_color(cairo_t *cr, KymoColor color, double alpha);
 void kymo_fill_rectangle(cairo_t *cr, KymoColor color, double x, double y, double width,
                          double height);
-
-/* Diagonal stripes over a rectangle, in the current source. */
-void kymo_hatch_rectangle(cairo_t *cr, double x, double y, double width, double height);

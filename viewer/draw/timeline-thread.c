@@ -1,13 +1,16 @@
 /* A thread's track: a row of events, then a lane of blocks for each depth. */
 #include <math.h>
 
+#include "schema/search.h"
 #include "viewer/analysis/units.h"
+#include "viewer/draw/ink.h"
 #include "viewer/draw/pixels.h"
 #include "viewer/draw/timeline-track.h"
 
 #define EVENTS_PX 16
 #define BLOCK_PX (KYMO_TIMELINE_LANE_PX - 1)
 #define MIN_LABELLED_PX 26
+#define MIN_HATCHED_PX 4
 #define MAX_DEPTHS 1000000
 
 static int events_height(const KymoTrackPlace *place)
@@ -43,13 +46,43 @@ typedef struct {
     int left, right, top;
 } Box;
 
-/* At least a pixel wide, and cut off just outside the plot. */
+/* kymo_timeline_view_x() for many times in a row, cut off just outside the plot. */
+typedef struct {
+    gint64 from_ns, least_ns, most_ns;
+    double px_per_ns;
+    int right;
+} Scale;
+
+#define OUTSIDE_PX 4
+
+static Scale scale_of(const KymoTimelineView *view)
+{
+    const int left = KYMO_TIMELINE_GUTTER_PX;
+    return (Scale){view->visible.from_ns, kymo_timeline_view_time(view, left - 2 * OUTSIDE_PX) - 1,
+                   kymo_timeline_view_time(view, view->width + 2 * OUTSIDE_PX) + 1,
+                   MAX(view->width - left, 1) /
+                       (double)(view->visible.to_ns - view->visible.from_ns),
+                   view->width + OUTSIDE_PX};
+}
+
+static inline int pixel_of(const Scale *scale, gint64 time_ns)
+{
+    gint64 offset_ns = CLAMP(time_ns, scale->least_ns, scale->most_ns) - scale->from_ns;
+    return (int)(KYMO_TIMELINE_GUTTER_PX + (double)offset_ns * scale->px_per_ns);
+}
+
+/* At least a pixel wide, unless it is out of sight. */
+static inline Box scaled_box(const Scale *scale, gint64 start_ns, gint64 end_ns, int top)
+{
+    int left = pixel_of(scale, start_ns), right = pixel_of(scale, end_ns);
+    return (Box){MAX(left, KYMO_TIMELINE_GUTTER_PX - OUTSIDE_PX),
+                 MIN(MAX(right, left + 1), scale->right), top};
+}
+
 static Box box_of(const KymoTimelineView *view, gint64 start_ns, gint64 end_ns, int top)
 {
-    int left = (int)floor(kymo_timeline_view_x(view, start_ns));
-    int right = (int)floor(kymo_timeline_view_x(view, end_ns));
-    return (Box){MAX(left, KYMO_TIMELINE_GUTTER_PX - 4), MIN(MAX(right, left + 1), view->width + 4),
-                 top};
+    Scale scale = scale_of(view);
+    return scaled_box(&scale, start_ns, end_ns, top);
 }
 
 static void draw_label(const KymoTimelineView *view, cairo_t *cr, const KymoRun *run, Box box,
@@ -58,11 +91,11 @@ static void draw_label(const KymoTimelineView *view, cairo_t *cr, const KymoRun 
     double x = MAX(box.left, KYMO_TIMELINE_GUTTER_PX) + 4, end = MIN(box.right, view->width) - 4;
     double middle = box.top + BLOCK_PX / 2.0;
     const char *name = view->timeline->info->descriptors[run->descriptor].name;
-    kymo_set_color(cr, ink, 0.92);
+    kymo_set_color(cr, ink, 1);
     x += kymo_label_draw(cr, KYMO_FONT_NORMAL, name, x, middle, end - x) + 7;
     if (end - x < MIN_LABELLED_PX)
         return;
-    kymo_set_color(cr, ink, 0.68);
+    kymo_set_color(cr, ink, 0.78);
     if (run->text != NULL)
         x += kymo_label_draw(cr, KYMO_FONT_NORMAL, run->text, x, middle, end - x) + 7;
     if (end - x < 56)
@@ -90,10 +123,25 @@ typedef struct {
     Box box;
 } Detail;
 
+static inline KymoColor fill_of(const KymoTimelineView *view, const KymoRun *run)
+{
+    const KymoEmphasis *emphasis = &view->emphasis;
+    if (emphasis->descriptors != NULL &&
+        (!emphasis->descriptors[run->descriptor] ||
+         (emphasis->label != NULL && !kymo_label_holds(run->text, emphasis->label))))
+        return view->theme->grid;
+    return kymo_timeline_view_color(view, run->descriptor);
+}
+
+static inline gboolean is_wait(const KymoTimelineView *view, const KymoRun *run)
+{
+    return view->timeline->info->descriptors[run->descriptor].kind == KYMO_KIND_WAIT;
+}
+
 static void draw_detail(const KymoTimelineView *view, cairo_t *cr, const KymoRun *run, Box box)
 {
-    KymoColor ink = kymo_label_color(kymo_timeline_view_color(view, run->descriptor));
-    if (view->timeline->info->descriptors[run->descriptor].kind == KYMO_KIND_WAIT) {
+    KymoColor ink = kymo_label_color(fill_of(view, run));
+    if (is_wait(view, run)) {
         kymo_set_color(cr, ink, 0.22);
         kymo_hatch_rectangle(cr, box.left, box.top, box.right - box.left, BLOCK_PX);
     }
@@ -109,11 +157,12 @@ static void draw_blocks(const KymoTrackPlace *place, cairo_t *cr, const KymoRuns
     g_autoptr(GArray) details = g_array_new(FALSE, FALSE, sizeof(Detail));
     int top = lanes_top(place), n_depths = count_depths(place), previous_right = 0;
     const KymoRun *previous = NULL;
+    const Scale scale = scale_of(view);
     KymoPixels pixels = kymo_pixels_begin_bands(cr);
     for (gsize i = 0; i < blocks->n_runs && blocks->runs[i].lane < (guint32)n_depths; i++) {
         const KymoRun *run = &blocks->runs[i];
-        Box box =
-            box_of(view, run->start_ns, run->end_ns, top + (int)run->lane * KYMO_TIMELINE_LANE_PX);
+        Box box = scaled_box(&scale, run->start_ns, run->end_ns,
+                             top + (int)run->lane * KYMO_TIMELINE_LANE_PX);
         if (box.top >= pixels.clip_bottom || box.top + BLOCK_PX <= pixels.clip_top)
             continue;
         if (kymo_timeline_view_hides(view, run->descriptor)) {
@@ -130,9 +179,10 @@ static void draw_blocks(const KymoTrackPlace *place, cairo_t *cr, const KymoRuns
             continue;
         if (run->count == 1 && box.right - box.left > 3)
             box.right--;
-        kymo_pixels_fill(&pixels, kymo_timeline_view_color(view, run->descriptor), box.left,
-                         box.top, box.right, box.top + BLOCK_PX);
-        if (run->unfinished || box.right - box.left >= MIN_LABELLED_PX / 2)
+        kymo_pixels_fill(&pixels, fill_of(view, run), box.left, box.top, box.right,
+                         box.top + BLOCK_PX);
+        if (run->unfinished ||
+            box.right - box.left >= (is_wait(view, run) ? MIN_HATCHED_PX : MIN_LABELLED_PX))
             g_array_append_vals(details, &(Detail){run, box}, 1);
         previous = run;
         previous_right = box.right;

@@ -144,7 +144,8 @@ KymoSliceQuery *kymo_timeline_view_plan(const KymoTimelineView *view, int margin
     KymoSliceQuery *query = g_new0(KymoSliceQuery, 1);
     query->from_ns = kymo_timeline_view_time(view, KYMO_TIMELINE_GUTTER_PX - margin_px);
     query->to_ns = kymo_timeline_view_time(view, view->width + margin_px);
-    query->pixel_ns = MAX((gint64)ns_per_pixel(view), 1);
+    /* Runs are cut at a power of two below this, which so is the one nearest to a pixel. */
+    query->pixel_ns = MAX((gint64)(ns_per_pixel(view) * G_SQRT2), 1);
     query->windows = g_array_new(FALSE, FALSE, sizeof(KymoTrackWindow));
     int top = kymo_timeline_view_scrolled_top(view), bottom = view->height + margin_px;
     for (guint row = 0; row < kymo_timeline_view_count_fixed_rows(view); row++)
