@@ -9,6 +9,7 @@ draw_sources = files(
   'histogram.c',
   'ink.c',
   'labels.c',
+  'overview.c',
   'picture.c',
   'pixels.c',
   'theme.c',

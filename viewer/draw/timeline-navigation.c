@@ -37,6 +37,17 @@ void kymo_timeline_view_pan(KymoTimelineView *view, double distance_px)
          span_of(view->visible));
 }
 
+void kymo_timeline_view_center(KymoTimelineView *view, gint64 middle_ns)
+{
+    middle_ns = CLAMP(middle_ns, view->whole.from_ns, view->whole.to_ns);
+    show(view, middle_ns - span_of(view->visible) / 2, span_of(view->visible));
+}
+
+void kymo_timeline_view_show(KymoTimelineView *view, KymoRange range)
+{
+    show(view, range.from_ns, MIN(span_of(range), span_of(view->whole)));
+}
+
 void kymo_timeline_view_fit(KymoTimelineView *view, KymoRange range)
 {
     range.from_ns = CLAMP(range.from_ns, view->whole.from_ns, view->whole.to_ns);

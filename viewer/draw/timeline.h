@@ -93,6 +93,9 @@ gint64 kymo_timeline_view_time(const KymoTimelineView *view, double x);
 /* A factor above 1 zooms in, keeping the time at x in its place. */
 void kymo_timeline_view_zoom(KymoTimelineView *view, double x, double factor);
 void kymo_timeline_view_pan(KymoTimelineView *view, double distance_px);
+void kymo_timeline_view_center(KymoTimelineView *view, gint64 middle_ns);
+/* Shows a range, or as like it as the trace allows. */
+void kymo_timeline_view_show(KymoTimelineView *view, KymoRange range);
 /* Shows a range with a small margin. */
 void kymo_timeline_view_fit(KymoTimelineView *view, KymoRange range);
 

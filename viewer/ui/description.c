@@ -115,6 +115,15 @@ KymoDescription *kymo_describe_hit(const KymoTimeline *timeline, const KymoHit *
     return description;
 }
 
+KymoDescription *kymo_describe_range(KymoRange range)
+{
+    KymoDescription *description = description_new("Selected range", NULL);
+    add(description, "Length", kymo_format_instant(range.to_ns - range.from_ns));
+    add(description, "Start", kymo_format_instant(range.from_ns));
+    add(description, "End", kymo_format_instant(range.to_ns));
+    return description;
+}
+
 KymoDescription *kymo_describe_block(const KymoTraceInfo *info, const KymoBlock *block,
                                      KymoBlockCursor *cursor, GError **error)
 {

@@ -18,6 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoDescription, kymo_description_free)
 /* NULL if there is nothing to say. */
 KymoDescription *kymo_describe_hit(const KymoTimeline *timeline, const KymoHit *hit);
 
+KymoDescription *kymo_describe_range(KymoRange range);
+
 /* The cursor's current block, with its arguments. */
 KymoDescription *kymo_describe_block(const KymoTraceInfo *info, const KymoBlock *block,
                                      KymoBlockCursor *cursor, GError **error);

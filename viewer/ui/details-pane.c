@@ -1,13 +1,21 @@
 #include "viewer/ui/details-pane.h"
 
+#include "viewer/analysis/relatives.h"
+#include "viewer/analysis/units.h"
+#include "viewer/ui/source-pane.h"
 #include "viewer/ui/swatch.h"
 #include "viewer/ui/template.h"
+#include "viewer/ui/timeline-page.h"
+
+#define MAX_PARENTS 32
 
 struct _KymoDetailsPane {
     AdwBin parent_instance;
-    GtkWidget *hint, *content, *swatch;
+    GtkWidget *hint, *content, *swatch, *highlight;
     GtkLabel *title;
-    AdwBin *facts, *more_facts, *arguments;
+    AdwBin *parents, *facts, *more_facts;
+    KymoSourcePane *source;
+    KymoDocument *document;
 };
 
 G_DEFINE_FINAL_TYPE(KymoDetailsPane, kymo_details_pane, ADW_TYPE_BIN)
@@ -31,28 +39,142 @@ void kymo_details_pane_show(KymoDetailsPane *self, const KymoDescription *descri
 {
     gtk_widget_set_visible(self->hint, description == NULL);
     gtk_widget_set_visible(self->content, description != NULL);
+    gtk_widget_set_visible(self->highlight, FALSE);
+    adw_bin_set_child(self->parents, NULL);
+    kymo_source_pane_show(self->source, self->document,
+                          description ? description->descriptor : NULL);
     if (description == NULL)
         return;
-    guint end = description->facts->len, split = MIN(description->first_argument, end);
+    guint end = description->facts->len;
     gtk_label_set_text(self->title, description->title);
     kymo_swatch_set_descriptor(self->swatch, description->descriptor);
-    guint half = (split + 2) / 4 * 2;
+    guint half = MIN(description->first_argument, (end + 2) / 4 * 2);
     adw_bin_set_child(self->facts, grid_new(description->facts, 0, half));
-    adw_bin_set_child(self->more_facts, grid_new(description->facts, half, split));
-    adw_bin_set_child(self->arguments, grid_new(description->facts, split, end));
+    adw_bin_set_child(self->more_facts, grid_new(description->facts, half, end));
+}
+
+static void on_parent_clicked(KymoDetailsPane *self, GObject *button)
+{
+    const KymoBlock *parent = g_object_get_data(button, "block");
+    gtk_widget_grab_focus(gtk_widget_get_ancestor(GTK_WIDGET(self), KYMO_TYPE_TIMELINE_PAGE));
+    kymo_document_reveal_block(self->document, parent->thread, parent->ordinal);
+}
+
+static GtkWidget *parents_new(KymoDetailsPane *self, const GArray *parents)
+{
+    GtkBox *box = g_object_new(GTK_TYPE_BOX, NULL);
+    for (guint i = 0; i < parents->len; i++) {
+        const KymoBlock *parent = &g_array_index(parents, KymoBlock, i);
+        const char *name = self->document->info->descriptors[parent->descriptor].name;
+        g_autofree char *length = kymo_format_duration((double)(parent->end_ns - parent->start_ns));
+        g_autofree char *tip = g_strdup_printf("Go to the parent %s, %s", name, length);
+        GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", name, "has-frame", FALSE,
+                                         "tooltip-text", tip, NULL);
+        GtkWidget *joint = gtk_label_new(i == 0 ? "in" : "‹");
+        gtk_widget_add_css_class(joint, "dim-label");
+        g_object_set_data_full(G_OBJECT(button), "block", g_memdup2(parent, sizeof *parent),
+                               g_free);
+        kymo_listen_to(button, "clicked", on_parent_clicked, self);
+        gtk_box_append(box, joint);
+        gtk_box_append(box, button);
+    }
+    return GTK_WIDGET(box);
+}
+
+typedef struct {
+    const KymoTraceInfo *info;
+    KymoBlock block;
+    KymoDescription *description;
+    GArray *parents; /* of KymoBlock, the nearest first */
+} BlockJob;
+
+static gboolean run_block_job(gpointer data, KymoTrace *trace, GCancellable *cancellable,
+                              GError **error)
+{
+    BlockJob *job = data;
+    KymoBlock parent = job->block;
+    g_autoptr(KymoBlockCursor) cursor =
+        kymo_block_cursor_new_for_ordinals(trace, parent.thread, parent.ordinal, parent.ordinal);
+    const KymoBlock *block = kymo_block_cursor_next(cursor, error);
+    job->description = block ? kymo_describe_block(job->info, block, cursor, error) : NULL;
+    while (job->description != NULL && job->parents->len < MAX_PARENTS &&
+           kymo_block_step(trace, &parent, KYMO_RELATIVE_PARENT, error))
+        g_array_append_val(job->parents, parent);
+    return *error == NULL;
+}
+
+static void finish_block_job(gpointer data, gpointer listener)
+{
+    const BlockJob *job = data;
+    KymoDetailsPane *self = listener;
+    kymo_details_pane_show(self, job->description);
+    adw_bin_set_child(self->parents, parents_new(self, job->parents));
+    gtk_widget_set_visible(self->highlight, TRUE);
+}
+
+static void free_block_job(gpointer data)
+{
+    g_autofree BlockJob *job = data;
+    g_clear_pointer(&job->description, kymo_description_free);
+    g_array_unref(job->parents);
+}
+
+static void show_range(KymoDetailsPane *self)
+{
+    const KymoDocument *document = self->document;
+    if (document->block != NULL)
+        return;
+    g_autoptr(KymoDescription) description =
+        kymo_document_has_range(document) ? kymo_describe_range(document->range) : NULL;
+    kymo_details_pane_show(self, description);
+}
+
+static void show_selection(KymoDetailsPane *self)
+{
+    static const KymoJobOps ops = {run_block_job, finish_block_job, free_block_job};
+    KymoDocument *document = self->document;
+    kymo_worker_cancel(document->workers[KYMO_WORKER_DETAILS]);
+    show_range(self);
+    if (document->block == NULL)
+        return;
+    BlockJob job = {document->info, *document->block, NULL,
+                    g_array_new(FALSE, FALSE, sizeof(KymoBlock))};
+    kymo_worker_submit(document->workers[KYMO_WORKER_DETAILS], &ops, g_memdup2(&job, sizeof job),
+                       self);
+}
+
+void kymo_details_pane_set_document(KymoDetailsPane *self, KymoDocument *document)
+{
+    self->document = g_object_ref(document);
+    kymo_listen_to(document, "block-changed", show_selection, self);
+    kymo_listen_to(document, "range-changed", show_range, self);
+    show_selection(self);
+}
+
+static void kymo_details_pane_dispose(GObject *object)
+{
+    KymoDetailsPane *self = KYMO_DETAILS_PANE(object);
+    G_OBJECT_CLASS(kymo_details_pane_parent_class)->dispose(object);
+    if (self->document != NULL)
+        kymo_worker_cancel(self->document->workers[KYMO_WORKER_DETAILS]);
+    g_clear_object(&self->document);
 }
 
 static void kymo_details_pane_class_init(KymoDetailsPaneClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->dispose = kymo_details_pane_dispose;
+    g_type_ensure(KYMO_TYPE_SOURCE_PANE);
     KYMO_TEMPLATE("details-pane");
     KYMO_CHILD(KymoDetailsPane, hint);
     KYMO_CHILD(KymoDetailsPane, content);
     KYMO_CHILD(KymoDetailsPane, swatch);
     KYMO_CHILD(KymoDetailsPane, title);
     KYMO_CHILD(KymoDetailsPane, facts);
+    KYMO_CHILD(KymoDetailsPane, highlight);
+    KYMO_CHILD(KymoDetailsPane, parents);
+    KYMO_CHILD(KymoDetailsPane, source);
     KYMO_CHILD(KymoDetailsPane, more_facts);
-    KYMO_CHILD(KymoDetailsPane, arguments);
 }
 
 static void kymo_details_pane_init(KymoDetailsPane *self)

@@ -1,8 +1,8 @@
 #include "viewer/ui/document.h"
 
-#include "schema/cursors.h"
 #include "viewer/analysis/facts.h"
 #include "viewer/analysis/names.h"
+#include "viewer/analysis/relatives.h"
 
 #define OPEN_ATTEMPTS 5
 
@@ -90,16 +90,11 @@ void kymo_document_highlight(KymoDocument *self, guint32 name_id)
 static gboolean read_block(gpointer job, KymoTrace *trace, GCancellable *cancellable,
                            GError **error)
 {
-    KymoBlock *block = job;
-    g_autoptr(KymoBlockCursor) cursor =
-        kymo_block_cursor_new_for_ordinals(trace, block->thread, block->ordinal, block->ordinal);
-    const KymoBlock *found = kymo_block_cursor_next(cursor, error);
-    if (found != NULL)
-        *block = *found;
-    else if (*error == NULL)
+    gboolean found = kymo_block_step(trace, job, KYMO_RELATIVE_SELF, error);
+    if (!found && *error == NULL)
         g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s: that block is not in the trace",
                     kymo_trace_get_info(trace)->path);
-    return found != NULL;
+    return found;
 }
 
 static void reveal_read_block(gpointer job, gpointer listener)
@@ -117,7 +112,7 @@ void kymo_document_reveal_block(KymoDocument *self, guint32 thread, gint64 ordin
 {
     static const KymoJobOps ops = {read_block, reveal_read_block, g_free};
     KymoBlock block = {.thread = thread, .ordinal = ordinal};
-    kymo_worker_submit(self->workers[KYMO_WORKER_DETAILS], &ops, g_memdup2(&block, sizeof block),
+    kymo_worker_submit(self->workers[KYMO_WORKER_CHOICE], &ops, g_memdup2(&block, sizeof block),
                        self);
 }
 
@@ -126,6 +121,38 @@ void kymo_document_reveal_range(KymoDocument *self, KymoRange range)
     g_signal_emit_by_name(self, "timeline-wanted");
     kymo_document_select_range(self, range);
     g_signal_emit_by_name(self, "reveal-range");
+}
+
+/* Lines move between builds, so they are no part of it. */
+static char *dup_lasting_key(const KymoDescriptor *descriptor)
+{
+    return g_strdup_printf("%d\n%s\n%s", descriptor->kind, descriptor->file, descriptor->name);
+}
+
+void kymo_document_copy_state(KymoDocument *self, const KymoDocument *old)
+{
+    g_autoptr(GHashTable) switched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint32 id = 1; id <= old->info->n_descriptors; id++)
+        if (old->hidden[id] == (old->info->descriptors[id].enabled != FALSE))
+            g_hash_table_insert(switched, dup_lasting_key(&old->info->descriptors[id]),
+                                &old->hidden[id]);
+    for (guint32 id = 1; id <= self->info->n_descriptors; id++) {
+        const KymoDescriptor *descriptor = &self->info->descriptors[id];
+        g_autofree char *key = dup_lasting_key(descriptor);
+        const guint8 *hidden = g_hash_table_lookup(switched, key);
+        self->hidden[id] = hidden ? *hidden : self->hidden[id];
+        if (old->highlight != 0 && descriptor->kind == KYMO_KIND_BLOCK &&
+            g_str_equal(descriptor->name, old->info->descriptors[old->highlight].name))
+            kymo_document_highlight(self, descriptor->name_id);
+    }
+    g_signal_emit_by_name(self, "hidden-changed");
+    if (old->range.from_ns < self->info->end_ns)
+        kymo_document_select_range(self, old->range);
+    if (old->info->finished && self->info->wall_start_ns == old->info->wall_start_ns &&
+        self->info->n_threads == old->info->n_threads &&
+        self->info->n_descriptors == old->info->n_descriptors &&
+        self->info->n_blocks == old->info->n_blocks)
+        kymo_document_select_block(self, old->block);
 }
 
 static void kymo_document_finalize(GObject *object)

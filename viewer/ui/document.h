@@ -12,7 +12,10 @@ G_DECLARE_FINAL_TYPE(KymoDocument, kymo_document, KYMO, DOCUMENT, GObject)
 
 typedef enum {
     KYMO_WORKER_TIMELINE,
+    KYMO_WORKER_OVERVIEW,
+    KYMO_WORKER_CHOICE, /* finds the block to select */
     KYMO_WORKER_DETAILS,
+    KYMO_WORKER_SEARCH,
     KYMO_WORKER_TOTALS,
     KYMO_WORKER_DURATIONS,
     KYMO_WORKER_SQL,
@@ -52,3 +55,7 @@ void kymo_document_highlight(KymoDocument *self, guint32 name_id);
  * the main thread, and is shown again if it was hidden. */
 void kymo_document_reveal_block(KymoDocument *self, guint32 thread, gint64 ordinal);
 void kymo_document_reveal_range(KymoDocument *self, KymoRange range);
+
+/* Takes what is selected, highlighted and hidden from an earlier reading of the file, going by
+ * names. The selected block stays only if the recording is the same. */
+void kymo_document_copy_state(KymoDocument *self, const KymoDocument *old);

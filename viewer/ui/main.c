@@ -5,10 +5,11 @@
 #define EXIT_ERROR 2
 
 static const struct {
-    const char *action, *keys;
+    const char *action, *keys; /* alternatives are set apart by spaces */
 } shortcuts[] = {
     {"win.open", "<Control>o"},
     {"win.compare", "<Control><Shift>o"},
+    {"win.reload", "<Control>r F5"},
     {"win.save-flags", "<Control>s"},
     {"win.save-view", "<Control>e"},
     {"win.save-table", "<Control><Shift>e"},
@@ -30,9 +31,10 @@ static void on_activate(GtkApplication *application, GPtrArray *files)
     g_autoptr(GAction) scheme = G_ACTION(
         g_property_action_new("color-scheme", adw_style_manager_get_default(), "color-scheme"));
     g_action_map_add_action(G_ACTION_MAP(application), scheme);
-    for (gsize i = 0; i < G_N_ELEMENTS(shortcuts); i++)
-        gtk_application_set_accels_for_action(application, shortcuts[i].action,
-                                              (const char *[]){shortcuts[i].keys, NULL});
+    for (gsize i = 0; i < G_N_ELEMENTS(shortcuts); i++) {
+        g_auto(GStrv) keys = g_strsplit(shortcuts[i].keys, " ", -1);
+        gtk_application_set_accels_for_action(application, shortcuts[i].action, (const char **)keys);
+    }
     gtk_window_set_default_icon_name("org.kymo.Viewer");
     KymoWindow *window = g_object_new(KYMO_TYPE_WINDOW, "application", application, NULL);
     if (files->len > 0)

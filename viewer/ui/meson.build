@@ -6,6 +6,7 @@ ui_resources = import('gnome').compile_resources(
 
 ui_sources = files(
   'activity.c',
+  'bookmarks-button.c',
   'canvas.c',
   'compare-page.c',
   'compare-pane.c',
@@ -21,12 +22,19 @@ ui_sources = files(
   'histogram-pane.c',
   'listing.c',
   'main.c',
+  'overview-strip.c',
+  'recent-list.c',
+  'rows.c',
   'scope-label.c',
   'sql-page.c',
   'statistics-page.c',
   'swatch.c',
   'table-cells.c',
+  'search-bar.c',
+  'source-pane.c',
+  'timeline-actions.c',
   'timeline-page.c',
+  'timeline-pointer.c',
   'window.c',
   'worker.c',
 )
@@ -35,5 +43,6 @@ kymo_viewer = executable(
   'kymo-viewer',
   [ui_sources, ui_resources],
   dependencies: [draw_dep, formats_dep, sql_dep, gtk_dep, adwaita_dep],
+  dependencies: [draw_dep, formats_dep, gtk_dep, adwaita_dep, source_view_dep],
   install: true,
 )

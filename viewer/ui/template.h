@@ -25,3 +25,8 @@ static inline void kymo_bind_search_keys(GtkWidgetClass *widget_class)
                                  NULL);
     gtk_widget_class_add_binding(widget_class, GDK_KEY_slash, 0, kymo_focus_search, NULL);
 }
+
+/* A signal without a result, given the number of its parameters and their types. It expects the
+ * class in class. */
+#define KYMO_SIGNAL(name, ...) \
+    g_signal_new(name, G_TYPE_FROM_CLASS(class), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, __VA_ARGS__)

@@ -1,40 +1,20 @@
-#include "viewer/ui/timeline-page.h"
-
-#include <math.h>
-
+#include "viewer/analysis/exact.h"
 #include "viewer/ui/canvas.h"
-#include "viewer/ui/details-pane.h"
+#include "viewer/ui/export.h"
 #include "viewer/ui/template.h"
+#include "viewer/ui/timeline-private.h"
 
 #define QUERY_MARGIN_PX 160 /* so that a pan has something to show before its query returns */
-#define DRAG_THRESHOLD_PX 4
-#define ZOOM_PER_PX 1.005
-#define KEY_STEP_PX 80.0
-
-typedef enum { DRAG_NONE, DRAG_PAN, DRAG_SELECT } Drag;
-
-struct _KymoTimelinePage {
-    AdwBin parent_instance;
-    GtkWidget *canvas;
-    GtkScrollbar *scrollbar;
-    GtkAdjustment *scroll;
-    KymoDetailsPane *details;
-
-    KymoDocument *document;
-    KymoTimelineView *view;
-    KymoSlice *slice; /* the newest that has arrived */
-    double pointer_x; /* negative when the pointer is elsewhere */
-    Drag drag;
-    KymoRange drag_visible;
-    int drag_scroll_y;
-    double pinch_scale;
-};
+#define MAX_HISTORY 200
+#define PAUSE_US 700000 /* after this, a step starts a new entry of the history */
+#define LEAST_VISIBLE_PX 6
 
 G_DEFINE_FINAL_TYPE(KymoTimelinePage, kymo_timeline_page, ADW_TYPE_BIN)
 
 typedef struct {
     const KymoTimeline *timeline;
     KymoSliceQuery *query;
+    guint number;
     KymoSlice *slice;
 } SliceJob;
 
@@ -46,12 +26,17 @@ static gboolean run_slice_job(gpointer data, KymoTrace *trace, GCancellable *can
     return job->slice != NULL;
 }
 
+static void query(KymoTimelinePage *self, gint64 allowance);
+
 static void finish_slice_job(gpointer data, gpointer listener)
 {
+    SliceJob *job = data;
     KymoTimelinePage *self = listener;
     g_clear_pointer(&self->slice, kymo_slice_free);
-    self->slice = g_steal_pointer(&((SliceJob *)data)->slice);
+    self->slice = g_steal_pointer(&job->slice);
     gtk_widget_queue_draw(self->canvas);
+    if (self->slice->is_rough && job->number == self->n_queries)
+        query(self, 4 * job->query->allowance);
 }
 
 static void free_slice_job(gpointer data)
@@ -61,15 +46,51 @@ static void free_slice_job(gpointer data)
     g_clear_pointer(&job->slice, kymo_slice_free);
 }
 
-static void refresh(KymoTimelinePage *self)
+static void query(KymoTimelinePage *self, gint64 allowance)
 {
     static const KymoJobOps ops = {run_slice_job, finish_slice_job, free_slice_job};
-    self->view->scroll_y = (int)gtk_adjustment_get_value(self->scroll);
     SliceJob job = {self->document->timeline, kymo_timeline_view_plan(self->view, QUERY_MARGIN_PX),
-                    NULL};
+                    ++self->n_queries, NULL};
+    job.query->allowance = allowance;
     kymo_worker_submit(self->document->workers[KYMO_WORKER_TIMELINE], &ops,
                        g_memdup2(&job, sizeof job), self);
+}
+
+static void describe_canvas(KymoTimelinePage *self)
+{
+    const KymoTimelineView *view = self->view;
+    g_autofree char *from = kymo_format_instant(view->visible.from_ns);
+    g_autofree char *to = kymo_format_instant(view->visible.to_ns);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "From %s to %s", from, to);
+    if (view->current != KYMO_NO_TRACK) {
+        const KymoTrackState *state = &view->states[view->current];
+        g_string_append_printf(text, "; track %s%s%s", view->timeline->tracks[view->current].name,
+                               state->pinned ? ", pinned" : "",
+                               state->collapsed ? ", collapsed" : "");
+    }
+    gtk_accessible_update_property(GTK_ACCESSIBLE(self->canvas),
+                                   GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, text->str, -1);
+}
+
+void kymo_timeline_page_refresh(KymoTimelinePage *self)
+{
+    if (self->view->width == 0)
+        return;
+    gtk_adjustment_set_value(self->scroll, self->view->scroll_y);
+    self->view->scroll_y = (int)gtk_adjustment_get_value(self->scroll);
+    query(self, KYMO_FRAME_ALLOWANCE);
+    describe_canvas(self);
     gtk_widget_queue_draw(self->canvas);
+    kymo_overview_strip_update(self->overview);
+}
+
+static void on_scrolled(KymoTimelinePage *self)
+{
+    if (self->view->scroll_y == (int)gtk_adjustment_get_value(self->scroll))
+        return;
+    self->view->scroll_y = (int)gtk_adjustment_get_value(self->scroll);
+    kymo_timeline_page_refresh(self);
 }
 
 static void on_resize(KymoTimelinePage *self)
@@ -77,9 +98,27 @@ static void on_resize(KymoTimelinePage *self)
     KymoTimelineView *view = self->view;
     view->width = gtk_widget_get_width(self->canvas);
     view->height = gtk_widget_get_height(self->canvas);
-    gtk_adjustment_set_value(self->scroll, view->scroll_y);
+    if (view->width == 0)
+        return;
+    if (self->wanted_track != KYMO_NO_TRACK)
+        kymo_timeline_view_scroll_to(view, self->wanted_track, self->wanted_depth);
+    self->wanted_track = KYMO_NO_TRACK;
+    int scroll_y = view->scroll_y;
     kymo_scrollbar_fit(self->scrollbar, kymo_timeline_view_measure(view), view->height);
-    refresh(self);
+    view->scroll_y = scroll_y;
+    kymo_timeline_page_refresh(self);
+}
+
+void kymo_timeline_page_rearrange(KymoTimelinePage *self)
+{
+    guint n_hidden = 0;
+    for (guint i = 0; i < self->view->timeline->n_tracks; i++)
+        n_hidden += self->view->states[i].hidden;
+    g_autofree char *label = g_strdup_printf("Show %u Hidden", n_hidden);
+    gtk_button_set_label(GTK_BUTTON(self->show_hidden), label);
+    gtk_widget_set_visible(self->show_hidden, n_hidden > 0);
+    kymo_timeline_view_lay_out(self->view);
+    on_resize(self);
 }
 
 static void on_hidden_changed(KymoTimelinePage *self)
@@ -88,252 +127,234 @@ static void on_hidden_changed(KymoTimelinePage *self)
     gtk_widget_queue_allocate(self->canvas);
 }
 
-static void on_draw(KymoTimelinePage *self, cairo_t *cr)
+static void on_filter_changed(KymoTimelinePage *self)
 {
-    self->view->selection = self->document->range;
-    self->view->chosen = self->document->block;
-    kymo_timeline_view_set_theme(self->view, kymo_current_theme());
-    kymo_timeline_view_draw(self->view, self->slice, cr);
+    kymo_timeline_view_set_filter(self->view, gtk_editable_get_text(GTK_EDITABLE(self->filter)));
+    self->view->scroll_y = 0;
+    on_resize(self);
 }
 
-static void zoom(KymoTimelinePage *self, double factor)
+static void leave_entry(KymoTimelinePage *self)
 {
-    const int gutter = KYMO_TIMELINE_GUTTER_PX;
-    double x = self->pointer_x < gutter ? (gutter + self->view->width) / 2.0 : self->pointer_x;
-    kymo_timeline_view_zoom(self->view, x, factor);
-    refresh(self);
+    gtk_widget_grab_focus(self->canvas);
 }
 
-static void pan(KymoTimelinePage *self, double dx, double dy)
+static void clear_filter(KymoTimelinePage *self)
 {
-    kymo_timeline_view_pan(self->view, dx);
-    gtk_adjustment_set_value(self->scroll, self->view->scroll_y + dy);
-    refresh(self);
+    gtk_editable_set_text(GTK_EDITABLE(self->filter), "");
+    leave_entry(self);
 }
 
-static void fit(KymoTimelinePage *self, gint64 from_ns, gint64 to_ns)
+static void on_highlight_changed(KymoTimelinePage *self)
 {
-    kymo_timeline_view_fit(self->view, (KymoRange){from_ns, to_ns});
-    refresh(self);
-}
-
-typedef struct {
-    const KymoTraceInfo *info;
-    guint32 thread, depth;
-    gint64 time_ns, slack_ns;
-    gboolean then_fit;
-    KymoBlock block;
-    KymoDescription *description; /* NULL if there is no block */
-} BlockJob;
-
-static gboolean run_block_job(gpointer data, KymoTrace *trace, GCancellable *cancellable,
-                              GError **error)
-{
-    BlockJob *job = data;
-    g_autoptr(KymoBlockCursor) cursor =
-        kymo_block_cursor_new_at(trace, job->thread, job->depth, job->time_ns, job->slack_ns);
-    const KymoBlock *block = kymo_block_cursor_next(cursor, error);
-    if (block != NULL) {
-        job->block = *block;
-        job->description = kymo_describe_block(job->info, block, cursor, error);
-    }
-    return *error == NULL;
-}
-
-static void finish_block_job(gpointer data, gpointer listener)
-{
-    const BlockJob *job = data;
-    KymoTimelinePage *self = listener;
-    if (job->description == NULL || self->document->hidden[job->block.descriptor])
-        return;
-    kymo_document_select_block(self->document, &job->block);
-    kymo_details_pane_show(self->details, job->description);
-    if (job->then_fit) {
-        kymo_document_select_range(self->document,
-                                   (KymoRange){job->block.start_ns, job->block.end_ns});
-        fit(self, job->block.start_ns, job->block.end_ns);
-    }
-}
-
-static void free_block_job(gpointer data)
-{
-    g_autofree BlockJob *job = data;
-    g_clear_pointer(&job->description, kymo_description_free);
-}
-
-static void choose_block(KymoTimelinePage *self, const KymoHit *hit, double x, gboolean then_fit)
-{
-    static const KymoJobOps ops = {run_block_job, finish_block_job, free_block_job};
-    const KymoRun *run = hit->run;
-    gint64 time_ns = kymo_timeline_view_time(self->view, x);
-    BlockJob job = {
-        .info = self->document->info,
-        .thread = self->document->timeline->tracks[hit->track].thread->id,
-        .depth = run->lane,
-        .time_ns =
-            run->count == 1 ? run->start_ns + (run->end_ns / 2 - run->start_ns / 2) : time_ns,
-        .slack_ns = kymo_timeline_view_time(self->view, x + 8) - time_ns + 1,
-        .then_fit = then_fit,
-    };
-    kymo_worker_submit(self->document->workers[KYMO_WORKER_DETAILS], &ops,
-                       g_memdup2(&job, sizeof job), self);
-}
-
-static void on_block_changed(KymoTimelinePage *self)
-{
-    if (self->document->block == NULL)
-        kymo_details_pane_show(self->details, NULL);
+    const KymoTraceInfo *info = self->document->info;
+    for (guint32 id = 1; id <= info->n_descriptors; id++)
+        self->highlighted[id] = info->descriptors[id].name_id == self->document->highlight;
     gtk_widget_queue_draw(self->canvas);
 }
 
-static void on_click(KymoTimelinePage *self, int n_presses, double x, double y)
+static void on_draw(KymoTimelinePage *self, cairo_t *cr)
 {
-    if (self->drag != DRAG_NONE)
-        return;
-    KymoHit hit = kymo_timeline_view_pick(self->view, self->slice, x, y);
-    if (hit.kind == KYMO_HIT_TRACK_NAME) {
-        self->view->states[hit.track].collapsed ^= TRUE;
-        kymo_timeline_view_lay_out(self->view);
-        on_resize(self);
-        return;
-    }
-    kymo_document_select_range(self->document, (KymoRange){0});
-    if (hit.kind == KYMO_HIT_BLOCKS) {
-        choose_block(self, &hit, x, n_presses == 2);
-        return;
-    }
-    kymo_worker_cancel(self->document->workers[KYMO_WORKER_DETAILS]);
-    kymo_document_select_block(self->document, NULL);
-    g_autoptr(KymoDescription) description = kymo_describe_hit(self->document->timeline, &hit);
-    kymo_details_pane_show(self->details, description);
+    KymoTimelineView *view = self->view;
+    view->chosen = self->document->block;
+    view->emphasis = kymo_search_bar_get_emphasis(self->search);
+    if (view->emphasis.descriptors == NULL && self->document->highlight != 0)
+        view->emphasis.descriptors = self->highlighted;
+    kymo_timeline_view_set_theme(view, kymo_current_theme());
+    kymo_timeline_view_draw(view, self->slice, cr);
 }
 
-static void on_reveal(KymoTimelinePage *self)
+static void redraw(KymoTimelinePage *self)
 {
-    fit(self, self->document->range.from_ns, self->document->range.to_ns);
+    self->view->selection = self->document->range;
+    self->view->bookmarks = kymo_bookmarks_button_get(self->bookmarks);
+    gtk_widget_queue_draw(self->canvas);
+    kymo_overview_strip_update(self->overview);
+}
+
+static void enable_history(KymoTimelinePage *self)
+{
+    gtk_widget_action_set_enabled(GTK_WIDGET(self), "timeline.back", self->back->len > 0);
+    gtk_widget_action_set_enabled(GTK_WIDGET(self), "timeline.forward", self->forward->len > 0);
+}
+
+static void push_outlook(KymoTimelinePage *self, GArray *history)
+{
+    KymoOutlook outlook = {self->view->visible, self->view->scroll_y};
+    if (history->len == MAX_HISTORY)
+        g_array_remove_index(history, 0);
+    g_array_append_val(history, outlook);
+}
+
+void kymo_timeline_page_remember(KymoTimelinePage *self, gboolean is_jump)
+{
+    gint64 now_us = g_get_monotonic_time();
+    if (is_jump || now_us - self->moved_us > PAUSE_US)
+        push_outlook(self, self->back);
+    self->moved_us = is_jump ? 0 : now_us;
+    g_array_set_size(self->forward, 0);
+    enable_history(self);
+}
+
+void kymo_timeline_page_travel(KymoTimelinePage *self, gboolean goes_back)
+{
+    GArray *history = goes_back ? self->back : self->forward;
+    const KymoRange visible = self->view->visible;
+    while (history->len > 0) {
+        KymoOutlook outlook = g_array_index(history, KymoOutlook, history->len - 1);
+        g_array_set_size(history, history->len - 1);
+        /* A step that met the end of the trace went nowhere. */
+        if (outlook.visible.from_ns == visible.from_ns && outlook.visible.to_ns == visible.to_ns)
+            continue;
+        push_outlook(self, goes_back ? self->forward : self->back);
+        self->view->visible = outlook.visible;
+        self->view->scroll_y = outlook.scroll_y;
+        break;
+    }
+    self->moved_us = 0;
+    enable_history(self);
+    kymo_timeline_page_refresh(self);
+}
+
+void kymo_timeline_page_zoom(KymoTimelinePage *self, double factor)
+{
+    const int gutter = KYMO_TIMELINE_GUTTER_PX;
+    double x = self->pointer_x < gutter ? (gutter + self->view->width) / 2.0 : self->pointer_x;
+    kymo_timeline_page_remember(self, FALSE);
+    kymo_timeline_view_zoom(self->view, x, factor);
+    kymo_timeline_page_refresh(self);
+}
+
+void kymo_timeline_page_pan(KymoTimelinePage *self, double dx, double dy)
+{
+    if (dx != 0)
+        kymo_timeline_page_remember(self, FALSE);
+    kymo_timeline_view_pan(self->view, dx);
+    self->view->scroll_y = (int)(self->view->scroll_y + dy + 0.5);
+    kymo_timeline_page_refresh(self);
+}
+
+void kymo_timeline_page_fit(KymoTimelinePage *self, KymoRange range)
+{
+    kymo_timeline_page_remember(self, TRUE);
+    kymo_timeline_view_fit(self->view, range);
+    kymo_timeline_page_refresh(self);
+}
+
+static void on_overview_moved(KymoTimelinePage *self, gint64 middle_ns)
+{
+    kymo_timeline_page_remember(self, FALSE);
+    kymo_timeline_view_center(self->view, middle_ns);
+    kymo_timeline_page_refresh(self);
+}
+
+static void on_overview_spanned(KymoTimelinePage *self, const KymoRange *range)
+{
+    kymo_timeline_page_remember(self, FALSE);
+    kymo_timeline_view_fit(self->view, *range);
+    kymo_timeline_page_refresh(self);
+}
+
+static void on_bookmark_chosen(KymoTimelinePage *self, const KymoBookmark *bookmark)
+{
+    if (bookmark->to_ns > bookmark->from_ns) {
+        kymo_document_reveal_range(self->document, (KymoRange){bookmark->from_ns, bookmark->to_ns});
+        return;
+    }
+    kymo_timeline_page_remember(self, TRUE);
+    kymo_timeline_view_center(self->view, bookmark->from_ns);
+    kymo_timeline_page_refresh(self);
+}
+
+void kymo_timeline_page_go_to_track(KymoTimelinePage *self, guint track, guint32 depth)
+{
+    self->view->current = self->wanted_track = track;
+    self->wanted_depth = depth;
+    kymo_timeline_page_rearrange(self);
+}
+
+static void uncover(KymoTimelinePage *self, const KymoBlock *block)
+{
+    const KymoTimeline *timeline = self->view->timeline;
+    for (guint i = 0; i < timeline->n_tracks; i++) {
+        if (timeline->tracks[i].thread == NULL || timeline->tracks[i].thread->id != block->thread)
+            continue;
+        kymo_timeline_view_uncover(self->view, i, block->depth);
+        if (self->view->states[i].height == 0)
+            gtk_editable_set_text(GTK_EDITABLE(self->filter), "");
+        kymo_timeline_page_go_to_track(self, i, block->depth);
+    }
+}
+
+void kymo_timeline_page_go_to_block(KymoTimelinePage *self, const KymoBlock *block)
+{
+    const KymoRange visible = self->view->visible;
+    gint64 length_ns = block->end_ns - block->start_ns, span_ns = visible.to_ns - visible.from_ns;
+    gint64 least_ns = span_ns / MAX(self->view->width / LEAST_VISIBLE_PX, 1);
+    kymo_document_select_block(self->document, block);
+    if (length_ns < least_ns || length_ns > span_ns) {
+        kymo_timeline_page_fit(self,
+                               (KymoRange){block->start_ns - length_ns, block->end_ns + length_ns});
+    } else if (block->start_ns < visible.from_ns || block->end_ns > visible.to_ns) {
+        kymo_timeline_page_remember(self, TRUE);
+        kymo_timeline_view_center(self->view, block->start_ns + length_ns / 2);
+    }
+    uncover(self, block);
+}
+
+static void on_reveal_range(KymoTimelinePage *self)
+{
+    kymo_timeline_page_fit(self, self->document->range);
 }
 
 static void on_reveal_block(KymoTimelinePage *self)
 {
     const KymoBlock *block = self->document->block;
-    fit(self, block->start_ns, block->end_ns);
+    kymo_timeline_page_fit(self, (KymoRange){block->start_ns, block->end_ns});
+    uncover(self, block);
 }
 
-static GdkModifierType modifiers_of(gpointer controller)
+typedef struct {
+    guint32 thread, depth;
+    gint64 time_ns, slack_ns;
+    KymoThen then;
+    KymoBlock block; /* its thread is 0 if there is none */
+} ChoiceJob;
+
+static gboolean run_choice_job(gpointer data, KymoTrace *trace, GCancellable *cancellable,
+                               GError **error)
 {
-    return gtk_event_controller_get_current_event_state(controller);
+    ChoiceJob *job = data;
+    g_autoptr(KymoBlockCursor) cursor =
+        kymo_block_cursor_new_at(trace, job->thread, job->depth, job->time_ns, job->slack_ns);
+    const KymoBlock *block = kymo_block_cursor_next(cursor, error);
+    if (block != NULL)
+        job->block = *block;
+    return *error == NULL;
 }
 
-static void on_drag_begin(KymoTimelinePage *self)
+static void finish_choice_job(gpointer data, gpointer listener)
 {
-    gtk_widget_grab_focus(self->canvas);
-    self->drag = DRAG_NONE;
-    self->drag_visible = self->view->visible;
-    self->drag_scroll_y = self->view->scroll_y;
-}
-
-static void on_drag_update(KymoTimelinePage *self, double dx, double dy, GtkGestureDrag *gesture)
-{
-    double x, y;
-    gtk_gesture_drag_get_start_point(gesture, &x, &y);
-    if (self->drag == DRAG_NONE && hypot(dx, dy) >= DRAG_THRESHOLD_PX) {
-        gboolean selects = y < KYMO_TIMELINE_RULER_PX || (modifiers_of(gesture) & GDK_SHIFT_MASK) ||
-                           gtk_gesture_single_get_current_button(GTK_GESTURE_SINGLE(gesture)) ==
-                               GDK_BUTTON_SECONDARY;
-        self->drag = selects ? DRAG_SELECT : DRAG_PAN;
-    }
-    if (self->drag == DRAG_PAN) {
-        self->view->visible = self->drag_visible;
-        pan(self, -dx, self->drag_scroll_y - dy - self->view->scroll_y);
-    } else if (self->drag == DRAG_SELECT) {
-        kymo_document_select_range(
-            self->document, (KymoRange){kymo_timeline_view_time(self->view, MIN(x, x + dx)),
-                                        kymo_timeline_view_time(self->view, MAX(x, x + dx))});
-    }
-}
-
-static gboolean on_scroll(KymoTimelinePage *self, double dx, double dy,
-                          GtkEventControllerScroll *controller)
-{
-    dx = kymo_scroll_distance_px(controller, dx);
-    dy = kymo_scroll_distance_px(controller, dy);
-    if (modifiers_of(controller) & GDK_CONTROL_MASK)
-        zoom(self, pow(ZOOM_PER_PX, -dy));
-    else if (modifiers_of(controller) & GDK_SHIFT_MASK)
-        pan(self, dx + dy, 0);
+    const ChoiceJob *job = data;
+    KymoTimelinePage *self = listener;
+    if (job->block.thread == 0 || self->document->hidden[job->block.descriptor])
+        return;
+    if (job->then == KYMO_THEN_SHOW)
+        kymo_timeline_page_go_to_block(self, &job->block);
     else
-        pan(self, dx, dy);
-    return GDK_EVENT_STOP;
+        kymo_document_select_block(self->document, &job->block);
+    if (job->then == KYMO_THEN_FIT)
+        kymo_document_reveal_range(self->document,
+                                   (KymoRange){job->block.start_ns, job->block.end_ns});
 }
 
-static void on_pinch_begin(KymoTimelinePage *self)
+void kymo_timeline_page_choose_at(KymoTimelinePage *self, guint32 thread, guint32 depth,
+                                  gint64 time_ns, gint64 slack_ns, KymoThen then)
 {
-    self->pinch_scale = 1;
-}
-
-static void on_pinch(KymoTimelinePage *self, double scale)
-{
-    zoom(self, scale / self->pinch_scale);
-    self->pinch_scale = scale;
-}
-
-static void on_motion(KymoTimelinePage *self, double x, double y)
-{
-    self->pointer_x = x;
-    gtk_widget_set_cursor_from_name(self->canvas, y < KYMO_TIMELINE_RULER_PX ? "text" : NULL);
-}
-
-static void on_leave(KymoTimelinePage *self)
-{
-    self->pointer_x = -1;
-}
-
-static gboolean on_tooltip(KymoTimelinePage *self, int x, int y, gboolean by_key,
-                           GtkTooltip *tooltip)
-{
-    KymoHit hit = kymo_timeline_view_pick(self->view, self->slice, x, y);
-    g_autoptr(KymoDescription) description = kymo_describe_hit(self->document->timeline, &hit);
-    if (description == NULL)
-        return FALSE;
-    g_autofree char *markup = kymo_description_to_markup(description);
-    gtk_tooltip_set_markup(tooltip, markup);
-    return TRUE;
-}
-
-static void act_zoom(GtkWidget *widget, const char *name, GVariant *factor)
-{
-    zoom(KYMO_TIMELINE_PAGE(widget), g_variant_get_double(factor));
-}
-
-static void act_pan(GtkWidget *widget, const char *name, GVariant *steps)
-{
-    int right, down;
-    g_variant_get(steps, "(ii)", &right, &down);
-    pan(KYMO_TIMELINE_PAGE(widget), right * KEY_STEP_PX, down * KEY_STEP_PX);
-}
-
-static void act_fit_selection(GtkWidget *widget, const char *name, GVariant *parameter)
-{
-    KymoTimelinePage *self = KYMO_TIMELINE_PAGE(widget);
-    const KymoDocument *document = self->document;
-    if (kymo_document_has_range(document))
-        fit(self, document->range.from_ns, document->range.to_ns);
-    else if (document->block != NULL)
-        fit(self, document->block->start_ns, document->block->end_ns);
-}
-
-static void act_fit_all(GtkWidget *widget, const char *name, GVariant *parameter)
-{
-    KymoTimelinePage *self = KYMO_TIMELINE_PAGE(widget);
-    self->view->visible = self->view->whole;
-    refresh(self);
-}
-
-static void act_deselect(GtkWidget *widget, const char *name, GVariant *parameter)
-{
-    KymoDocument *document = KYMO_TIMELINE_PAGE(widget)->document;
-    kymo_document_select_range(document, (KymoRange){0});
-    kymo_document_select_block(document, NULL);
+    static const KymoJobOps ops = {run_choice_job, finish_choice_job, g_free};
+    ChoiceJob job = {thread, depth, time_ns, slack_ns, then, {0}};
+    kymo_worker_submit(self->document->workers[KYMO_WORKER_CHOICE], &ops,
+                       g_memdup2(&job, sizeof job), self);
 }
 
 static gboolean kymo_timeline_page_grab_focus(GtkWidget *widget)
@@ -344,13 +365,17 @@ static gboolean kymo_timeline_page_grab_focus(GtkWidget *widget)
 static void kymo_timeline_page_dispose(GObject *object)
 {
     KymoTimelinePage *self = KYMO_TIMELINE_PAGE(object);
+    g_clear_pointer(&self->track_popover, gtk_widget_unparent);
     G_OBJECT_CLASS(kymo_timeline_page_parent_class)->dispose(object);
     if (self->document != NULL) {
         kymo_worker_cancel(self->document->workers[KYMO_WORKER_TIMELINE]);
-        kymo_worker_cancel(self->document->workers[KYMO_WORKER_DETAILS]);
+        kymo_worker_cancel(self->document->workers[KYMO_WORKER_CHOICE]);
     }
     g_clear_pointer(&self->slice, kymo_slice_free);
     g_clear_pointer(&self->view, kymo_timeline_view_free);
+    g_clear_pointer(&self->highlighted, g_free);
+    g_clear_pointer(&self->back, g_array_unref);
+    g_clear_pointer(&self->forward, g_array_unref);
     g_clear_object(&self->document);
 }
 
@@ -359,37 +384,47 @@ static void kymo_timeline_page_class_init(KymoTimelinePageClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = kymo_timeline_page_dispose;
     widget_class->grab_focus = kymo_timeline_page_grab_focus;
+    g_type_ensure(KYMO_TYPE_BOOKMARKS_BUTTON);
     g_type_ensure(KYMO_TYPE_CANVAS);
     g_type_ensure(KYMO_TYPE_DETAILS_PANE);
+    g_type_ensure(KYMO_TYPE_OVERVIEW_STRIP);
+    g_type_ensure(KYMO_TYPE_SEARCH_BAR);
     KYMO_TEMPLATE("timeline-page");
     KYMO_CHILD(KymoTimelinePage, canvas);
+    KYMO_CHILD(KymoTimelinePage, filter);
+    KYMO_CHILD(KymoTimelinePage, show_hidden);
+    KYMO_CHILD(KymoTimelinePage, track_menu);
     KYMO_CHILD(KymoTimelinePage, scrollbar);
     KYMO_CHILD(KymoTimelinePage, scroll);
     KYMO_CHILD(KymoTimelinePage, details);
-    KYMO_CALLBACK(refresh);
+    KYMO_CHILD(KymoTimelinePage, search);
+    KYMO_CHILD(KymoTimelinePage, overview);
+    KYMO_CHILD(KymoTimelinePage, bookmarks);
+    KYMO_CALLBACK(on_scrolled);
     KYMO_CALLBACK(on_resize);
     KYMO_CALLBACK(on_draw);
-    KYMO_CALLBACK(on_click);
-    KYMO_CALLBACK(on_drag_begin);
-    KYMO_CALLBACK(on_drag_update);
-    KYMO_CALLBACK(on_scroll);
-    KYMO_CALLBACK(on_pinch_begin);
-    KYMO_CALLBACK(on_pinch);
-    KYMO_CALLBACK(on_motion);
-    KYMO_CALLBACK(on_leave);
-    KYMO_CALLBACK(on_tooltip);
-    gtk_widget_class_install_action(widget_class, "timeline.zoom", "d", act_zoom);
-    gtk_widget_class_install_action(widget_class, "timeline.pan", "(ii)", act_pan);
-    gtk_widget_class_install_action(widget_class, "timeline.fit-selection", NULL,
-                                    act_fit_selection);
-    gtk_widget_class_install_action(widget_class, "timeline.fit-all", NULL, act_fit_all);
-    gtk_widget_class_install_action(widget_class, "timeline.deselect", NULL, act_deselect);
+    KYMO_CALLBACK(redraw);
+    KYMO_CALLBACK(on_filter_changed);
+    KYMO_CALLBACK(leave_entry);
+    KYMO_CALLBACK(clear_filter);
+    KYMO_CALLBACK(on_overview_moved);
+    KYMO_CALLBACK(on_overview_spanned);
+    KYMO_CALLBACK(on_bookmark_chosen);
+    KYMO_CALLBACK(kymo_timeline_page_go_to_block);
+    kymo_timeline_page_install_actions(widget_class);
 }
 
 static void kymo_timeline_page_init(KymoTimelinePage *self)
 {
     self->pointer_x = -1;
+    self->wanted_track = KYMO_NO_TRACK;
+    self->back = g_array_new(FALSE, FALSE, sizeof(KymoOutlook));
+    self->forward = g_array_new(FALSE, FALSE, sizeof(KymoOutlook));
     gtk_widget_init_template(GTK_WIDGET(self));
+    enable_history(self);
+    kymo_timeline_page_listen_to_keys(self);
+    kymo_timeline_page_listen_to_pointer(self);
+    kymo_export_offer_view(self->canvas, kymo_export_draw_canvas);
 }
 
 GtkWidget *kymo_timeline_page_new(KymoDocument *document)
@@ -397,11 +432,35 @@ GtkWidget *kymo_timeline_page_new(KymoDocument *document)
     KymoTimelinePage *self = g_object_new(KYMO_TYPE_TIMELINE_PAGE, NULL);
     self->document = g_object_ref(document);
     self->view = kymo_timeline_view_new(document->timeline);
+    self->highlighted = g_new0(guint8, document->info->n_descriptors + 1);
+    kymo_details_pane_set_document(self->details, document);
+    kymo_search_bar_set_document(self->search, document);
+    kymo_overview_strip_set_view(self->overview, document, self->view);
+    kymo_bookmarks_button_set_document(self->bookmarks, document);
     on_hidden_changed(self);
+    on_highlight_changed(self);
+    redraw(self);
     kymo_listen_to(document, "hidden-changed", on_hidden_changed, self);
-    kymo_listen_to(document, "block-changed", on_block_changed, self);
-    kymo_listen_to(document, "reveal-range", on_reveal, self);
+    kymo_listen_to(document, "highlight-changed", on_highlight_changed, self);
+    kymo_listen_to(document, "block-changed", redraw, self);
+    kymo_listen_to(document, "range-changed", redraw, self);
+    kymo_listen_to(document, "reveal-range", on_reveal_range, self);
     kymo_listen_to(document, "reveal-block", on_reveal_block, self);
-    kymo_listen_to(document, "range-changed", gtk_widget_queue_draw, self->canvas);
     return GTK_WIDGET(self);
+}
+
+void kymo_timeline_page_copy_place(KymoTimelinePage *self, KymoTimelinePage *old)
+{
+    const KymoRange visible = old->view->visible, whole = old->view->whole;
+    gtk_editable_set_text(GTK_EDITABLE(self->filter),
+                          gtk_editable_get_text(GTK_EDITABLE(old->filter)));
+    kymo_search_bar_copy(self->search, old->search);
+    kymo_timeline_view_copy_tracks(self->view, old->view);
+    /* Whoever saw all of a recording wants to see all of the next. */
+    if (visible.from_ns == whole.from_ns && visible.to_ns == whole.to_ns)
+        self->view->visible = self->view->whole;
+    else
+        kymo_timeline_view_show(self->view, visible);
+    self->view->scroll_y = old->view->scroll_y;
+    kymo_timeline_page_rearrange(self);
 }

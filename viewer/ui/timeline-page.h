@@ -9,3 +9,6 @@
 G_DECLARE_FINAL_TYPE(KymoTimelinePage, kymo_timeline_page, KYMO, TIMELINE_PAGE, AdwBin)
 
 GtkWidget *kymo_timeline_page_new(KymoDocument *document);
+
+/* Takes the zoom and the arrangement of tracks from the page of an earlier reading of the file. */
+void kymo_timeline_page_copy_place(KymoTimelinePage *self, KymoTimelinePage *old);

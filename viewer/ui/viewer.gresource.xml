@@ -1,6 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/org/kymo/Viewer">
+    <file>bookmarks-button.ui</file>
+    <file alias="gtk/help-overlay.ui">help-overlay.ui</file>
     <file>compare-page.ui</file>
     <file>data-table.ui</file>
     <file>descriptors-page.ui</file>
@@ -11,6 +13,8 @@
     <file>histogram-pane.ui</file>
     <file>sql-page.ui</file>
     <file>statistics-page.ui</file>
+    <file>search-bar.ui</file>
+    <file>source-pane.ui</file>
     <file>style.css</file>
     <file>timeline-page.ui</file>
     <file>window.ui</file>

@@ -9,6 +9,7 @@
 #include "viewer/ui/flame-page.h"
 #include "viewer/ui/sql-page.h"
 #include "viewer/ui/statistics-page.h"
+#include "viewer/ui/recent-list.h"
 #include "viewer/ui/template.h"
 #include "viewer/ui/timeline-page.h"
 
@@ -45,6 +46,7 @@ struct _KymoWindow {
     guint n_runs, shown_run;
     const KymoDocument *warned; /* whose warnings the banner was last given */
     GCancellable *opening;
+    gboolean is_reloading;
     GtkFileChooserNative *chooser;
 };
 
@@ -156,15 +158,34 @@ static void show_timeline(KymoWindow *self)
     adw_view_stack_set_visible_child_name(self->pages, "timeline");
 }
 
+/* Gives a reloaded document the old one's state, and its timeline if it had one. The timeline is
+ * the first of the page kinds. (transfer full) */
+static GtkWidget *carry_over(const Run *old, KymoDocument *document)
+{
+    kymo_document_copy_state(document, old->document);
+    if (old->pages[0] == NULL)
+        return NULL;
+    GtkWidget *page = g_object_ref_sink(kymo_timeline_page_new(document));
+    kymo_timeline_page_copy_place(KYMO_TIMELINE_PAGE(page), KYMO_TIMELINE_PAGE(old->pages[0]));
+    return page;
+}
+
 static void show_documents(KymoWindow *self, const GPtrArray *documents)
 {
     gboolean compares = documents->len == MAX_RUNS;
+    g_autofree char *page = g_strdup(self->is_reloading ? adw_view_stack_get_visible_child_name(self->pages) : compares ? "compare" : "timeline");
+    guint shown_run = self->is_reloading ? self->shown_run : documents->len - 1;
+    GtkWidget *timelines[MAX_RUNS] = {NULL};
+    for (guint i = 0; i < documents->len && self->is_reloading; i++)
+        timelines[i] = carry_over(&self->runs[i], documents->pdata[i]);
     close_runs(self);
     self->warned = NULL;
     on_banner_closed(self);
     adw_view_stack_page_set_visible(self->compare_tab, compares);
-    adw_view_stack_set_visible_child_name(self->pages, compares ? "compare" : "timeline");
+    adw_view_stack_set_visible_child_name(self->pages, page);
     for (guint i = 0; i < documents->len; i++) {
+        self->runs[i].pages[0] = timelines[i];
+        kymo_recent_add(KYMO_DOCUMENT(documents->pdata[i])->info->path);
         self->runs[self->n_runs++].document = g_object_ref(documents->pdata[i]);
         kymo_listen_to(documents->pdata[i], "failed", show_failure, self);
         kymo_listen_to(documents->pdata[i], "timeline-wanted", show_timeline, self);
@@ -174,10 +195,11 @@ static void show_documents(KymoWindow *self, const GPtrArray *documents)
         compares ? kymo_compare_page_new(self->runs[0].document, self->runs[1].document) : NULL);
     gtk_widget_set_visible(self->run_switch, compares);
     gtk_widget_set_visible(self->switcher, TRUE);
+    g_simple_action_set_enabled(find_action(self, "reload"), TRUE);
     g_simple_action_set_enabled(find_action(self, "compare"), TRUE);
     g_simple_action_set_enabled(find_action(self, "save-flags"), TRUE);
     gtk_stack_set_visible_child_name(self->screens, "trace");
-    show_run(self, self->n_runs - 1);
+    show_run(self, shown_run);
 }
 
 static void open_in_thread(GTask *task, gpointer source, gpointer paths, GCancellable *cancellable)
@@ -218,6 +240,7 @@ void kymo_window_open(KymoWindow *self, GFile *const *files, guint n_files)
     g_cancellable_cancel(self->opening);
     g_clear_object(&self->opening);
     self->opening = g_cancellable_new();
+    self->is_reloading = FALSE;
     if (self->n_runs == 0)
         gtk_stack_set_visible_child_name(self->screens, "opening");
     g_autoptr(GTask) task = g_task_new(NULL, self->opening, on_opened, self);
@@ -296,6 +319,22 @@ static void act_open(GSimpleAction *action, GVariant *parameter, gpointer self)
     choose_file(self, "Open a Trace", GTK_FILE_CHOOSER_ACTION_OPEN, on_open_chosen);
 }
 
+static void act_open_uri(GSimpleAction *action, GVariant *uri, gpointer self)
+{
+    g_autoptr(GFile) file = g_file_new_for_uri(g_variant_get_string(uri, NULL));
+    kymo_window_open(self, &file, 1);
+}
+
+static void act_reload(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+    KymoWindow *self = data;
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_object_unref);
+    for (guint i = 0; i < self->n_runs; i++)
+        g_ptr_array_add(files, g_file_new_for_path(self->runs[i].document->info->path));
+    kymo_window_open(self, (GFile **)files->pdata, files->len);
+    self->is_reloading = TRUE;
+}
+
 static void act_compare(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
     choose_file(self, "Compare With", GTK_FILE_CHOOSER_ACTION_OPEN, on_compare_chosen);
@@ -346,6 +385,7 @@ static void kymo_window_class_init(KymoWindowClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = kymo_window_dispose;
+    g_type_ensure(KYMO_TYPE_RECENT_LIST);
     KYMO_TEMPLATE("window");
     KYMO_CHILD(KymoWindow, screens);
     KYMO_CHILD(KymoWindow, pages);
@@ -366,6 +406,8 @@ static void kymo_window_init(KymoWindow *self)
 {
     static const GActionEntry actions[] = {
         {.name = "open", .activate = act_open},
+        {.name = "open-uri", .activate = act_open_uri, .parameter_type = "s"},
+        {.name = "reload", .activate = act_reload},
         {.name = "compare", .activate = act_compare},
         {.name = "save-flags", .activate = act_save_flags},
         {.name = "toast", .activate = act_toast, .parameter_type = "s"},
@@ -376,6 +418,7 @@ static void kymo_window_init(KymoWindow *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
     kymo_export_add_actions(GTK_APPLICATION_WINDOW(self));
+    g_simple_action_set_enabled(find_action(self, "reload"), FALSE);
     g_simple_action_set_enabled(find_action(self, "compare"), FALSE);
     g_simple_action_set_enabled(find_action(self, "save-flags"), FALSE);
     GtkDropTarget *target = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);

@@ -1,0 +1,199 @@
+#include "viewer/ui/source-pane.h"
+
+#include <gtksourceview/gtksource.h>
+
+#include "viewer/analysis/sources.h"
+#include "viewer/ui/template.h"
+
+struct _KymoSourcePane {
+    AdwBin parent_instance;
+    GtkStack *stack;
+    GtkLabel *path, *reason;
+    GtkScrolledWindow *scroller;
+    GtkTextView *view; /* made on first use */
+
+    KymoDocument *document;
+    const KymoDescriptor *descriptor;
+    char *text; /* what the view holds */
+    GCancellable *reading;
+    GtkFileChooserNative *chooser;
+};
+
+G_DEFINE_FINAL_TYPE(KymoSourcePane, kymo_source_pane, ADW_TYPE_BIN)
+
+typedef struct {
+    char *file, *trace_path;
+    char *path, *text;
+} Reading;
+
+static void reading_free(gpointer data)
+{
+    g_autofree Reading *reading = data;
+    g_free(reading->file);
+    g_free(reading->trace_path);
+    g_free(reading->path);
+    g_free(reading->text);
+}
+
+static void read_in_thread(GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+{
+    Reading *reading = data;
+    GError *error = NULL;
+    reading->path = kymo_source_find(reading->file, reading->trace_path);
+    if (reading->path == NULL)
+        g_task_return_new_error(task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "%s was not found",
+                                reading->file);
+    else if ((reading->text = kymo_source_read(reading->path, &error)) == NULL)
+        g_task_return_error(task, error);
+    else
+        g_task_return_boolean(task, TRUE);
+}
+
+static GtkSourceBuffer *buffer_of(KymoSourcePane *self)
+{
+    return GTK_SOURCE_BUFFER(gtk_text_view_get_buffer(self->view));
+}
+
+static void follow_style(KymoSourcePane *self)
+{
+    gboolean dark = adw_style_manager_get_dark(adw_style_manager_get_default());
+    gtk_source_buffer_set_style_scheme(
+        buffer_of(self),
+        gtk_source_style_scheme_manager_get_scheme(gtk_source_style_scheme_manager_get_default(),
+                                                   dark ? "Adwaita-dark" : "Adwaita"));
+}
+
+static void make_view(KymoSourcePane *self)
+{
+    gtk_source_init();
+    self->view = g_object_new(GTK_SOURCE_TYPE_VIEW, "editable", FALSE, "monospace", TRUE,
+                              "show-line-numbers", TRUE, "accepts-tab", FALSE, "tab-width", 4, NULL);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(self->view), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                   "Source", -1);
+    gtk_text_buffer_create_tag(GTK_TEXT_BUFFER(buffer_of(self)), "line", "paragraph-background",
+                               "rgba(246, 211, 45, 0.28)", NULL);
+    gtk_scrolled_window_set_child(self->scroller, GTK_WIDGET(self->view));
+    follow_style(self);
+    kymo_listen_to(adw_style_manager_get_default(), "notify::dark", follow_style, self);
+}
+
+static void mark_line(KymoSourcePane *self)
+{
+    GtkTextBuffer *buffer = GTK_TEXT_BUFFER(buffer_of(self));
+    GtkTextIter start, end;
+    gtk_text_buffer_get_bounds(buffer, &start, &end);
+    gtk_text_buffer_remove_tag_by_name(buffer, "line", &start, &end);
+    gtk_text_buffer_get_iter_at_line(buffer, &start, MAX(self->descriptor->line, 1) - 1);
+    end = start;
+    gtk_text_iter_forward_line(&end);
+    gtk_text_buffer_apply_tag_by_name(buffer, "line", &start, &end);
+    gtk_text_buffer_place_cursor(buffer, &start);
+    gtk_text_view_scroll_to_mark(self->view, gtk_text_buffer_get_insert(buffer), 0, TRUE, 0, 0.3);
+}
+
+static void show_reading(KymoSourcePane *self, Reading *reading)
+{
+    if (self->view == NULL)
+        make_view(self);
+    if (g_strcmp0(self->text, reading->text) != 0) {
+        g_free(self->text);
+        self->text = g_steal_pointer(&reading->text);
+        gtk_source_buffer_set_language(
+            buffer_of(self), gtk_source_language_manager_guess_language(
+                                 gtk_source_language_manager_get_default(), reading->path, NULL));
+        gtk_text_buffer_set_text(GTK_TEXT_BUFFER(buffer_of(self)), self->text, -1);
+    }
+    g_autofree char *name = g_filename_display_name(reading->path);
+    g_autofree char *place = g_strdup_printf("%s, line %d", name, self->descriptor->line);
+    gtk_label_set_text(self->path, place);
+    gtk_stack_set_visible_child_name(self->stack, "source");
+    mark_line(self);
+}
+
+static void on_read(GObject *source, GAsyncResult *result, gpointer data)
+{
+    KymoSourcePane *self = data;
+    g_autoptr(GError) error = NULL;
+    if (g_task_propagate_boolean(G_TASK(result), &error)) {
+        show_reading(self, g_task_get_task_data(G_TASK(result)));
+    } else if (!g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED)) {
+        g_autofree char *reason = g_utf8_make_valid(error->message, -1);
+        gtk_label_set_text(self->reason, reason);
+        gtk_stack_set_visible_child_name(self->stack, "missing");
+    }
+}
+
+static void stop_reading(KymoSourcePane *self)
+{
+    g_cancellable_cancel(self->reading);
+    g_clear_object(&self->reading);
+}
+
+void kymo_source_pane_show(KymoSourcePane *self, KymoDocument *document,
+                           const KymoDescriptor *descriptor)
+{
+    gboolean has_file = descriptor != NULL && *descriptor->file != '\0';
+    stop_reading(self);
+    gtk_widget_set_visible(GTK_WIDGET(self), has_file);
+    self->document = document;
+    self->descriptor = descriptor;
+    if (!has_file)
+        return;
+    Reading reading = {.file = g_strdup(descriptor->file),
+                       .trace_path = g_strdup(document->info->path)};
+    self->reading = g_cancellable_new();
+    g_autoptr(GTask) task = g_task_new(NULL, self->reading, on_read, self);
+    g_task_set_task_data(task, g_memdup2(&reading, sizeof reading), reading_free);
+    g_task_run_in_thread(task, read_in_thread);
+}
+
+static void on_folder_chosen(KymoSourcePane *self, int response)
+{
+    g_autoptr(GFile) folder = response == GTK_RESPONSE_ACCEPT
+                                  ? gtk_file_chooser_get_file(GTK_FILE_CHOOSER(self->chooser))
+                                  : NULL;
+    if (folder == NULL || g_file_peek_path(folder) == NULL)
+        return;
+    g_autoptr(GError) error = NULL;
+    if (kymo_source_add_folder(g_file_peek_path(folder), &error))
+        kymo_source_pane_show(self, self->document, self->descriptor);
+    else
+        g_signal_emit_by_name(self->document, "failed", error->message);
+}
+
+static void choose_folder(KymoSourcePane *self)
+{
+    g_clear_object(&self->chooser);
+    self->chooser = gtk_file_chooser_native_new(
+        "Choose the Source Folder", GTK_WINDOW(gtk_widget_get_root(GTK_WIDGET(self))),
+        GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, NULL);
+    kymo_listen_to(self->chooser, "response", on_folder_chosen, self);
+    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(self->chooser), TRUE);
+    gtk_native_dialog_show(GTK_NATIVE_DIALOG(self->chooser));
+}
+
+static void kymo_source_pane_dispose(GObject *object)
+{
+    KymoSourcePane *self = KYMO_SOURCE_PANE(object);
+    stop_reading(self);
+    g_clear_object(&self->chooser);
+    g_clear_pointer(&self->text, g_free);
+    G_OBJECT_CLASS(kymo_source_pane_parent_class)->dispose(object);
+}
+
+static void kymo_source_pane_class_init(KymoSourcePaneClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->dispose = kymo_source_pane_dispose;
+    KYMO_TEMPLATE("source-pane");
+    KYMO_CHILD(KymoSourcePane, stack);
+    KYMO_CHILD(KymoSourcePane, path);
+    KYMO_CHILD(KymoSourcePane, reason);
+    KYMO_CHILD(KymoSourcePane, scroller);
+    KYMO_CALLBACK(choose_folder);
+}
+
+static void kymo_source_pane_init(KymoSourcePane *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+}

@@ -1,0 +1,76 @@
+/* What the files of the timeline page share. */
+#pragma once
+
+#include "viewer/ui/bookmarks-button.h"
+#include "viewer/ui/details-pane.h"
+#include "viewer/ui/overview-strip.h"
+#include "viewer/ui/search-bar.h"
+#include "viewer/ui/timeline-page.h"
+
+typedef enum { KYMO_DRAG_NONE, KYMO_DRAG_PAN, KYMO_DRAG_SELECT, KYMO_DRAG_TRACK } KymoDrag;
+
+/* A place in the zoom history. */
+typedef struct {
+    KymoRange visible;
+    int scroll_y;
+} KymoOutlook;
+
+struct _KymoTimelinePage {
+    AdwBin parent_instance;
+    GtkWidget *canvas, *filter, *show_hidden, *track_popover;
+    GMenuModel *track_menu;
+    GtkScrollbar *scrollbar;
+    GtkAdjustment *scroll;
+    KymoDetailsPane *details;
+    KymoSearchBar *search;
+    KymoOverviewStrip *overview;
+    KymoBookmarksButton *bookmarks;
+
+    KymoDocument *document;
+    KymoTimelineView *view;
+    KymoSlice *slice; /* the newest that has arrived */
+    guint n_queries;
+    guint8 *highlighted;    /* by descriptor: those of the document's highlighted name */
+    GArray *back, *forward; /* of KymoOutlook, the nearest last */
+    gint64 moved_us;        /* when the last small step was taken */
+    guint wanted_track;     /* to scroll to once there is a size, or KYMO_NO_TRACK */
+    guint32 wanted_depth;
+
+    double pointer_x; /* negative when the pointer is elsewhere */
+    KymoDrag drag;
+    KymoOutlook drag_start;
+    double pinch_scale;
+};
+
+/* Queries and draws again after the view has moved. */
+void kymo_timeline_page_refresh(KymoTimelinePage *self);
+
+/* The same after a change to the tracks' states. */
+void kymo_timeline_page_rearrange(KymoTimelinePage *self);
+
+/* Call it before the view moves. Small steps in quick succession make one entry of the history. */
+void kymo_timeline_page_remember(KymoTimelinePage *self, gboolean is_jump);
+void kymo_timeline_page_travel(KymoTimelinePage *self, gboolean goes_back);
+
+void kymo_timeline_page_zoom(KymoTimelinePage *self, double factor);
+void kymo_timeline_page_pan(KymoTimelinePage *self, double dx, double dy);
+void kymo_timeline_page_fit(KymoTimelinePage *self, KymoRange range);
+
+/* Marks a track for the keyboard, and brings this depth of it into sight. */
+void kymo_timeline_page_go_to_track(KymoTimelinePage *self, guint track, guint32 depth);
+
+/* Selects a block, and moves the view no more than it takes to see it. */
+void kymo_timeline_page_go_to_block(KymoTimelinePage *self, const KymoBlock *block);
+
+typedef enum { KYMO_THEN_STAY, KYMO_THEN_SHOW, KYMO_THEN_FIT } KymoThen;
+
+/* Selects the nearest block at a depth of a thread, within slack_ns. */
+void kymo_timeline_page_choose_at(KymoTimelinePage *self, guint32 thread, guint32 depth,
+                                  gint64 time_ns, gint64 slack_ns, KymoThen then);
+
+void kymo_timeline_page_toggle_track(KymoTimelinePage *self, guint track);
+void kymo_timeline_page_offer_track_menu(KymoTimelinePage *self, double x, double y);
+
+void kymo_timeline_page_install_actions(GtkWidgetClass *widget_class);
+void kymo_timeline_page_listen_to_keys(KymoTimelinePage *self);
+void kymo_timeline_page_listen_to_pointer(KymoTimelinePage *self);
