@@ -140,7 +140,8 @@ static inline gboolean is_wait(const KymoTimelineView *view, const KymoRun *run)
 
 static void draw_detail(const KymoTimelineView *view, cairo_t *cr, const KymoRun *run, Box box)
 {
-    KymoColor ink = kymo_label_color(fill_of(view, run));
+    KymoColor fill = fill_of(view, run);
+    KymoColor ink = fill == view->theme->grid ? view->theme->dim_text : kymo_label_color(fill);
     if (is_wait(view, run)) {
         kymo_set_color(cr, ink, 0.22);
         kymo_hatch_rectangle(cr, box.left, box.top, box.right - box.left, BLOCK_PX);

@@ -51,10 +51,9 @@ static void save_notes(KymoBookmarksButton *self)
 
 static void on_closed(KymoBookmarksButton *self)
 {
-    if (self->notes->len == 0)
-        return;
     save_notes(self);
     load(self);
+    g_signal_emit_by_name(self, "left");
 }
 
 static KymoBookmark range_in_row_of(KymoBookmarksButton *self, GtkWidget *button)
@@ -162,8 +161,10 @@ void kymo_bookmarks_button_set_document(KymoBookmarksButton *self, KymoDocument 
 static void kymo_bookmarks_button_dispose(GObject *object)
 {
     KymoBookmarksButton *self = KYMO_BOOKMARKS_BUTTON(object);
-    if (self->notes != NULL)
+    if (self->notes != NULL) {
+        g_signal_handlers_disconnect_by_data(self->popover, self);
         save_notes(self);
+    }
     G_OBJECT_CLASS(kymo_bookmarks_button_parent_class)->dispose(object);
     g_clear_pointer(&self->notes, g_ptr_array_unref);
     g_clear_pointer(&self->bookmarks, g_array_unref);
@@ -181,6 +182,7 @@ static void kymo_bookmarks_button_class_init(KymoBookmarksButtonClass *class)
     KYMO_CALLBACK(fill_list);
     KYMO_CALLBACK(on_closed);
     KYMO_SIGNAL("changed", 0);
+    KYMO_SIGNAL("left", 0);
     KYMO_SIGNAL("chosen", 1, G_TYPE_POINTER);
 }
 

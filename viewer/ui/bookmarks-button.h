@@ -1,5 +1,5 @@
-/* Lists a trace's bookmarks and edits their notes. Signals: "changed", and "chosen" with the
- * KymoBookmark to go to. */
+/* Lists a trace's bookmarks and edits their notes. Signals: "changed", "left" when the list closes,
+ * and "chosen" with the KymoBookmark to go to. */
 #pragma once
 
 #include <adwaita.h>

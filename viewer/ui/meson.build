@@ -42,7 +42,6 @@ ui_sources = files(
 kymo_viewer = executable(
   'kymo-viewer',
   [ui_sources, ui_resources],
-  dependencies: [draw_dep, formats_dep, sql_dep, gtk_dep, adwaita_dep],
-  dependencies: [draw_dep, formats_dep, gtk_dep, adwaita_dep, source_view_dep],
+  dependencies: [draw_dep, formats_dep, sql_dep, gtk_dep, adwaita_dep, source_view_dep],
   install: true,
 )

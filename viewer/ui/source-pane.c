@@ -63,11 +63,22 @@ static void follow_style(KymoSourcePane *self)
                                                    dark ? "Adwaita-dark" : "Adwaita"));
 }
 
+/* A view forgets where to scroll to if it has no size yet. */
+static gboolean scroll_once_laid_out(GtkWidget *widget, GdkFrameClock *clock, gpointer data)
+{
+    KymoSourcePane *self = KYMO_SOURCE_PANE(widget);
+    gtk_text_view_scroll_to_mark(
+        self->view, gtk_text_buffer_get_insert(GTK_TEXT_BUFFER(buffer_of(self))), 0, TRUE, 0, 0.3);
+    return gtk_widget_get_mapped(GTK_WIDGET(self->view)) &&
+           gtk_widget_get_height(GTK_WIDGET(self->view)) == 0;
+}
+
 static void make_view(KymoSourcePane *self)
 {
     gtk_source_init();
-    self->view = g_object_new(GTK_SOURCE_TYPE_VIEW, "editable", FALSE, "monospace", TRUE,
-                              "show-line-numbers", TRUE, "accepts-tab", FALSE, "tab-width", 4, NULL);
+    self->view =
+        g_object_new(GTK_SOURCE_TYPE_VIEW, "editable", FALSE, "monospace", TRUE,
+                     "show-line-numbers", TRUE, "accepts-tab", FALSE, "tab-width", 4, NULL);
     gtk_accessible_update_property(GTK_ACCESSIBLE(self->view), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                    "Source", -1);
     gtk_text_buffer_create_tag(GTK_TEXT_BUFFER(buffer_of(self)), "line", "paragraph-background",
@@ -88,7 +99,7 @@ static void mark_line(KymoSourcePane *self)
     gtk_text_iter_forward_line(&end);
     gtk_text_buffer_apply_tag_by_name(buffer, "line", &start, &end);
     gtk_text_buffer_place_cursor(buffer, &start);
-    gtk_text_view_scroll_to_mark(self->view, gtk_text_buffer_get_insert(buffer), 0, TRUE, 0, 0.3);
+    gtk_widget_add_tick_callback(GTK_WIDGET(self), scroll_once_laid_out, NULL, NULL);
 }
 
 static void show_reading(KymoSourcePane *self, Reading *reading)
@@ -164,9 +175,9 @@ static void on_folder_chosen(KymoSourcePane *self, int response)
 static void choose_folder(KymoSourcePane *self)
 {
     g_clear_object(&self->chooser);
-    self->chooser = gtk_file_chooser_native_new(
-        "Choose the Source Folder", GTK_WINDOW(gtk_widget_get_root(GTK_WIDGET(self))),
-        GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, NULL);
+    self->chooser = gtk_file_chooser_native_new("Choose the Source Folder",
+                                                GTK_WINDOW(gtk_widget_get_root(GTK_WIDGET(self))),
+                                                GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, NULL);
     kymo_listen_to(self->chooser, "response", on_folder_chosen, self);
     gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(self->chooser), TRUE);
     gtk_native_dialog_show(GTK_NATIVE_DIALOG(self->chooser));
