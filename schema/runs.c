@@ -48,6 +48,14 @@ static gboolean has_read_below(const Search *search, KymoPlace place)
     return FALSE;
 }
 
+static void add_records(KymoRunBuilder *builder, const KymoPage *page)
+{
+    if (page->node.place.stream == KYMO_STREAM_BLOCKS)
+        kymo_run_builder_add_page(builder, &page->blocks);
+    else
+        kymo_run_builder_add_points(builder, page->points, page->node.count);
+}
+
 static void add_through_fine_runs(Search *search, const KymoPage *page)
 {
     KymoRunQuery whole = *search->query;
@@ -57,7 +65,7 @@ static void add_through_fine_runs(Search *search, const KymoPage *page)
     whole.last_lane = G_MAXUINT32;
     g_auto(KymoRunBuilder) builder;
     kymo_run_builder_init(&builder, &whole, search->builder->descriptors);
-    kymo_run_builder_add_page(&builder, &page->blocks);
+    add_records(&builder, page);
     KymoRuns *runs = kymo_run_builder_finish(&builder);
     kymo_run_builder_add_runs(search->builder, runs);
     kymo_store_keep_fine_runs(search->store, page->node.place, runs, builder.window.pixel_ns);
@@ -76,18 +84,15 @@ static void add_page(Search *search, const KymoNode *node, GError **error)
         add_summary(search, node, error);
         return;
     }
-    gboolean has_blocks = node->place.stream == KYMO_STREAM_BLOCKS;
-    gboolean is_narrow = has_blocks && (node->end_ns - node->start_ns) / cell_ns < MOST_FINE_CELLS;
+    gboolean is_narrow = (node->end_ns - node->start_ns) / cell_ns < MOST_FINE_CELLS;
     g_autoptr(KymoPage) page = kymo_store_ref_page(search->store, node->place, !is_narrow, error);
     if (page == NULL)
         return;
     search->allowance->blocks -= kept.has_page ? 0 : node->count;
     if (is_narrow)
         add_through_fine_runs(search, page);
-    else if (has_blocks)
-        kymo_run_builder_add_page(search->builder, &page->blocks);
     else
-        kymo_run_builder_add_points(search->builder, page->points, node->count);
+        add_records(search->builder, page);
 }
 
 static KymoVisit add_node(const KymoNode *node, gpointer data, GError **error)

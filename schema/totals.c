@@ -96,7 +96,8 @@ static KymoTotals *add_up(KymoTrace *trace, const KymoTotalsQuery *query, GError
     for (guint32 id = first; id <= last && query->from_ns < query->to_ns; id++) {
         sum.thread = &sum.info->threads[id];
         sum.is_first = TRUE;
-        if (sum.thread->end_ns >= query->from_ns && sum.thread->start_ns < query->to_ns &&
+        if (id % MAX(query->n_parts, 1) == query->part && sum.thread->end_ns >= query->from_ns &&
+            sum.thread->start_ns < query->to_ns &&
             !kymo_store_walk(sum.store, id, KYMO_STREAM_BLOCKS, add_node, &sum, error))
             return NULL;
         sum.pages_before += count_pages(sum.thread);
@@ -164,13 +165,17 @@ static KymoTotals *read_stored(KymoTrace *trace, GError **error)
     return totals;
 }
 
-KymoTotals *kymo_trace_query_totals(KymoTrace *trace, const KymoTotalsQuery *query, GError **error)
+gboolean kymo_totals_are_stored(const KymoTraceInfo *info, const KymoTotalsQuery *query)
 {
-    const KymoTraceInfo *info = kymo_trace_get_info(trace);
-    gboolean is_everything = query->thread == 0 && query->focus == NULL;
+    gboolean is_everything = query->thread == 0 && query->n_parts == 0 && query->focus == NULL;
     for (guint32 id = 1; id <= info->n_threads && is_everything; id++)
         is_everything =
             query->from_ns <= info->threads[id].start_ns && query->to_ns > info->threads[id].end_ns;
-    return is_everything && info->has_totals ? read_stored(trace, error)
-                                             : add_up(trace, query, error);
+    return is_everything && info->has_totals;
+}
+
+KymoTotals *kymo_trace_query_totals(KymoTrace *trace, const KymoTotalsQuery *query, GError **error)
+{
+    return kymo_totals_are_stored(kymo_trace_get_info(trace), query) ? read_stored(trace, error)
+                                                                     : add_up(trace, query, error);
 }

@@ -45,8 +45,12 @@ typedef struct {
     const guint8 *hidden;  /* by descriptor id, or NULL: the blocks that focus leaves unsaid */
     KymoProgress progress; /* or NULL */
     gpointer progress_data;
+    guint32 part, n_parts; /* unless n_parts is 0, only threads whose id leaves this remainder */
 } KymoTotalsQuery;
 
 #define KYMO_TOTALS_QUERY_ALL ((KymoTotalsQuery){.from_ns = G_MININT64, .to_ns = G_MAXINT64})
 
 KymoTotals *kymo_trace_query_totals(KymoTrace *trace, const KymoTotalsQuery *query, GError **error);
+
+/* Whether the answer is one that was written when the trace was finished. */
+gboolean kymo_totals_are_stored(const KymoTraceInfo *info, const KymoTotalsQuery *query);

@@ -11,6 +11,7 @@ story_sources = files('proof/story.c')
 proof_sources = story_sources + files(
   'proof/check-cursors.c',
   'proof/check-runs.c',
+  'proof/check-search.c',
   'proof/check-totals.c',
   'proof/expected.c',
 )
@@ -50,7 +51,9 @@ built_programs += example_programs + {
 }
 executable('cost-workload', 'bench/cost-workload.c', dependencies: [kymo_dep, threads_dep])
 executable('verdict-workloads', 'bench/verdict-workloads.c', dependencies: kymo_dep)
-executable('scale-workload', 'bench/scale-workload.c', dependencies: [kymo_dep, threads_dep])
+built_programs += {
+  'scale-workload': executable('scale-workload', 'bench/scale-workload.c', dependencies: [kymo_dep, threads_dep]),
+}
 executable('scale-queries', 'bench/scale-queries.c', dependencies: draw_dep)
 
 scenario_sources = []
@@ -72,11 +75,14 @@ endforeach
 
 if has_viewer
   built_programs += {'kymo-viewer': kymo_viewer}
+  built_programs += {'drag-source': executable('drag-source', 'programs/drag-source.c', dependencies: gtk_dep)}
+  executable('scale-window', 'bench/scale-window.c', dependencies: [dependency('gio-2.0'), dependency('x11')])
   # What a suite needs for tests/support/desktop.h.
   desktop_suite = {
     'sources': files('support/accessibility.c', 'support/desktop.c'),
     'dependencies': [dependency('cairo-xlib'), dependency('x11')],
   }
+  suites += {'timeline': desktop_suite + {'timeout': 300}}
   suites += {'window': desktop_suite}
 endif
 

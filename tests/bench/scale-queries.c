@@ -1,9 +1,10 @@
 /* Times what the viewer asks of a trace, and prints "name value" lines for viewer-scale.
- * usage: scale-queries TRACE open|frames|totals */
+ * usage: scale-queries TRACE open|frames|totals|search */
 #include <stdlib.h>
 
-#include "schema/totals.h"
+#include "schema/search.h"
 #include "viewer/analysis/call-tree.h"
+#include "viewer/analysis/range-totals.h"
 #include "viewer/draw/timeline.h"
 
 enum { WIDTH = 1920, HEIGHT = 1080, PASSES = 3, RANGES = 60 };
@@ -120,7 +121,7 @@ static void time_totals(KymoTrace *trace)
         query.to_ns = query.from_ns + (gint64)length_ns + 1;
         GError *error = NULL;
         double start = now_ms();
-        g_autoptr(KymoTotals) totals = kymo_trace_query_totals(trace, &query, &error);
+        g_autoptr(KymoTotals) totals = kymo_range_totals(trace, &query, &error);
         check(error);
         g_autoptr(KymoCallTree) tree = kymo_call_tree_new();
         kymo_call_tree_add(tree, KYMO_CALL_NEW, info, totals, NULL, 1);
@@ -129,10 +130,30 @@ static void time_totals(KymoTrace *trace)
     print_spread("totals", times);
 }
 
+/* The next, previous and slowest block of each descriptor, from the middle of the trace. */
+static void time_searches(KymoTrace *trace)
+{
+    const KymoTraceInfo *info = kymo_trace_get_info(trace);
+    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint32 id = 1; id <= info->n_descriptors; id += 4) {
+        g_autofree guint8 *descriptors = g_new0(guint8, info->n_descriptors + 1);
+        descriptors[id] = TRUE;
+        for (KymoSearchGoal goal = 0; goal <= KYMO_SEARCH_SLOWEST; goal++) {
+            KymoSearch search = {goal, {.start_ns = info->end_ns / 2}, .descriptors = descriptors};
+            GError *error = NULL;
+            double start = now_ms();
+            kymo_trace_search(trace, &search, &(KymoMatch){0}, &error);
+            check(error);
+            g_array_append_vals(times, &(double){now_ms() - start}, 1);
+        }
+    }
+    print_spread("search", times);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3) {
-        g_printerr("usage: scale-queries TRACE open|frames|totals\n");
+        g_printerr("usage: scale-queries TRACE open|frames|totals|search\n");
         return 2;
     }
     GError *error = NULL;
@@ -145,5 +166,7 @@ int main(int argc, char **argv)
         time_frames(trace, timeline);
     else if (g_str_equal(argv[2], "totals"))
         time_totals(trace);
+    else if (g_str_equal(argv[2], "search"))
+        time_searches(trace);
     return 0;
 }

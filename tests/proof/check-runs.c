@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { FEW_PIXELS = 4, LEAST_KEPT_TEXT = 100 };
+enum { FEW_PIXELS = 4, ROUGH_PIXELS = 100, LEAST_KEPT_TEXT = 100 };
 
 static KymoRun run_of_block(const KymoBlock *block)
 {
@@ -148,8 +148,16 @@ static void check_lane(const KymoExpected *expected, const KymoRunQuery *query, 
 KymoRuns *kymo_check_runs(const KymoExpected *expected, const KymoRunQuery *query)
 {
     g_autoptr(GError) error = NULL;
-    KymoRuns *runs = kymo_trace_query_runs(expected->trace, query, &error);
-    g_assert_no_error(error);
+    /* A sketch that is asked for again and again must end as sharp as any answer. */
+    KymoAllowance allowance = {.ran_out = TRUE};
+    KymoRuns *runs = NULL;
+    for (gint64 blocks = kymo_expected_pick(expected, 2) ? 1 : G_MAXINT32; allowance.ran_out;
+         blocks *= 4) {
+        allowance = (KymoAllowance){blocks, ROUGH_PIXELS, FALSE};
+        kymo_runs_free(runs);
+        runs = kymo_trace_sketch_runs(expected->trace, query, &allowance, &error);
+        g_assert_no_error(error);
+    }
     gboolean of_blocks = query->stream == KYMO_STREAM_BLOCKS;
     guint32 last =
         of_blocks ? expected->info->threads[query->thread].depths : expected->info->n_descriptors;

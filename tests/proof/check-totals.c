@@ -1,6 +1,7 @@
 /* Adds up every block that overlaps the range, with no limit on the number of paths. */
 #include "schema/tally.h"
 #include "tests/proof/expected.h"
+#include "viewer/analysis/range-totals.h"
 
 typedef struct {
     gint64 key; /* of its parent and descriptor */
@@ -167,7 +168,8 @@ KymoTotals *kymo_check_totals(const KymoExpected *expected, const KymoTotalsQuer
             add_thread(&sums, &expected->threads[id], info->threads[id].depths);
 
     g_autoptr(GError) error = NULL;
-    KymoTotals *totals = kymo_trace_query_totals(expected->trace, query, &error);
+    KymoTotals *totals = kymo_range_totals_in_parts(expected->trace, query,
+                                                    1 + kymo_expected_pick(expected, 3), &error);
     g_assert_no_error(error);
     check_rows(&sums, totals);
     check_kept_paths(&sums, totals);

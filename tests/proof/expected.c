@@ -146,5 +146,6 @@ void kymo_check_trace(const char *path, KymoStory *const *stories, guint n_queri
         kymo_check_cursors(expected, thread);
         kymo_check_random_runs(expected, thread);
         kymo_check_random_totals(expected, thread);
+        kymo_check_random_search(expected, thread);
     }
 }

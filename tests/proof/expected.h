@@ -39,6 +39,7 @@ static inline guint kymo_expected_pick(const KymoExpected *expected, gsize limit
 void kymo_check_cursors(const KymoExpected *expected, guint32 thread);
 void kymo_check_random_runs(const KymoExpected *expected, guint32 thread);
 void kymo_check_random_totals(const KymoExpected *expected, guint32 thread);
+void kymo_check_random_search(const KymoExpected *expected, guint32 thread);
 
 /* Both give the answer, for further checks. (transfer full) */
 KymoRuns *kymo_check_runs(const KymoExpected *expected, const KymoRunQuery *query);

@@ -16,6 +16,7 @@ analysis_sources = files(
   'overview.c',
   'preferences.c',
   'neighbours.c',
+  'range-totals.c',
   'relatives.c',
   'save.c',
   'script.c',

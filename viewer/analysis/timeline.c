@@ -151,7 +151,8 @@ static int compare_ends(gconstpointer a, gconstpointer b)
 
 /* One query for each thread, over the lanes from its first descriptor to its last. */
 static gboolean query_points(KymoTrace *trace, const GArray *series, KymoRunQuery query,
-                             GArray *points, GStringChunk *texts, GError **error)
+                             KymoAllowance *allowance, GArray *points, GStringChunk *texts,
+                             GError **error)
 {
     query.stream = KYMO_STREAM_POINTS;
     for (guint first = 0, end = 0; first < series->len; first = end) {
@@ -161,7 +162,7 @@ static gboolean query_points(KymoTrace *trace, const GArray *series, KymoRunQuer
         query.thread = own->thread;
         query.first_lane = own->descriptor;
         query.last_lane = own[end - first - 1].descriptor;
-        g_autoptr(KymoRuns) runs = kymo_trace_query_runs(trace, &query, error);
+        g_autoptr(KymoRuns) runs = kymo_trace_sketch_runs(trace, &query, allowance, error);
         if (runs == NULL)
             return FALSE;
         for (gsize i = 0; i < runs->n_runs; i++) {
@@ -228,7 +229,8 @@ KymoSlice *kymo_timeline_query(const KymoTimeline *timeline, KymoTrace *trace,
                                  g_array_new(FALSE, FALSE, sizeof(KymoRun))};
         KymoRunQuery runs = {
             .from_ns = query->from_ns, .to_ns = query->to_ns, .pixel_ns = query->pixel_ns};
-        if (!query_points(trace, track->series, runs, part->points, slice->texts, error))
+        if (!query_points(trace, track->series, runs, &allowance, part->points, slice->texts,
+                          error))
             return NULL;
         if (track->thread == NULL)
             continue;

@@ -1,4 +1,5 @@
 #include "viewer/analysis/call-graph.h"
+#include "viewer/analysis/range-totals.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/warnings.h"
 #include "viewer/draw/compare.h"
@@ -79,7 +80,7 @@ static gboolean render_flame(const KymoArguments *arguments, Picture *picture, G
 {
     g_autoptr(KymoTrace) trace = open_only_trace(arguments, error);
     KymoTotalsQuery query = {.from_ns = arguments->from_ns, .to_ns = arguments->to_ns};
-    g_autoptr(KymoTotals) totals = trace ? kymo_trace_query_totals(trace, &query, error) : NULL;
+    g_autoptr(KymoTotals) totals = trace ? kymo_range_totals(trace, &query, error) : NULL;
     g_autoptr(KymoCallTree) tree =
         totals ? kymo_call_graph_query(trace, &query, totals, shape_option, error) : NULL;
     if (tree == NULL)

@@ -1,4 +1,5 @@
 #include "viewer/analysis/names.h"
+#include "viewer/analysis/range-totals.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/warnings.h"
 
@@ -33,7 +34,7 @@ static int run(const KymoArguments *arguments, GError **error)
     if (trace == NULL)
         return KYMO_EXIT_ERROR;
     KymoTotalsQuery query = {.from_ns = arguments->from_ns, .to_ns = arguments->to_ns};
-    g_autoptr(KymoTotals) totals = kymo_trace_query_totals(trace, &query, error);
+    g_autoptr(KymoTotals) totals = kymo_range_totals(trace, &query, error);
     if (totals == NULL || !kymo_print_warnings(trace, arguments->format, error))
         return KYMO_EXIT_ERROR;
 

@@ -1,5 +1,6 @@
 #include "viewer/ui/flame-page.h"
 
+#include "viewer/analysis/range-totals.h"
 #include "viewer/analysis/sheets.h"
 #include "viewer/ui/activity.h"
 #include "viewer/ui/data-table.h"
@@ -66,7 +67,7 @@ static gboolean read_sums(GraphJob *job, KymoTrace *trace, GError **error)
 {
     KymoTotalsQuery query = job->query;
     query.thread = 0;
-    KymoTotals *totals = kymo_trace_query_totals(trace, &query, error);
+    KymoTotals *totals = kymo_range_totals(trace, &query, error);
     if (totals == NULL)
         return FALSE;
     Sums *sums = job->sums = g_atomic_rc_box_new(Sums);

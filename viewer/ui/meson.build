@@ -24,7 +24,6 @@ ui_sources = files(
   'main.c',
   'overview-strip.c',
   'recent-list.c',
-  'rows.c',
   'scope-label.c',
   'sql-page.c',
   'statistics-page.c',

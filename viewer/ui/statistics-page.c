@@ -1,5 +1,6 @@
 #include "viewer/ui/statistics-page.h"
 
+#include "viewer/analysis/range-totals.h"
 #include "viewer/analysis/sheets.h"
 #include "viewer/ui/data-table.h"
 #include "viewer/ui/histogram-pane.h"
@@ -76,7 +77,7 @@ static gboolean run_job(gpointer data, KymoTrace *trace, GCancellable *cancellab
     NamesJob *job = data;
     KymoTotalsQuery query = {job->scope.from_ns, job->scope.to_ns, .progress = kymo_job_report,
                              .progress_data = cancellable};
-    g_autoptr(KymoTotals) totals = kymo_trace_query_totals(trace, &query, error);
+    g_autoptr(KymoTotals) totals = kymo_range_totals(trace, &query, error);
     if (totals == NULL)
         return FALSE;
     g_autoptr(GArray) names = kymo_totals_by_name(job->info, totals, job->hidden);
