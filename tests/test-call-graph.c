@@ -23,9 +23,10 @@ typedef struct {
 
 #define PLAIN(sample, index) (&g_array_index((sample)->blocks, Plain, index))
 
+/* words are the numbers of sites, levels and blocks. */
 static void set_up(Sample *sample, gconstpointer words)
 {
-    const char *const *size = words;
+    g_auto(GStrv) size = g_strsplit(words, " ", 3);
     const char *path = kymo_test_record(
         "a.kymo", KYMO_WORDS(kymo_test_program("calls"), "7", size[0], size[1], size[2]));
     sample->trace = kymo_trace_open(path, NULL);
@@ -356,16 +357,14 @@ static void test_a_tree_sorts_among_siblings(void)
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
-#define ADD(path, test, ...) \
-    g_test_add(path, Sample, KYMO_WORDS(__VA_ARGS__), set_up, test, tear_down)
-    ADD("/call-graph/every-shape-matches-the-stacks", test_every_shape_matches_the_stacks, "4", "4",
-        "70000");
-    ADD("/call-graph/neighbours-count-recursion-once", test_neighbours_count_recursion_once, "4",
-        "4", "70000");
-    ADD("/call-graph/folded-time-stays-in-sight", test_folded_time_stays_in_sight, "40", "9",
-        "200000");
-    ADD("/durations/of-one-page", test_durations_match_a_sorted_list, "4", "4", "300");
-    ADD("/durations/on-two-cores", test_durations_match_a_sorted_list, "40", "3", "2200000");
+#define ADD(path, test, size) g_test_add(path, Sample, size, set_up, test, tear_down)
+    ADD("/call-graph/every-shape-matches-the-stacks", test_every_shape_matches_the_stacks,
+        "4 4 70000");
+    ADD("/call-graph/neighbours-count-recursion-once", test_neighbours_count_recursion_once,
+        "4 4 70000");
+    ADD("/call-graph/folded-time-stays-in-sight", test_folded_time_stays_in_sight, "40 9 200000");
+    ADD("/durations/of-one-page", test_durations_match_a_sorted_list, "4 4 300");
+    ADD("/durations/on-two-cores", test_durations_match_a_sorted_list, "40 3 2200000");
     g_test_add_func("/sheet/a-tree-sorts-among-siblings", test_a_tree_sorts_among_siblings);
     return g_test_run();
 }

@@ -111,8 +111,11 @@ void kymo_call_tree_arrange(KymoCallTree *tree)
     }
     for (guint32 i = 0; i < tree->n_nodes; i++) {
         double offset_ns = nodes[i].offset_ns;
+        guint32 folded = nodes[i].base_ns > 0 ? kymo_call_tree_find_child(tree, i, NULL) : 0;
+        gboolean base_is_folded = nodes[i].base_unknown || (folded && nodes[folded].base_ns > 0);
         for (guint32 child = nodes[i].first_child; child != 0; child = nodes[child].next_sibling) {
             nodes[child].offset_ns = offset_ns;
+            nodes[child].base_unknown = base_is_folded && nodes[child].base_ns <= 0;
             offset_ns += nodes[child].total_ns;
         }
     }

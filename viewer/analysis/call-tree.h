@@ -13,11 +13,12 @@ typedef struct {
     guint32 parent, first_child, next_sibling;
     guint32 depth; /* the root's is 0 */
     const char *name;
-    guint32 descriptor; /* one of this name in the new trace, or 0 */
-    guint32 thread;     /* the thread that the node stands for, or 0 */
-    gint32 color;       /* its own, or KYMO_NO_COLOR */
-    gboolean is_wait;   /* for the recorder */
-    gboolean folded;    /* stands for the parent's paths that were too light to keep */
+    guint32 descriptor;    /* one of this name in the new trace, or 0 */
+    guint32 thread;        /* the thread that the node stands for, or 0 */
+    gint32 color;          /* its own, or KYMO_NO_COLOR */
+    gboolean is_wait;      /* for the recorder */
+    gboolean folded;       /* stands for the parent's paths that were too light to keep */
+    gboolean base_unknown; /* the base has no such path, unless among its folded ones */
     gint64 count, base_count;
     double total_ns, base_ns;
     double self_ns, base_self_ns;

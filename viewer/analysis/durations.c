@@ -8,6 +8,7 @@
 /* Each doubling is split into 128 cells. */
 enum { CELL_BITS = 7, N_CELLS = (60 - CELL_BITS + 1) << CELL_BITS };
 enum { WANTED_BARS = 72, PAGES_WORTH_A_HELPER = 64 };
+#define NARROWEST_BAR 1.01
 
 typedef struct {
     gint64 count, min_ns, max_ns;
@@ -249,6 +250,7 @@ static void make_bars(KymoDurations *durations, const Cell *cells)
     guint last = cell_of(durations->max_ns);
     double ratio =
         pow((double)(durations->max_ns + 1) / (double)MAX(durations->min_ns, 1), 1.0 / WANTED_BARS);
+    ratio = MAX(ratio, NARROWEST_BAR);
     for (guint cell = cell_of(durations->min_ns); cell <= last;) {
         KymoBar bar = {.low_ns = cell_start_ns(cell)};
         do

@@ -107,10 +107,27 @@ static gboolean has_wait_descriptor(const KymoTraceInfo *info)
     return FALSE;
 }
 
+/* A trace may have hundreds of thousands of other totals. */
+static gboolean read_stored_waits(sqlite3 *db, guint32 descriptor, KymoOverload *overload, GError **error)
+{
+    g_autoptr(sqlite3_stmt) row = kymo_db_prepare(db, "SELECT sum(count), sum(sum_dur) FROM main.totals WHERE descriptor = ?", error);
+    if (row == NULL)
+        return FALSE;
+    sqlite3_bind_int64(row, 1, descriptor);
+    if (!kymo_db_step(row, error))
+        return FALSE;
+    overload->n_waits += CLAMP(sqlite3_column_int64(row, 0), 0, G_MAXINT64 - overload->n_waits);
+    overload->wait_ns += CLAMP(sqlite3_column_int64(row, 1), 0, G_MAXINT64 - overload->wait_ns);
+    return TRUE;
+}
+
 static gboolean add_waits(KymoTrace *trace, KymoOverload *overload, GError **error)
 {
     const KymoTraceInfo *info = kymo_trace_get_info(trace);
-    if (!has_wait_descriptor(info))
+    for (guint32 id = 1; id <= info->n_descriptors && info->has_totals; id++)
+        if (info->descriptors[id].kind == KYMO_KIND_WAIT && !read_stored_waits(kymo_trace_get_database(trace), id, overload, error))
+            return FALSE;
+    if (info->has_totals || !has_wait_descriptor(info))
         return TRUE;
     g_autoptr(KymoTotals) totals = kymo_trace_query_totals(trace, &KYMO_TOTALS_QUERY_ALL, error);
     if (totals == NULL)

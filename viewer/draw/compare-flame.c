@@ -16,6 +16,8 @@ static KymoColor color_of_ratio(const KymoTheme *theme, double log_ratio)
 
 static KymoColor color_of_node(const KymoCallNode *node, const KymoTheme *theme, gpointer data)
 {
+    if (node->base_unknown)
+        return theme->neutral;
     return color_of_ratio(theme,
                           node->base_ns > 0 ? log(node->total_ns / node->base_ns) : INFINITY);
 }
@@ -23,7 +25,7 @@ static KymoColor color_of_node(const KymoCallNode *node, const KymoTheme *theme,
 static char *format_node_change(const KymoCallNode *node)
 {
     return node->base_ns > 0 ? kymo_format_change(node->total_ns / node->base_ns - 1)
-                             : g_strdup("new");
+                             : g_strdup(node->base_unknown ? "new, or folded in the base" : "new");
 }
 
 static char *note_of_node(const KymoCallNode *node, gpointer data)

@@ -7,6 +7,7 @@
 #include "viewer/draw/labels.h"
 
 #define PADDING_PX 5
+#define REST_TEXT "boxes too narrow to draw"
 
 typedef struct {
     guint32 node;
@@ -98,8 +99,13 @@ static void draw_box(const KymoFlame *flame, cairo_t *cr, const Box *box)
         width--;
     KymoColor fill = fill_of(flame, box), ink = kymo_label_color(fill);
     kymo_fill_rectangle(cr, fill, box->left, box->top, width, height);
-    if (box->is_rest)
+    if (box->is_rest) {
+        kymo_set_color(cr, ink, 0.65);
+        if (width > kymo_label_width(KYMO_FONT_SMALL, REST_TEXT) + 2 * PADDING_PX)
+            kymo_label_draw(cr, KYMO_FONT_SMALL, REST_TEXT, box->left + PADDING_PX,
+                            box->top + height / 2, width);
         return;
+    }
     if (flame->tree->nodes[box->node].folded && width > 4) {
         kymo_set_color(cr, ink, 0.1);
         kymo_hatch_rectangle(cr, box->left, box->top, width, height);

@@ -24,10 +24,18 @@ static double log_of(double ns)
     return log(fmax(ns, 0.5));
 }
 
-static double x_of(const KymoHistogram *histogram, double ns)
+/* The logarithm at one end of the time axis, which spans at least a doubling. */
+static double axis_end(const KymoHistogram *histogram, gboolean is_right)
 {
     double low = log_of((double)bar_at(histogram, 0)->low_ns);
     double high = log_of((double)bar_at(histogram, histogram->durations->bars->len - 1)->high_ns);
+    double padding = fmax(G_LN2 - (high - low), 0) / 2;
+    return is_right ? high + padding : low - padding;
+}
+
+static double x_of(const KymoHistogram *histogram, double ns)
+{
+    double low = axis_end(histogram, FALSE), high = axis_end(histogram, TRUE);
     double room = histogram->width - PLOT_LEFT_PX - 2 * MARGIN_PX;
     return round(PLOT_LEFT_PX + (log_of(ns) - low) / (high - low) * room);
 }
@@ -61,10 +69,9 @@ static void draw_count_axis(const KymoHistogram *histogram, cairo_t *cr, double 
 /* Tries the roundest values first, and keeps those that have room. */
 static void draw_time_axis(const KymoHistogram *histogram, cairo_t *cr)
 {
-    static const int steps[] = {1000, 500, 200, 100, 50, 10, 5, 1}; /* in hundredths of a decade */
-    const KymoDurations *durations = histogram->durations;
-    double low = (double)bar_at(histogram, 0)->low_ns, bottom = histogram->height - AXIS_PX;
-    double high = (double)bar_at(histogram, durations->bars->len - 1)->high_ns;
+    static const int steps[] = {1000, 500, 200, 100, 50, 10}; /* of the leading three digits */
+    double low = exp(axis_end(histogram, FALSE)), high = exp(axis_end(histogram, TRUE));
+    double bottom = histogram->height - AXIS_PX;
     g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(double));
     for (gsize i = 0; i < G_N_ELEMENTS(steps) && (i < 3 || taken->len < 4); i++) {
         for (int power = (int)log10(fmax(low, 1)) - 1; pow(10, power) <= high; power++) {

@@ -374,6 +374,7 @@ static void invalidate(KymoComparePage *self)
 {
     self->is_stale = TRUE;
     kymo_worker_cancel(self->worker);
+    g_object_set(self->status, "title", "Comparing", "description", NULL, "icon-name", NULL, NULL);
     gtk_stack_set_visible_child(self->stack, GTK_WIDGET(self->status));
     update(self);
 }

@@ -1,7 +1,8 @@
 #include "viewer/ui/listing.h"
 
-#define ROWS_AT_A_TIME 24
-#define ROWS_WITH_WIDGETS 216
+#define FIRST_ROWS 24
+#define ROWS_AT_A_TIME 8
+#define ROWS_WITH_WIDGETS 208
 #define STEP_MS 10
 
 static GType get_item_type(GListModel *model)
@@ -34,8 +35,9 @@ static gboolean announce(gpointer data)
     KymoListing *self = data;
     guint before = self->n_announced, count = self->listed->len;
     g_clear_handle_id(&self->timer, g_source_remove);
-    if (before < ROWS_WITH_WIDGETS && count > before + ROWS_AT_A_TIME) {
-        count = before + ROWS_AT_A_TIME;
+    guint most = MAX(before + ROWS_AT_A_TIME, FIRST_ROWS);
+    if (before < ROWS_WITH_WIDGETS && count > most) {
+        count = most;
         self->timer = g_timeout_add_full(G_PRIORITY_DEFAULT_IDLE, STEP_MS, announce, self, NULL);
     }
     self->n_announced = count;

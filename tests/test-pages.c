@@ -1,0 +1,213 @@
+/* The flame, statistics, SQL, environment and comparison pages, driven by real input. */
+#include "tests/support/desktop.h"
+
+static void set_up(KymoDesktop *desktop, gconstpointer unused)
+{
+    kymo_desktop_start(desktop, 1360, 820);
+}
+
+static void view_scene(KymoDesktop *desktop)
+{
+    kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene")));
+    kymo_desktop_view(desktop, KYMO_WORDS("a.kymo"));
+    KYMO_AWAIT(kymo_desktop_see(desktop, FIRST).width > 0);
+}
+
+/* Presses keys that open a dialog, and saves under a name there. (transfer full) */
+static char *save_as(KymoDesktop *desktop, const char *keys, const char *name)
+{
+    const char *path = kymo_test_path(name);
+    kymo_xdotool(desktop, "key", keys);
+    kymo_desktop_focus(desktop, "^Save ");
+    kymo_desktop_await(desktop, NULL, "*Save");
+    kymo_xdotool(desktop, "key", "ctrl+a", "type", path);
+    char *contents = NULL;
+    KYMO_AWAIT(g_file_get_contents(path, &contents, NULL, NULL) ||
+               (kymo_xdotool(desktop, "key", "Return", "sleep", "0.4"), FALSE));
+    kymo_desktop_focus(desktop, " Kymo$");
+    return contents;
+}
+
+static void test_flame_graph_by_keyboard(KymoDesktop *desktop, gconstpointer unused)
+{
+    if (desktop->server == NULL)
+        return;
+    view_scene(desktop);
+    kymo_xdotool(desktop, "key", "alt+2");
+    kymo_desktop_await(desktop, NULL, "All\n*100.0% of all");
+    kymo_xdotool(desktop, "key", "Down");
+    kymo_desktop_await(desktop, NULL, "outer <b>&\n*1 block");
+    kymo_xdotool(desktop, "key", "Down", "Right", "Return");
+    KYMO_AWAIT(MAX(kymo_desktop_see(desktop, FIRST).width,
+                   kymo_desktop_see(desktop, SECOND).width) > 1200);
+
+    g_free(save_as(desktop, "ctrl+e", "flame.png"));
+    g_autoptr(cairo_surface_t) picture =
+        cairo_image_surface_create_from_png(kymo_test_path("flame.png"));
+    g_assert_cmpint(find_color(picture, FIRST).width + find_color(picture, SECOND).width, >, 1200);
+
+    kymo_xdotool(desktop, "key", "alt+u", "alt+t", "slash", "type", "SECOND");
+    kymo_desktop_await(desktop, "label", "*% matches");
+    KYMO_AWAIT(kymo_desktop_see(desktop, FIRST).width == 0 &&
+               kymo_desktop_see(desktop, SECOND).width > 300);
+    kymo_xdotool(desktop, "key", "alt+r");
+    kymo_desktop_await(desktop, NULL, "Name, Then Its Callers");
+    g_autofree char *tree = save_as(desktop, "ctrl+shift+e", "tree.csv");
+    g_assert_true(g_pattern_match_simple(
+        "depth,name,count,share,self_ns\n0,main (*),,1.0,*\n1,second,1,0.*\n", tree));
+
+    kymo_xdotool(desktop, "key", "alt+l");
+    kymo_desktop_point_at(desktop, 200, kymo_desktop_await(desktop, NULL, "Totals by name").y + 42);
+    kymo_xdotool(desktop, "click", "--repeat", "2", "1");
+    kymo_desktop_await(desktop, NULL, "Callees");
+    g_autofree char *callers = save_as(desktop, "ctrl+shift+e", "callers.csv");
+    g_autofree char *dur =
+        kymo_test_query(kymo_test_path("a.kymo"), "SELECT dur FROM blocks WHERE name = 'second'");
+    g_autofree char *expected =
+        g_strdup_printf("caller,count,share,total_ns\nouter <b>&,1,1.0,%s\n", dur);
+    g_assert_cmpstr(callers, ==, expected);
+    kymo_desktop_close_viewer(desktop);
+}
+
+static void test_a_bar_leads_to_its_block(KymoDesktop *desktop, gconstpointer unused)
+{
+    if (desktop->server == NULL)
+        return;
+    kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("staged-run"), "block:step:100",
+                                          "block:step:100", "block:step:7000000", "block:other:5"));
+    kymo_desktop_view(desktop, KYMO_WORDS("a.kymo"));
+    kymo_xdotool(desktop, "key", "alt+3");
+    kymo_desktop_await(desktop, NULL, "3 blocks*median 100 ns*p99 7.00 ms");
+    kymo_xdotool(desktop, "key", "Home");
+    kymo_desktop_await(desktop, "label", "2 blocks from 100 ns to *");
+    kymo_xdotool(desktop, "key", "Right");
+    kymo_desktop_await(desktop, "label", "1 block from * ms");
+    g_autofree char *picture = save_as(desktop, "ctrl+e", "histogram.svg");
+    kymo_assert_contains(picture, "<svg");
+    kymo_xdotool(desktop, "key", "Return", "Return");
+    kymo_desktop_await(desktop, "label", "Self time");
+    kymo_desktop_await(desktop, "label", "7*ms");
+
+    kymo_xdotool(desktop, "key", "alt+5");
+    kymo_desktop_await(desktop, "label", "* listed · 0 off");
+    kymo_xdotool(desktop, "key", "alt+o", "alt+3");
+    kymo_desktop_await(desktop, NULL, "0 blocks");
+    kymo_desktop_close_viewer(desktop);
+}
+
+static void run_sql(KymoDesktop *desktop, const char *sql)
+{
+    kymo_xdotool(desktop, "key", "alt+4");
+    kymo_desktop_click(desktop, NULL, "Query");
+    kymo_xdotool(desktop, "key", "ctrl+a", "type", sql);
+    kymo_xdotool(desktop, "key", "ctrl+Return");
+}
+
+static void open_first_result(KymoDesktop *desktop)
+{
+    kymo_desktop_point_at(desktop, 60, kymo_desktop_await(desktop, NULL, "Results").y + 42);
+    kymo_xdotool(desktop, "click", "--repeat", "2", "1");
+}
+
+#define ENDLESS "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+
+static void test_sql_console(KymoDesktop *desktop, gconstpointer unused)
+{
+    if (desktop->server == NULL)
+        return;
+    view_scene(desktop);
+    run_sql(desktop, "DELETE FROM descriptors");
+    kymo_desktop_await(desktop, "label", "attempt to write a readonly database");
+    run_sql(desktop, ENDLESS "SELECT max(i) FROM n");
+    kymo_desktop_click(desktop, NULL, "*Cancel");
+    kymo_desktop_await(desktop, "label", "Cancelled");
+    run_sql(desktop, ENDLESS "SELECT i FROM n");
+    kymo_desktop_await(desktop, "label", "Only the first 100,000 rows*");
+    kymo_xdotool(desktop, "key", "ctrl+shift+c");
+    kymo_desktop_await(desktop, "label", "Copied 100,000 rows");
+
+    run_sql(desktop, "SELECT id AS x FROM blocks WHERE name = 'second'");
+    kymo_desktop_await(desktop, "label", "1 row in *");
+    open_first_result(desktop);
+    kymo_desktop_await(desktop, "label", "Self time");
+    run_sql(desktop, "SELECT name, 1000 AS ts, 2000000 AS dur FROM blocks WHERE id <= :block");
+    kymo_desktop_await(desktop, "label", "3 rows in *");
+    open_first_result(desktop);
+    kymo_desktop_await(desktop, "label", "Self time");
+    run_sql(desktop, "SELECT :from AS a, :to AS b UNION SELECT 5000, 'x,y'");
+    kymo_desktop_await(desktop, "label", "2 rows in *");
+    kymo_xdotool(desktop, "key", "Tab", "Tab", "Tab", "ctrl+1");
+    g_autofree char *csv = save_as(desktop, "ctrl+shift+e", "rows.csv");
+    g_assert_cmpstr(csv, ==, "a,b\n5000,\"x,y\"\n1000,2001000\n");
+    kymo_desktop_close_viewer(desktop);
+}
+
+static void test_environment_has_every_row(KymoDesktop *desktop, gconstpointer unused)
+{
+    if (desktop->server == NULL)
+        return;
+    kymo_test_edit_trace(kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene"))),
+                         ENDLESS "INSERT INTO environment (pid, section, key, value) SELECT 0, "
+                                 "'z', 'key' || i, i FROM n LIMIT 3000");
+    kymo_desktop_view(desktop, KYMO_WORDS("a.kymo"));
+    kymo_xdotool(desktop, "key", "alt+6");
+    kymo_desktop_await(desktop, NULL, "Search the environment");
+    kymo_xdotool(desktop, "type", "key3000");
+    kymo_desktop_await(desktop, NULL, "key3000");
+    g_autofree char *csv = save_as(desktop, "ctrl+shift+e", "facts.csv");
+    g_assert_cmpstr(csv, ==, "section,key,value,pid\nz,key3000,3000,\n");
+    kymo_desktop_close_viewer(desktop);
+}
+
+static void test_comparison_by_keyboard(KymoDesktop *desktop, gconstpointer unused)
+{
+    if (desktop->server == NULL)
+        return;
+    const char *staged = kymo_test_program("staged-run");
+    kymo_test_record("base.kymo",
+                     KYMO_WORDS(staged, "time:a:100:8:1", "time:b:100:8:1", "pass:b:10"));
+    kymo_test_record("a.kymo", KYMO_WORDS(staged, "time:a:100:8:1", "time:b:300:8:1", "pass:b:10"));
+    kymo_desktop_view(desktop, KYMO_WORDS("base.kymo", "a.kymo"));
+    kymo_desktop_await(desktop, NULL, "Changes");
+    kymo_xdotool(desktop, "key", "Down", "Down");
+    kymo_desktop_await(desktop, NULL, "b: slower*");
+    g_autofree char *csv = save_as(desktop, "ctrl+shift+e", "changes.csv");
+    kymo_assert_contains(csv, "\nb,benchmark,slower,");
+    kymo_xdotool(desktop, "key", "Tab", "Down", "Down", "Return");
+    kymo_desktop_await(desktop, NULL, "step: *\nNew: *10 blocks*");
+    kymo_desktop_close_viewer(desktop);
+}
+
+static void test_comparison_follows_what_is_hidden(KymoDesktop *desktop, gconstpointer unused)
+{
+    if (desktop->server == NULL)
+        return;
+    const char *staged = kymo_test_program("staged-run");
+    kymo_test_record("base.kymo", KYMO_WORDS(staged, "block:grew:1000", "block:noise:4000"));
+    kymo_test_record("a.kymo", KYMO_WORDS(staged, "block:grew:3000", "block:noise:1000"));
+    kymo_desktop_view(desktop, KYMO_WORDS("base.kymo", "a.kymo"));
+    kymo_desktop_await(desktop, NULL, "Changes");
+    kymo_xdotool(desktop, "key", "alt+5", "alt+b");
+    kymo_desktop_await(desktop, "label", "* listed *");
+    kymo_xdotool(desktop, "type", "noise");
+    kymo_desktop_await(desktop, "label", "1 of * listed *");
+    kymo_xdotool(desktop, "key", "alt+o");
+    kymo_desktop_click(desktop, NULL, "Compare");
+    kymo_desktop_await(desktop, NULL, "Changes");
+    g_autofree char *csv = save_as(desktop, "ctrl+shift+e", "changes.csv");
+    g_assert_cmpstr(strchr(csv, '\n'), ==, "\ngrew,block,,1000,3000,2.0,,\n");
+    kymo_desktop_close_viewer(desktop);
+}
+
+int main(int argc, char **argv)
+{
+    kymo_test_init(&argc, &argv);
+#define ADD(path, test) g_test_add(path, KymoDesktop, NULL, set_up, test, kymo_desktop_tear_down)
+    ADD("/pages/flame-graph-by-keyboard", test_flame_graph_by_keyboard);
+    ADD("/pages/a-bar-leads-to-its-block", test_a_bar_leads_to_its_block);
+    ADD("/pages/sql-console", test_sql_console);
+    ADD("/pages/environment-has-every-row", test_environment_has_every_row);
+    ADD("/pages/comparison-by-keyboard", test_comparison_by_keyboard);
+    ADD("/pages/comparison-follows-what-is-hidden", test_comparison_follows_what_is_hidden);
+    return g_test_run();
+}
