@@ -155,8 +155,10 @@ static inline void add_point_run(KymoRunBuilder *builder, const KymoRun *run)
     } else if (kymo_lane_joins(lane, run->start_ns, run->end_ns, window->pixel_ns)) {
         last->end_ns = run->end_ns;
         last->count += run->count;
-        last->min = run->min < last->min || isnan(last->min) ? run->min : last->min;
-        last->max = run->max > last->max || isnan(last->max) ? run->max : last->max;
+        if (G_UNLIKELY(!(run->min >= last->min && run->max <= last->max))) {
+            last->min = fmin(last->min, run->min);
+            last->max = fmax(last->max, run->max);
+        }
         last->last = run->last;
     } else {
         start_run(builder, lane, run);

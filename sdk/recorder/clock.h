@@ -45,7 +45,8 @@ KymoClockLine kymo_clock_line_from(const KymoClock *clock, guint64 ticks, guint6
 
 static inline gint64 kymo_clock_convert(const KymoClock *clock, guint64 ticks)
 {
-    const KymoClockSegment *segment = clock->segments;
+    const KymoClockSegment *segment =
+        &clock->segments[clock->n_segments > 1 && ticks < clock->segments[0].first_ticks];
     guint64 reach, since = ticks - segment->first_ticks;
     if (G_LIKELY(since < segment->end_ticks - segment->first_ticks))
         return segment->first_ns + (gint64)((unsigned __int128)since * segment->rate >> 32);

@@ -1,8 +1,5 @@
 #include "sdk/recorder/nesting.h"
 
-#define TAG_MASK ((1U << KYMO_TAG_BITS_) - 1)
-#define TYPE_MASK ((1U << KYMO_TYPE_BITS_) - 1)
-
 /* A frame's key is the tag of its begin; for KYMO_BEGIN just the type, since its end names no
  * descriptor. Any of these marks makes the key match no end, which keeps it off the fast path. */
 #define HAS_ORPHANS (1U << 24)
@@ -10,8 +7,8 @@
 #define IS_IN_CLOSED (1U << 26) /* its parent ends with it */
 #define IS_BOTTOM (1U << 27)
 
-/* Words are taken a strip at a time, and fetched well ahead, since another core wrote them. */
-enum { STRIP_WORDS = 128, PREFETCH_WORDS = 256, WORDS_A_LINE = 8 };
+/* Words are taken a strip at a time. */
+enum { STRIP_WORDS = 128, WORDS_A_LINE = 8 };
 
 /* An id past the last, whose code stays KYMO_OP_END. */
 enum { NO_CODE_ID = KYMO_MAX_DESCRIPTORS + 1 };
@@ -98,22 +95,12 @@ void kymo_nesting_stop(KymoNesting *nesting)
             (KymoFrame){key_at(nesting, depth), orphans_at(nesting, depth)};
 }
 
-static inline guint32 key_of(guint32 tag)
-{
-    return tag & KYMO_RECORD_OPEN_ ? KYMO_RECORD_OPEN_ : tag & (TAG_MASK - 1);
-}
-
 /* Words that are all begins and ends, in time order and within the page. */
 typedef struct {
     guint32 tags[STRIP_WORDS];
     gsize count;
     guint64 last_ticks;
 } Strip;
-
-static inline gboolean is_plain(guint64 word)
-{
-    return (word & (TYPE_MASK - KYMO_RECORD_CLOSE_)) == 0;
-}
 
 /* Fills in the tags, and the steps but the first. FALSE unless all are plain and in order. */
 static inline gboolean split_words(const guint64 *restrict words, gsize count,
@@ -122,21 +109,22 @@ static inline gboolean split_words(const guint64 *restrict words, gsize count,
     guint64 all = 0, all_steps = 0;
     for (gsize i = 0; i < count; i++) {
         all |= words[i];
-        tags[i] = words[i] & TAG_MASK;
+        tags[i] = words[i] & KYMO_TAG_MASK;
     }
     for (gsize i = 1; i < count; i++) {
         guint64 step = (words[i] >> KYMO_TAG_BITS_) - (words[i - 1] >> KYMO_TAG_BITS_);
         all_steps |= step;
         steps[i] = step;
     }
-    return is_plain(all) && all_steps >> 32 == 0;
+    return kymo_is_begin_or_end(all) && all_steps >> 32 == 0;
 }
 
 /* One childless block over and over, which is how blocks come fastest, needs no frames. */
 static inline gboolean take_repeats(KymoNesting *nesting, const Strip *strip)
 {
     KymoOps *draft = &nesting->draft->ops;
-    guint32 begin = strip->tags[0], end = key_of(begin) + 1, wrong = begin & KYMO_RECORD_END_;
+    guint32 begin = strip->tags[0], end = kymo_frame_key(begin) + 1,
+            wrong = begin & KYMO_RECORD_END_;
     guint16 code = nesting->codes[begin >> KYMO_TYPE_BITS_], *restrict ops =
                                                                  draft->ops + draft->n_ops;
     if (strip->count != STRIP_WORDS || strip->tags[2] != begin || code == 0)
@@ -161,9 +149,9 @@ static inline gsize take_mixed(KymoNesting *nesting, const Strip *strip)
     const guint32 count = strip->count, first_op = draft->n_ops;
     for (guint32 i = 0; i < count; i++) {
         guint32 tag = strip->tags[i], ends = -(tag & KYMO_RECORD_END_);
-        opened[i] = (KymoOpenFrame){key_of(tag), first_op + i};
+        opened[i] = (KymoOpenFrame){kymo_frame_key(tag), first_op + i};
         ids[i] = (tag >> KYMO_TYPE_BITS_ & ~ends) | (NO_CODE_ID & ends);
-        closes[i] = key_of(tag) | ~ends;
+        closes[i] = kymo_frame_key(tag) | ~ends;
         moves[i] = (gint32)(ends | 1);
     }
 
@@ -189,10 +177,10 @@ static inline gboolean read_strip(KymoNesting *nesting, const guint64 *words, gs
     KymoOps *draft = &nesting->draft->ops;
     guint32 *steps = draft->steps + draft->n_ops;
     for (int i = 0; i < STRIP_WORDS; i += WORDS_A_LINE)
-        __builtin_prefetch(words + PREFETCH_WORDS + i);
+        __builtin_prefetch(words + KYMO_PREFETCH_WORDS + i);
     if (count < STRIP_WORDS || !split_words(words, STRIP_WORDS, strip->tags, steps)) {
         gsize most = count;
-        for (count = 1; count < most && is_plain(words[count]);)
+        for (count = 1; count < most && kymo_is_begin_or_end(words[count]);)
             count++;
         if (!split_words(words, count, strip->tags, steps))
             return FALSE;
@@ -265,13 +253,14 @@ gboolean kymo_nesting_begin(KymoNesting *nesting, guint32 tag, guint64 ticks)
         g_array_append_val(nesting->coded, id);
     }
     kymo_draft_add_op(nesting->draft, nesting->codes[id], step);
-    nesting->frames[++nesting->depth] = (KymoOpenFrame){key_of(tag), nesting->draft->ops.n_ops - 1};
+    nesting->frames[++nesting->depth] =
+        (KymoOpenFrame){kymo_frame_key(tag), nesting->draft->ops.n_ops - 1};
     return TRUE;
 }
 
 static gboolean awaits_close(const KymoNesting *nesting, guint32 depth)
 {
-    return (key_at(nesting, depth) & (TAG_MASK | IS_CLOSED)) == KYMO_RECORD_OPEN_;
+    return (key_at(nesting, depth) & (KYMO_TAG_MASK | IS_CLOSED)) == KYMO_RECORD_OPEN_;
 }
 
 static void pop(KymoNesting *nesting, guint16 op, guint64 ticks, guint32 new_orphans)
@@ -309,13 +298,13 @@ void kymo_nesting_end(KymoNesting *nesting, guint32 tag, guint64 ticks)
         nesting->feed->position.too_deep--;
         return;
     }
-    if ((tag & TYPE_MASK) == KYMO_RECORD_CLOSE_) {
+    if ((tag & KYMO_TYPE_MASK) == KYMO_RECORD_CLOSE_) {
         close_innermost_begin(nesting, ticks);
         return;
     }
     /* Its begin may have been before a fork, or in an earlier trace. */
     guint32 depth = nesting->depth;
-    while (depth > 0 && (key_at(nesting, depth) & TAG_MASK) != key_of(tag))
+    while (depth > 0 && (key_at(nesting, depth) & KYMO_TAG_MASK) != kymo_frame_key(tag))
         depth--;
     if (depth == 0)
         return;

@@ -7,6 +7,22 @@
 
 #include "sdk/recorder/feed.h"
 
+#define KYMO_TAG_MASK ((1U << KYMO_TAG_BITS_) - 1)
+#define KYMO_TYPE_MASK ((1U << KYMO_TYPE_BITS_) - 1)
+
+/* Words are fetched this far ahead, since another core wrote them. */
+enum { KYMO_PREFETCH_WORDS = 256 };
+
+static inline gboolean kymo_is_begin_or_end(guint64 word)
+{
+    return (word & (KYMO_TYPE_MASK - KYMO_RECORD_CLOSE_)) == 0;
+}
+
+static inline guint32 kymo_frame_key(guint32 tag)
+{
+    return tag & KYMO_RECORD_OPEN_ ? KYMO_RECORD_OPEN_ : tag & (KYMO_TAG_MASK - 1);
+}
+
 typedef struct {
     guint32 key;
     guint32 op; /* that began it, or KYMO_EARLIER_PAGE */
@@ -45,6 +61,30 @@ void kymo_nesting_stop(KymoNesting *nesting);
  * that it leaves to them. */
 const guint64 *kymo_nesting_take_plain(KymoNesting *nesting, const guint64 *word,
                                        const guint64 *end, guint64 base);
+
+/* The same for one begin or end; FALSE if it leaves it. The draft must not be full. */
+static inline gboolean kymo_nesting_take_one(KymoNesting *nesting, guint64 word, guint64 base)
+{
+    KymoDraft *draft = nesting->draft;
+    guint64 ticks = base + (word >> KYMO_TAG_BITS_);
+    guint32 tag = word & KYMO_TAG_MASK, code = KYMO_OP_END;
+    if (draft->ops.n_ops == 0 || ticks < nesting->last_ticks || ticks > nesting->end_ticks ||
+        nesting->depth == KYMO_MAX_DEPTH)
+        return FALSE;
+    if (word & KYMO_RECORD_END_) {
+        if (nesting->frames[nesting->depth].key != kymo_frame_key(tag))
+            return FALSE;
+        nesting->depth--;
+    } else {
+        code = nesting->codes[tag >> KYMO_TYPE_BITS_];
+        if (code == 0)
+            return FALSE;
+        nesting->frames[++nesting->depth] = (KymoOpenFrame){kymo_frame_key(tag), draft->ops.n_ops};
+    }
+    kymo_draft_add_op(draft, code, ticks - nesting->last_ticks);
+    nesting->last_ticks = ticks;
+    return TRUE;
+}
 
 /* tag is the low part of a record's first word. FALSE if the block is too deep to keep. */
 gboolean kymo_nesting_begin(KymoNesting *nesting, guint32 tag, guint64 ticks);

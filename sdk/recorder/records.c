@@ -30,8 +30,8 @@ static inline const guint64 *parse(const guint64 *word, const guint64 *end, guin
                                    Record *record)
 {
     guint64 first = __atomic_load_n(word++, __ATOMIC_RELAXED), upper = first >> KYMO_TAG_BITS_;
-    record->tag = first & ((1U << KYMO_TAG_BITS_) - 1);
-    record->type = first & ((1U << KYMO_TYPE_BITS_) - 1);
+    record->tag = first & KYMO_TAG_MASK;
+    record->type = first & KYMO_TYPE_MASK;
     record->id = record->tag >> KYMO_TYPE_BITS_;
     record->ticks = base + upper;
     record->value = record->size = 0;
@@ -87,10 +87,11 @@ static inline void take_note(Reader *reader, const Record *record, guint32 key)
         draft->notes[draft->n_notes++] = (KymoNote){block, {key, value_of(reader, record)}};
 }
 
-static gboolean take_fact(Reader *reader, const Record *record)
+static G_GNUC_NO_INLINE gboolean take_fact(Reader *reader, KymoFactType type, const char *bytes,
+                                           gsize size)
 {
     g_auto(KymoParsedFact) fact = {0};
-    if (!kymo_fact_parse(&fact, record->id, record->bytes, record->size))
+    if (!kymo_fact_parse(&fact, type, bytes, size))
         return FALSE;
     if (fact.type != KYMO_FACT_THREAD_NAME && fact.type != KYMO_FACT_SYSTEM_THREAD_NAME)
         return kymo_intake_add_fact(reader->intake, reader->feed->client, &fact);
@@ -98,7 +99,7 @@ static gboolean take_fact(Reader *reader, const Record *record)
     return TRUE;
 }
 
-static gboolean take_wait(const Reader *reader, const Record *record)
+static inline gboolean take_wait(const Reader *reader, const Record *record)
 {
     guint32 tag = KYMO_WAIT_ID << KYMO_TYPE_BITS_;
     if (reader->intake->catalogue.wait == 0)
@@ -150,13 +151,13 @@ static inline gboolean take(Reader *reader, const Record *record)
         kymo_nesting_cut(nesting, G_MAXUINT64, record->ticks);
         return TRUE;
     case KYMO_RECORD_FACT:
-        return take_fact(reader, record);
+        return take_fact(reader, record->id, record->bytes, record->size);
     default:
         return FALSE;
     }
 }
 
-static gboolean counts_when_lost(const Record *record)
+static inline gboolean counts_when_lost(const Record *record)
 {
     if (record->type == KYMO_RECORD_FACT)
         return record->id == KYMO_FACT_TRACK_BLOCK || record->id == KYMO_FACT_SAMPLE;
@@ -167,8 +168,7 @@ static gboolean counts_when_lost(const Record *record)
 /* Reads until the chunk ends or the draft is full, and returns where it stopped. */
 static const guint64 *read_words(Reader *reader, const guint64 *word, const guint64 *end)
 {
-    /* Among labels and counters, begins and ends are too few in a row to be worth taking in bulk.
-     */
+    /* Among labels and counters, too few begins and ends come in a row to take in bulk. */
     enum { LEAST_STREAK = 8 };
     KymoNesting *nesting = reader->nesting;
     for (guint streak = LEAST_STREAK; word < end;) {
@@ -178,6 +178,13 @@ static const guint64 *read_words(Reader *reader, const guint64 *word, const guin
         }
         if (word == end || kymo_draft_is_full(nesting->draft))
             break;
+        __builtin_prefetch(word + KYMO_PREFETCH_WORDS);
+        guint64 first = __atomic_load_n(word, __ATOMIC_RELAXED);
+        streak = kymo_is_begin_or_end(first) ? streak + 1 : 0;
+        if (streak > 0 && kymo_nesting_take_one(nesting, first, reader->base)) {
+            word++;
+            continue;
+        }
         Record record;
         word = parse(word, end, reader->base, &record);
         if (word != NULL && reader->intake->discard != NULL)
@@ -186,7 +193,6 @@ static const guint64 *read_words(Reader *reader, const guint64 *word, const guin
             reader->unkept[UNKEPT_DAMAGED]++;
         if (word == NULL)
             return end;
-        streak = record.type <= KYMO_RECORD_CLOSE_ ? streak + 1 : 0;
     }
     return word;
 }
