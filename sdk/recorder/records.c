@@ -18,7 +18,7 @@ typedef struct {
 } Reader;
 
 typedef struct {
-    guint32 type, id, tag;
+    guint64 type, id, tag; /* whole words, so that reading two at once never stalls */
     guint64 ticks;
     guint64 value;
     const char *bytes;
