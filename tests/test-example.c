@@ -53,11 +53,26 @@ static void test_benchmarks_take_their_level(void)
     kymo_assert_query(trace, "SELECT DISTINCT value FROM args WHERE key = 'level'", "2");
 }
 
+static void test_game_loads_tiles_and_has_a_slow_frame(void)
+{
+    const char *trace =
+        kymo_test_record("run.kymo", KYMO_WORDS(kymo_test_program("game"), "20", "last.pgm"));
+    g_assert_true(g_file_test(kymo_test_path("last.pgm"), G_FILE_TEST_EXISTS));
+    kymo_assert_query(trace, "SELECT count(*), (SELECT count(*) FROM losses) FROM frames", "20,0");
+    kymo_assert_query(trace, "SELECT text FROM spans ORDER BY ts LIMIT 1", "\"hills 0,0\"");
+    kymo_assert_query(trace,
+                      "SELECT number FROM frames f, counters c WHERE c.name = 'startled birds'"
+                      " AND value > 1000 AND c.ts BETWEEN f.ts AND f.ts + f.dur",
+                      "12");
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
     g_test_add_func("/example/output-decompresses-to-its-input",
                     test_output_decompresses_to_its_input);
     g_test_add_func("/example/benchmarks-take-their-level", test_benchmarks_take_their_level);
+    g_test_add_func("/example/game-loads-tiles-and-has-a-slow-frame",
+                    test_game_loads_tiles_and_has_a_slow_frame);
     return g_test_run();
 }

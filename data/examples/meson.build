@@ -10,3 +10,11 @@ foreach name : ['compress', 'compress-bench']
     name: executable(name, name + '.c', link_with: example_lib, dependencies: example_deps),
   }
 endforeach
+example_programs += {
+  'game': executable(
+    'game',
+    ['game.c', 'game-flock.c', 'game-jobs.c', 'game-land.c'],
+    link_with: example_lib,
+    dependencies: [example_deps, math_dep],
+  ),
+}
