@@ -170,11 +170,17 @@ static gint64 count_pages(const KymoThread *thread)
     return thread->end_page[KYMO_STREAM_BLOCKS] - thread->first_page[KYMO_STREAM_BLOCKS];
 }
 
+static guint32 last_thread(const Scan *scan)
+{
+    return scan->query->thread ? scan->query->thread : kymo_trace_get_info(scan->trace)->n_threads;
+}
+
 static gpointer scan_threads(gpointer data)
 {
     Scan *scan = data;
     const KymoTraceInfo *info = kymo_trace_get_info(scan->trace);
-    for (guint32 id = 1; id <= info->n_threads && !g_atomic_int_get(scan->stopped); id++) {
+    for (guint32 id = MAX(scan->query->thread, 1);
+         id <= last_thread(scan) && !g_atomic_int_get(scan->stopped); id++) {
         scan->thread = &info->threads[id];
         if (!kymo_store_walk(kymo_trace_get_store(scan->trace), id, KYMO_STREAM_BLOCKS, scan_node,
                              scan, &scan->error))
@@ -191,7 +197,7 @@ static Scan scan_new(KymoTrace *trace, const KymoDurationQuery *query, KymoBar b
     scan.stopped = stopped;
     scan.found = g_array_new(FALSE, FALSE, sizeof(KymoFoundBlock));
     const KymoTraceInfo *info = kymo_trace_get_info(trace);
-    for (guint32 id = 1; id <= info->n_threads; id++)
+    for (guint32 id = MAX(query->thread, 1); id <= last_thread(&scan); id++)
         scan.all_pages += count_pages(&info->threads[id]);
     return scan;
 }

@@ -12,6 +12,8 @@ analysis_sources = files(
   'exact.c',
   'facts.c',
   'flags.c',
+  'frame-difference.c',
+  'frames.c',
   'names.c',
   'overview.c',
   'preferences.c',

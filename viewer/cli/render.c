@@ -4,6 +4,7 @@
 #include "viewer/cli/warnings.h"
 #include "viewer/draw/compare.h"
 #include "viewer/draw/flame.h"
+#include "viewer/draw/frame-chart.h"
 #include "viewer/draw/labels.h"
 #include "viewer/draw/picture.h"
 #include "viewer/draw/timeline.h"
@@ -15,6 +16,7 @@
 
 static char *view_option, *size_option, *output_option, *search_option;
 static gboolean dark_option;
+static double budget_option = KYMO_DEFAULT_BUDGET_NS / 1e6;
 static KymoCallShape shape_option;
 
 typedef struct {
@@ -49,6 +51,18 @@ static KymoTrace *open_only_trace(const KymoArguments *arguments, GError **error
     return g_steal_pointer(&trace);
 }
 
+static gboolean show_range(KymoTimelineView *view, const KymoArguments *arguments, GError **error)
+{
+    if (arguments->to_ns != G_MAXINT64)
+        view->visible = view->whole;
+    if (arguments->from_ns != G_MININT64)
+        view->visible.from_ns = CLAMP(arguments->from_ns, -KYMO_TIME_LIMIT_NS, KYMO_TIME_LIMIT_NS);
+    if (arguments->to_ns != G_MAXINT64)
+        view->visible.to_ns = CLAMP(arguments->to_ns, -KYMO_TIME_LIMIT_NS, KYMO_TIME_LIMIT_NS);
+    return view->visible.from_ns < view->visible.to_ns ||
+           refuse(error, arguments->operands[0], "the range lies outside the trace");
+}
+
 static gboolean render_timeline(const KymoArguments *arguments, Picture *picture, GError **error)
 {
     g_autoptr(KymoTrace) trace = open_only_trace(arguments, error);
@@ -56,15 +70,8 @@ static gboolean render_timeline(const KymoArguments *arguments, Picture *picture
     if (timeline == NULL)
         return FALSE;
     g_autoptr(KymoTimelineView) view = kymo_timeline_view_new(timeline);
-    if (arguments->to_ns != G_MAXINT64)
-        view->visible = view->whole;
-    if (arguments->from_ns != G_MININT64)
-        view->visible.from_ns = CLAMP(arguments->from_ns, -KYMO_TIME_LIMIT_NS, KYMO_TIME_LIMIT_NS);
-    if (arguments->to_ns != G_MAXINT64)
-        view->visible.to_ns = CLAMP(arguments->to_ns, -KYMO_TIME_LIMIT_NS, KYMO_TIME_LIMIT_NS);
-    if (view->visible.from_ns >= view->visible.to_ns)
-        return refuse(error, arguments->operands[0], "the range lies outside the trace");
-
+    if (!show_range(view, arguments, error))
+        return FALSE;
     cairo_t *cr = begin_picture(picture, kymo_timeline_view_measure(view));
     view->width = picture->width;
     view->height = picture->height;
@@ -74,6 +81,26 @@ static gboolean render_timeline(const KymoArguments *arguments, Picture *picture
     if (slice != NULL)
         kymo_timeline_view_draw(view, slice, cr);
     return slice != NULL;
+}
+
+static gboolean render_frames(const KymoArguments *arguments, Picture *picture, GError **error)
+{
+    if (!(budget_option >= 1e-6 && budget_option <= 1e9))
+        return refuse(error, "--budget", "give milliseconds, above 0 and up to 1e9");
+    g_autoptr(KymoTrace) trace = open_only_trace(arguments, error);
+    g_autoptr(KymoTimeline) timeline = trace ? kymo_timeline_new(trace, error) : NULL;
+    if (timeline == NULL || !kymo_trace_check_paired(timeline->info, error))
+        return FALSE;
+    if (timeline->info->n_frames == 0)
+        return refuse(error, arguments->operands[0], "it has no frames; KYMO_FRAME marks them");
+    g_autoptr(KymoTimelineView) view = kymo_timeline_view_new(timeline);
+    if (!show_range(view, arguments, error))
+        return FALSE;
+    cairo_t *cr = begin_picture(picture, 500);
+    view->width = picture->width;
+    view->height = picture->height;
+    kymo_timeline_view_set_theme(view, picture->theme);
+    return kymo_frames_draw_page(trace, view, llround(budget_option * 1e6), cr, error);
 }
 
 static gboolean render_flame(const KymoArguments *arguments, Picture *picture, GError **error)
@@ -123,6 +150,7 @@ static const struct {
     gboolean (*render)(const KymoArguments *arguments, Picture *picture, GError **error);
 } views[] = {
     {"timeline", render_timeline},
+    {"frames", render_frames},
     {"flame", render_flame},
     {"compare", render_compare},
 };
@@ -166,7 +194,7 @@ static gboolean render(const KymoArguments *arguments, GError **error)
         if (g_str_equal(name, views[i].name))
             return views[i].render(arguments, &picture, error) && kymo_picture_save(file, error);
     }
-    return refuse(error, name, "--view takes timeline, flame or compare");
+    return refuse(error, name, "--view takes timeline, frames, flame or compare");
 }
 
 static int run(const KymoArguments *arguments, GError **error)
@@ -177,14 +205,15 @@ static int run(const KymoArguments *arguments, GError **error)
 const KymoCommand kymo_render_command = {
     .name = "render",
     .operands = "TRACE [NEW] -o FILE",
-    .summary = "Draw a timeline, flame graph or comparison as PNG or SVG",
+    .summary = "Draw a timeline, frame chart, flame graph or comparison as PNG or SVG",
     .details = "Without --size a picture is 1600 pixels wide and as high as it needs, up to 2000.",
     .min_operands = 1,
     .max_operands = 2,
     .flags = KYMO_TAKES_RANGE,
     .options =
         (const GOptionEntry[]){
-            {"view", 0, 0, G_OPTION_ARG_STRING, &view_option, "timeline, flame or compare", "VIEW"},
+            {"view", 0, 0, G_OPTION_ARG_STRING, &view_option, "timeline, frames, flame or compare",
+             "VIEW"},
             {"size", 0, 0, G_OPTION_ARG_STRING, &size_option, "The size in pixels", "WxH"},
             {"dark", 0, 0, G_OPTION_ARG_NONE, &dark_option, "Use the dark theme", NULL},
             {"bottom-up", 0, 0, G_OPTION_ARG_NONE, &shape_option.bottom_up,
@@ -193,6 +222,8 @@ const KymoCommand kymo_render_command = {
              "Flame graph: keep threads apart", NULL},
             {"search", 0, 0, G_OPTION_ARG_STRING, &search_option,
              "Flame graph: highlight names with this text", "TEXT"},
+            {"budget", 0, 0, G_OPTION_ARG_DOUBLE, &budget_option,
+             "Frames: the time that one may take", "MS"},
             {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_option, "A .png or .svg file",
              "FILE"},
             G_OPTION_ENTRY_NULL,

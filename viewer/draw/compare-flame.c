@@ -58,7 +58,7 @@ char *kymo_compare_flame_describe(const KymoCallNode *node)
     return g_string_free(text, FALSE);
 }
 
-static void draw_heading(cairo_t *cr, const KymoTheme *theme, double width, gboolean per_iteration)
+static void draw_heading(cairo_t *cr, const KymoTheme *theme, double width, const char *caption)
 {
     enum { STEPS = 4, SWATCH_PX = 10, KEY_PX = 180 };
     double y = KYMO_COMPARE_HEADING_PX / 2.0, key_x = round(width - KEY_PX);
@@ -66,10 +66,7 @@ static void draw_heading(cairo_t *cr, const KymoTheme *theme, double width, gboo
     kymo_fill_rectangle(cr, theme->panel, 0, 0, width, KYMO_COMPARE_HEADING_PX);
     double x =
         kymo_compare_text(cr, ink, KYMO_FONT_BOLD, "Call paths", KYMO_COMPARE_MARGIN_PX, y, key_x);
-    kymo_compare_text(cr, ink, KYMO_FONT_SMALL,
-                      per_iteration ? "new time per iteration, all threads"
-                                    : "new time, all threads",
-                      x + 8, y, key_x - 8);
+    kymo_compare_text(cr, ink, KYMO_FONT_SMALL, caption, x + 8, y, key_x - 8);
     x = round(kymo_compare_text(cr, ink, KYMO_FONT_SMALL, "faster", key_x, y, width) + 5);
     for (int step = -STEPS; step <= STEPS; step++, x += SWATCH_PX)
         kymo_fill_rectangle(cr, color_of_ratio(theme, FULL_LOG_RATIO * step / STEPS), x, y - 5,
@@ -79,7 +76,13 @@ static void draw_heading(cairo_t *cr, const KymoTheme *theme, double width, gboo
 
 void kymo_compare_flame_draw(const KymoFlame *flame, cairo_t *cr, gboolean per_iteration)
 {
-    draw_heading(cr, flame->theme, flame->width, per_iteration);
+    kymo_compare_flame_draw_captioned(
+        flame, cr, per_iteration ? "new time per iteration, all threads" : "new time, all threads");
+}
+
+void kymo_compare_flame_draw_captioned(const KymoFlame *flame, cairo_t *cr, const char *caption)
+{
+    draw_heading(cr, flame->theme, flame->width, caption);
     cairo_save(cr);
     cairo_translate(cr, 0, KYMO_COMPARE_HEADING_PX);
     kymo_flame_draw(flame, cr);

@@ -35,6 +35,7 @@ char *kymo_compare_environment_describe(const KymoCompareView *view, double y);
 KymoFlame kymo_compare_flame(const KymoCompareView *view, const KymoCallTree *tree, guint32 zoom);
 /* Draws the heading, with the key to the colours, and the graph below it. */
 void kymo_compare_flame_draw(const KymoFlame *flame, cairo_t *cr, gboolean per_iteration);
+void kymo_compare_flame_draw_captioned(const KymoFlame *flame, cairo_t *cr, const char *caption);
 char *kymo_compare_flame_describe(const KymoCallNode *node);
 
 /* All of them on one page, under the verdicts and warnings. */

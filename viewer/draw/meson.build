@@ -6,6 +6,7 @@ draw_sources = files(
   'compare-rows.c',
   'compare.c',
   'flame.c',
+  'frame-chart.c',
   'histogram.c',
   'ink.c',
   'labels.c',

@@ -13,6 +13,8 @@ static KymoDocument *try_open(const char *path, gboolean *changed, GError **erro
     g_autoptr(KymoDocument) self = g_object_new(KYMO_TYPE_DOCUMENT, NULL);
     KymoTrace *trace = NULL;
     for (int role = 0; role < KYMO_WORKER_COUNT; role++) {
+        if (role == KYMO_WORKER_FRAMES && self->info->n_frames == 0)
+            break;
         trace = kymo_trace_open(path, error);
         if (trace == NULL)
             return NULL;
@@ -119,6 +121,11 @@ void kymo_document_reveal_block(KymoDocument *self, guint32 thread, gint64 ordin
 void kymo_document_reveal_range(KymoDocument *self, KymoRange range)
 {
     g_signal_emit_by_name(self, "timeline-wanted");
+    kymo_document_go_to_range(self, range);
+}
+
+void kymo_document_go_to_range(KymoDocument *self, KymoRange range)
+{
     kymo_document_select_range(self, range);
     g_signal_emit_by_name(self, "reveal-range");
 }

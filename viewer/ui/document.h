@@ -19,6 +19,8 @@ typedef enum {
     KYMO_WORKER_TOTALS,
     KYMO_WORKER_DURATIONS,
     KYMO_WORKER_SQL,
+    KYMO_WORKER_FRAMES, /* this and the next are NULL if the trace has no frames */
+    KYMO_WORKER_CHART,
     KYMO_WORKER_COUNT,
 } KymoWorkerRole;
 
@@ -59,3 +61,5 @@ void kymo_document_reveal_range(KymoDocument *self, KymoRange range);
 /* Takes what is selected, highlighted and hidden from an earlier reading of the file, going by
  * names. The selected block stays only if the recording is the same. */
 void kymo_document_copy_state(KymoDocument *self, const KymoDocument *old);
+/* The same without switching to the timeline. */
+void kymo_document_go_to_range(KymoDocument *self, KymoRange range);

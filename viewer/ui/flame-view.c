@@ -1,6 +1,7 @@
 #include "viewer/ui/flame-view.h"
 
 #include "viewer/analysis/units.h"
+#include "viewer/draw/compare.h"
 #include "viewer/ui/canvas.h"
 #include "viewer/ui/export.h"
 #include "viewer/ui/template.h"
@@ -30,6 +31,8 @@ static void lay_out(KymoFlameView *self)
 static char *describe(const KymoFlameView *self, guint32 index)
 {
     const KymoCallNode *root = self->flame.tree->nodes, *node = &root[index];
+    if (self->flame.color != NULL)
+        return kymo_compare_flame_describe(node);
     g_autofree char *total = kymo_format_duration(node->total_ns);
     g_autofree char *share = kymo_format_share(node->total_ns / MAX(root->total_ns, 1));
     g_autofree char *own = kymo_format_duration(node->self_ns);
@@ -76,6 +79,11 @@ void kymo_flame_view_set_tree(KymoFlameView *self, const KymoCallTree *tree, gbo
     flame->matches = NULL;
     self->bottom_up = bottom_up;
     kymo_flame_view_outline(self, outlined);
+}
+
+void kymo_flame_view_show_changes(KymoFlameView *self)
+{
+    self->flame = kymo_compare_flame(&(KymoCompareView){0}, NULL, KYMO_CALL_ROOT);
 }
 
 void kymo_flame_view_set_matches(KymoFlameView *self, const guint8 *matches)

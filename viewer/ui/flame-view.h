@@ -12,6 +12,9 @@ G_DECLARE_FINAL_TYPE(KymoFlameView, kymo_flame_view, KYMO, FLAME_VIEW, AdwBin)
 /* Borrows the tree. The zoom stays on its path, so the old tree must still exist. */
 void kymo_flame_view_set_tree(KymoFlameView *self, const KymoCallTree *tree, gboolean bottom_up);
 
+/* Colours and describes each node by its change from the tree's base. */
+void kymo_flame_view_show_changes(KymoFlameView *self);
+
 /* Borrows flags by node of the current tree, or takes NULL. */
 void kymo_flame_view_set_matches(KymoFlameView *self, const guint8 *matches);
 

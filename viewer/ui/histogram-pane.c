@@ -37,8 +37,12 @@ typedef struct {
 static gboolean run_job(gpointer data, KymoTrace *trace, GCancellable *cancellable, GError **error)
 {
     Job *job = data;
-    KymoDurationQuery query = {g_bytes_get_data(job->wanted, NULL), job->scope.from_ns,
-                               job->scope.to_ns, kymo_job_report, cancellable};
+    KymoDurationQuery query = {g_bytes_get_data(job->wanted, NULL),
+                               job->scope.from_ns,
+                               job->scope.to_ns,
+                               kymo_job_report,
+                               cancellable,
+                               0};
     if (job->bar.count > 0)
         job->blocks = kymo_durations_list(trace, &query, job->bar, MAX_LISTED, error);
     else

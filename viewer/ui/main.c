@@ -16,6 +16,7 @@ static const struct {
     {"win.copy-table", "<Control><Shift>c"},
     {"window.close", "<Control>w"},
     {"win.page::timeline", "<Alt>1"},
+    {"win.page::frames", "<Alt>f"},
     {"win.page::flame", "<Alt>2"},
     {"win.page::statistics", "<Alt>3"},
     {"win.page::sql", "<Alt>4"},

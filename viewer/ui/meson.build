@@ -19,6 +19,8 @@ ui_sources = files(
   'export.c',
   'flame-page.c',
   'flame-view.c',
+  'frame-chart-view.c',
+  'frames-page.c',
   'histogram-pane.c',
   'listing.c',
   'main.c',

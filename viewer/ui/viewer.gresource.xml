@@ -10,6 +10,8 @@
     <file>environment-page.ui</file>
     <file>flame-page.ui</file>
     <file>flame-view.ui</file>
+    <file>frame-chart-view.ui</file>
+    <file>frames-page.ui</file>
     <file>histogram-pane.ui</file>
     <file>sql-page.ui</file>
     <file>statistics-page.ui</file>
@@ -22,6 +24,7 @@
   <gresource prefix="/org/kymo/Viewer/icons/scalable/apps">
     <file>kymo-compare-symbolic.svg</file>
     <file>kymo-flame-symbolic.svg</file>
+    <file>kymo-frames-symbolic.svg</file>
     <file>kymo-sql-symbolic.svg</file>
     <file>kymo-statistics-symbolic.svg</file>
     <file>kymo-timeline-symbolic.svg</file>

@@ -1,12 +1,14 @@
 #include "viewer/ui/window.h"
 
 #include "viewer/analysis/flags.h"
+#include "viewer/analysis/frames.h"
 #include "viewer/analysis/save.h"
 #include "viewer/ui/compare-page.h"
 #include "viewer/ui/descriptors-page.h"
 #include "viewer/ui/environment-page.h"
 #include "viewer/ui/export.h"
 #include "viewer/ui/flame-page.h"
+#include "viewer/ui/frames-page.h"
 #include "viewer/ui/sql-page.h"
 #include "viewer/ui/statistics-page.h"
 #include "viewer/ui/recent-list.h"
@@ -19,9 +21,13 @@ static const struct {
     const char *name;
     GtkWidget *(*create)(KymoDocument *document);
 } page_kinds[] = {
-    {"timeline", kymo_timeline_page_new},       {"flame", kymo_flame_page_new},
-    {"statistics", kymo_statistics_page_new},   {"sql", kymo_sql_page_new},
-    {"descriptors", kymo_descriptors_page_new}, {"environment", kymo_environment_page_new},
+    {"timeline", kymo_timeline_page_new},
+    {"frames", kymo_frames_page_new},
+    {"flame", kymo_flame_page_new},
+    {"statistics", kymo_statistics_page_new},
+    {"sql", kymo_sql_page_new},
+    {"descriptors", kymo_descriptors_page_new},
+    {"environment", kymo_environment_page_new},
 };
 
 /* A page is made when it is first shown, and keeps its place while the other run is. */
@@ -34,7 +40,7 @@ struct _KymoWindow {
     AdwApplicationWindow parent_instance;
     GtkStack *screens;
     AdwViewStack *pages;
-    AdwViewStackPage *compare_tab;
+    AdwViewStackPage *compare_tab, *frames_tab;
     AdwBin *compare_bin;
     AdwStatusPage *failure;
     AdwToastOverlay *toasts;
@@ -131,6 +137,8 @@ static GSimpleAction *find_action(KymoWindow *self, const char *name)
 static void show_run(KymoWindow *self, guint index)
 {
     self->shown_run = index;
+    adw_view_stack_page_set_visible(self->frames_tab,
+                                    kymo_trace_may_have_frames(self->runs[index].document->info));
     g_simple_action_set_state(find_action(self, "run"), g_variant_new_int32((int)index));
     g_autofree char *name = g_filename_display_basename(self->runs[index].document->info->path);
     g_autofree char *title = g_strdup_printf("%s – Kymo", name);
@@ -360,7 +368,8 @@ static void act_page(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
     KymoWindow *self = data;
     const char *name = g_variant_get_string(parameter, NULL);
-    if (self->n_runs == MAX_RUNS || !g_str_equal(name, "compare"))
+    GtkWidget *bin = adw_view_stack_get_child_by_name(self->pages, name);
+    if (bin != NULL && adw_view_stack_page_get_visible(adw_view_stack_get_page(self->pages, bin)))
         adw_view_stack_set_visible_child_name(self->pages, name);
 }
 
@@ -390,6 +399,7 @@ static void kymo_window_class_init(KymoWindowClass *class)
     KYMO_CHILD(KymoWindow, screens);
     KYMO_CHILD(KymoWindow, pages);
     KYMO_CHILD(KymoWindow, compare_tab);
+    KYMO_CHILD(KymoWindow, frames_tab);
     KYMO_CHILD(KymoWindow, compare_bin);
     KYMO_CHILD(KymoWindow, failure);
     KYMO_CHILD(KymoWindow, toasts);
