@@ -283,7 +283,7 @@ static void check_durations(const Sample *sample, const char *name)
     g_array_sort(all, compare_numbers);
     const gint64 *sorted = (const gint64 *)all->data;
 
-    KymoDurationQuery query = {wanted, sample->query.from_ns, sample->query.to_ns, NULL, NULL};
+    KymoDurationQuery query = {wanted, sample->query.from_ns, sample->query.to_ns, NULL, NULL, 0};
     g_autoptr(KymoDurations) durations = kymo_durations_query(sample->trace, &query, NULL);
     g_assert_cmpint(durations->count, ==, all->len);
     for (int i = 0; i < KYMO_N_PERCENTILES && all->len > 0; i++) {
@@ -326,7 +326,7 @@ static void test_durations_match_a_sorted_list(Sample *sample, gconstpointer wor
             check_durations(sample, *name);
     }
     g_autoptr(GError) error = NULL;
-    KymoDurationQuery query = {sample->hidden, G_MININT64, G_MAXINT64, refuse, NULL};
+    KymoDurationQuery query = {sample->hidden, G_MININT64, G_MAXINT64, refuse, NULL, 0};
     g_assert_null(kymo_durations_query(sample->trace, &query, &error));
     g_assert_error(error, KYMO_ERROR, KYMO_ERROR_CANCELLED);
 }

@@ -14,6 +14,8 @@ analysis_sources = files(
   'flags.c',
   'frame-difference.c',
   'frames.c',
+  'lane-tracks.c',
+  'links.c',
   'names.c',
   'overview.c',
   'preferences.c',

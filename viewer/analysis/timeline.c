@@ -3,13 +3,16 @@
 #include <stdlib.h>
 
 #include "viewer/analysis/facts.h"
+#include "viewer/analysis/lane-tracks.h"
+#include "viewer/analysis/links.h"
 
 #define ROUGHEST_PIXELS 12
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 static KymoTrack track_new(KymoTrackKind kind, const char *name, const KymoProcess *process)
 {
-    return (KymoTrack){kind, name, process, NULL, g_array_new(FALSE, FALSE, sizeof(KymoSeries))};
+    return (KymoTrack){kind, name, process,
+                       .series = g_array_new(FALSE, FALSE, sizeof(KymoSeries))};
 }
 
 static int compare_series(gconstpointer a, gconstpointer b)
@@ -93,6 +96,7 @@ static void list_tracks(KymoTimeline *timeline)
         g_array_append_val(tracks, track);
     }
     assign_series(info, tracks);
+    kymo_lane_tracks_add(info, tracks);
     for (guint32 id = 1; info->n_processes > 1 && id <= info->n_processes; id++) {
         track = track_new(KYMO_TRACK_PROCESS, info->processes[id].name, &info->processes[id]);
         g_array_append_val(tracks, track);
@@ -104,8 +108,12 @@ static void list_tracks(KymoTimeline *timeline)
     g_array_sort_with_data(tracks, compare_tracks, (gpointer)find_main_process(info));
     timeline->n_tracks = tracks->len;
     timeline->tracks = (KymoTrack *)g_array_free(tracks, FALSE);
-    for (guint i = 0; i < timeline->n_tracks; i++)
+    timeline->track_of = g_new0(guint, info->n_threads + 1);
+    for (guint i = 0; i < timeline->n_tracks; i++) {
         g_array_sort(timeline->tracks[i].series, compare_series);
+        if (timeline->tracks[i].kind == KYMO_TRACK_THREAD)
+            timeline->track_of[timeline->tracks[i].thread->id] = i;
+    }
 }
 
 KymoTimeline *kymo_timeline_new(KymoTrace *trace, GError **error)
@@ -121,8 +129,11 @@ KymoTimeline *kymo_timeline_new(KymoTrace *trace, GError **error)
 
 void kymo_timeline_free(KymoTimeline *timeline)
 {
-    for (guint i = 0; i < timeline->n_tracks; i++)
+    for (guint i = 0; i < timeline->n_tracks; i++) {
         g_array_unref(timeline->tracks[i].series);
+        kymo_lane_track_clear(&timeline->tracks[i]);
+    }
+    g_free(timeline->track_of);
     g_free(timeline->tracks);
     g_clear_pointer(&timeline->losses, g_array_unref);
     g_free(timeline);
@@ -210,6 +221,21 @@ static void track_slice_clear(gpointer data)
     g_array_unref(part->gaps);
 }
 
+static gboolean query_flows(const KymoTimeline *timeline, KymoTrace *trace,
+                            const KymoSliceQuery *query, KymoSlice *slice, GError **error)
+{
+    g_autofree guint8 *wanted = g_new0(guint8, timeline->info->n_threads + 1);
+    for (guint i = 0; i < query->windows->len; i++) {
+        const KymoTrack *track =
+            &timeline->tracks[g_array_index(query->windows, KymoTrackWindow, i).track];
+        if (track->kind == KYMO_TRACK_THREAD)
+            wanted[track->thread->id] = TRUE;
+    }
+    slice->flows = kymo_flows_in_sight(trace, query->from_ns, query->to_ns, wanted,
+                                       &slice->has_more_flows, error);
+    return slice->flows != NULL;
+}
+
 KymoSlice *kymo_timeline_query(const KymoTimeline *timeline, KymoTrace *trace,
                                const KymoSliceQuery *query, GError **error)
 {
@@ -234,24 +260,29 @@ KymoSlice *kymo_timeline_query(const KymoTimeline *timeline, KymoTrace *trace,
             return NULL;
         if (track->thread == NULL)
             continue;
-        collect_gaps(timeline, track->thread, query, part->gaps);
+        if (track->lanes == NULL)
+            collect_gaps(timeline, track->thread, query, part->gaps);
         if (window->n_depths == 0)
             continue;
         runs.thread = track->thread->id;
         runs.stream = KYMO_STREAM_BLOCKS;
         runs.first_lane = window->first_depth;
         runs.last_lane = window->first_depth + window->n_depths - 1;
-        part->blocks = kymo_trace_sketch_runs(trace, &runs, &allowance, error);
+        part->blocks = track->lanes ? kymo_lane_track_query(track, trace, runs, &allowance, error)
+                                    : kymo_trace_sketch_runs(trace, &runs, &allowance, error);
         if (part->blocks == NULL)
             return NULL;
     }
     slice->is_rough = allowance.ran_out;
+    if (timeline->info->n_flows > 0 && !query_flows(timeline, trace, query, slice, error))
+        return NULL;
     return g_steal_pointer(&slice);
 }
 
 void kymo_slice_free(KymoSlice *slice)
 {
     g_array_unref(slice->tracks);
+    g_clear_pointer(&slice->flows, g_array_unref);
     g_string_chunk_free(slice->texts);
     g_free(slice);
 }

@@ -6,7 +6,9 @@
 typedef enum {
     KYMO_TRACK_MARKERS, /* of all processes; first, if there are any */
     KYMO_TRACK_PROCESS, /* a heading, when there are several processes */
+    KYMO_TRACK_FRAMES,  /* one name in one process */
     KYMO_TRACK_THREAD,
+    KYMO_TRACK_SPANS,   /* one name in one process */
     KYMO_TRACK_COUNTER, /* one name in one process, whichever threads set it */
     KYMO_TRACK_KIND_COUNT,
 } KymoTrackKind;
@@ -17,14 +19,24 @@ typedef struct {
     const KymoProcess *process; /* NULL for markers */
     const KymoThread *thread;   /* of a thread's track */
     GArray *series;             /* of KymoSeries, by thread: its events, markers or values */
+    /* Of frames and spans, else NULL: the lanes from the top, as threads' ids. thread then stands
+     * for them all, with a depth for each. */
+    GArray *lanes;
 } KymoTrack;
+
+/* Turns one of a track's depths into the thread, or lane, and the depth of its blocks. */
+guint32 kymo_track_find_thread(const KymoTrack *track, guint32 *depth);
+
+/* The track's depth at which a block lies, or -1 if it is on another track. */
+gint64 kymo_track_find_depth(const KymoTrack *track, const KymoBlock *block);
 
 /* It never changes, so any thread may read it. It borrows info. */
 typedef struct {
     const KymoTraceInfo *info;
     KymoTrack *tracks;
     guint n_tracks;
-    GArray *losses; /* of KymoLoss */
+    guint *track_of; /* by the id of a real thread */
+    GArray *losses;  /* of KymoLoss */
 } KymoTimeline;
 
 KymoTimeline *kymo_timeline_new(KymoTrace *trace, GError **error);
@@ -63,7 +75,9 @@ typedef struct {
 typedef struct {
     GArray *tracks; /* of KymoTrackSlice */
     GStringChunk *texts;
-    gboolean is_rough; /* some runs are several pixels too wide; asking again sharpens them */
+    GArray *flows;           /* of KymoInterval, or NULL */
+    gboolean has_more_flows; /* than can be drawn, so flows is empty */
+    gboolean is_rough;       /* some runs are several pixels too wide; asking again sharpens them */
 } KymoSlice;
 
 /* trace is the timeline's, or the same file opened by another thread. */

@@ -15,6 +15,7 @@ draw_sources = files(
   'pixels.c',
   'theme.c',
   'timeline-counter.c',
+  'timeline-flows.c',
   'timeline-instants.c',
   'timeline-layout.c',
   'timeline-marks.c',

@@ -11,6 +11,7 @@
 #define BLOCK_PX (KYMO_TIMELINE_LANE_PX - 1)
 #define MIN_LABELLED_PX 26
 #define MIN_HATCHED_PX 4
+#define LEAST_LIT_PX 3
 #define MAX_DEPTHS 1000000
 
 static int events_height(const KymoTrackPlace *place)
@@ -126,6 +127,8 @@ typedef struct {
 static inline KymoColor fill_of(const KymoTimelineView *view, const KymoRun *run)
 {
     const KymoEmphasis *emphasis = &view->emphasis;
+    if (view->links != NULL && view->links->is_of_span)
+        return view->theme->grid;
     if (emphasis->descriptors != NULL &&
         (!emphasis->descriptors[run->descriptor] ||
          (emphasis->label != NULL && !kymo_label_holds(run->text, emphasis->label))))
@@ -211,10 +214,69 @@ static void draw_gap(const KymoTrackPlace *place, cairo_t *cr, const KymoRun *ga
         kymo_hatch_rectangle(cr, box.left, box.top, width, height);
 }
 
-static void outline_chosen(const KymoTrackPlace *place, cairo_t *cr, const KymoBlock *block)
+/* The run of a depth that covers a time, or NULL. */
+static const KymoRun *find_run(const KymoRuns *runs, guint32 depth, gint64 time_ns)
+{
+    gsize low = 0;
+    for (gsize high = runs->n_runs; low < high;) {
+        const KymoRun *run = &runs->runs[low + (high - low) / 2];
+        if (run->lane < depth || (run->lane == depth && run->end_ns < time_ns))
+            low = run - runs->runs + 1;
+        else
+            high = run - runs->runs;
+    }
+    return low < runs->n_runs && runs->runs[low].lane == depth &&
+                   runs->runs[low].start_ns <= time_ns
+               ? &runs->runs[low]
+               : NULL;
+}
+
+double kymo_thread_track_find_y(const KymoTrackPlace *place, gint64 time_ns)
+{
+    const KymoRuns *runs = place->slice ? place->slice->blocks : NULL;
+    guint32 depth = runs != NULL && runs->n_runs > 0 ? runs->runs[runs->n_runs - 1].lane : 0;
+    while (depth > 0 && ((int)depth >= count_depths(place) || !find_run(runs, depth, time_ns)))
+        depth--;
+    return lanes_top(place) + (double)depth * KYMO_TIMELINE_LANE_PX + BLOCK_PX / 2.0;
+}
+
+/* -1 unless it is on this track, and not collapsed away. */
+static int find_shown_depth(const KymoTrackPlace *place, const KymoBlock *block)
+{
+    gint64 depth = block ? kymo_track_find_depth(place->track, block) : -1;
+    return depth < count_depths(place) ? (int)depth : -1;
+}
+
+/* Draws a block again in its own colour, among faded ones. */
+static void light_up(const KymoTrackPlace *place, cairo_t *cr, const KymoBlock *block)
+{
+    int depth = find_shown_depth(place, block);
+    if (depth < 0)
+        return;
+    KymoTimelineView view = *place->view;
+    view.links = NULL;
+    view.emphasis = (KymoEmphasis){0};
+    KymoTrackPlace plain = *place;
+    plain.view = &view;
+    const KymoRun *drawn =
+        find_run(place->slice->blocks, depth, block->start_ns / 2 + block->end_ns / 2);
+    gint64 least_ns = kymo_timeline_view_time(&view, KYMO_TIMELINE_GUTTER_PX + LEAST_LIT_PX) -
+                      view.visible.from_ns;
+    KymoRun run = {block->start_ns,
+                   MAX(block->end_ns, block->start_ns + least_ns),
+                   1,
+                   depth,
+                   block->descriptor,
+                   .text = drawn ? drawn->text : NULL};
+    run.unfinished = block->unfinished;
+    draw_blocks(&plain, cr, &(KymoRuns){&run, 1, NULL});
+}
+
+static void outline_chosen(const KymoTrackPlace *place, cairo_t *cr, const KymoBlock *block,
+                           int depth)
 {
     Box box = box_of(place->view, block->start_ns, block->end_ns,
-                     lanes_top(place) + (int)block->depth * KYMO_TIMELINE_LANE_PX);
+                     lanes_top(place) + depth * KYMO_TIMELINE_LANE_PX);
     if (box.right <= box.left)
         return;
     kymo_set_color(cr, place->view->theme->text, 1);
@@ -232,9 +294,14 @@ static void draw(const KymoTrackPlace *place, cairo_t *cr)
         draw_blocks(place, cr, place->slice->blocks);
     for (guint i = 0; i < place->slice->gaps->len; i++)
         draw_gap(place, cr, &g_array_index(place->slice->gaps, KymoRun, i));
-    if (chosen != NULL && chosen->thread == place->track->thread->id &&
-        chosen->depth < (guint32)count_depths(place))
-        outline_chosen(place, cr, chosen);
+    const KymoLinks *links = place->view->links;
+    if (links != NULL && links->is_of_span && place->slice->blocks != NULL) {
+        light_up(place, cr, chosen);
+        for (guint i = 0; i < links->blocks->len; i++)
+            light_up(place, cr, &g_array_index(links->blocks, KymoBlock, i));
+    }
+    if (find_shown_depth(place, chosen) >= 0)
+        outline_chosen(place, cr, chosen, find_shown_depth(place, chosen));
 }
 
 static const KymoRun *pick_block(const KymoTrackPlace *place, double x, guint32 depth)
@@ -269,6 +336,8 @@ static void pick(const KymoTrackPlace *place, double x, double y, KymoHit *hit)
 
 static char *describe(const KymoTrackPlace *place)
 {
+    if (place->track->lanes != NULL)
+        return g_strdup(place->track->kind == KYMO_TRACK_FRAMES ? "frames" : "spans");
     int tid = place->track->thread->tid;
     return tid != 0 ? g_strdup_printf("%d", tid) : NULL;
 }

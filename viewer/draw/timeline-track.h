@@ -63,3 +63,11 @@ void kymo_marker_lines_draw(const KymoTrackPlace *place, cairo_t *cr);
 void kymo_ruler_draw(const KymoTimelineView *view, cairo_t *cr);
 
 void kymo_marks_draw(const KymoTimelineView *view, cairo_t *cr);
+
+/* The boundaries of a pinned track's frames, down across all others. */
+void kymo_frame_lines_draw(const KymoTrackPlace *place, cairo_t *cr);
+
+/* The middle of the innermost block drawn at a time, or else of the top lane. */
+double kymo_thread_track_find_y(const KymoTrackPlace *place, gint64 time_ns);
+
+void kymo_flows_draw(const KymoTimelineView *view, const KymoSlice *slice, cairo_t *cr);

@@ -23,7 +23,9 @@ const KymoTrackOps *kymo_track_get_ops(const KymoTrack *track)
     static const KymoTrackOps *const ops[KYMO_TRACK_KIND_COUNT] = {
         [KYMO_TRACK_MARKERS] = &kymo_marker_track_ops,
         [KYMO_TRACK_PROCESS] = &heading,
+        [KYMO_TRACK_FRAMES] = &kymo_thread_track_ops,
         [KYMO_TRACK_THREAD] = &kymo_thread_track_ops,
+        [KYMO_TRACK_SPANS] = &kymo_thread_track_ops,
         [KYMO_TRACK_COUNTER] = &kymo_counter_track_ops,
     };
     return ops[track->kind];
@@ -66,9 +68,11 @@ KymoTimelineView *kymo_timeline_view_new(const KymoTimeline *timeline)
     view->states = g_new0(KymoTrackState, timeline->n_tracks);
     view->order = g_new(guint, timeline->n_tracks);
     view->rows = g_new(guint, timeline->n_tracks);
-    for (guint i = 0; i < timeline->n_tracks; i++) {
+    for (guint i = 0, n_frame_tracks = 0; i < timeline->n_tracks; i++) {
+        KymoTrackKind kind = timeline->tracks[i].kind;
         view->order[i] = i;
-        view->states[i].pinned = timeline->tracks[i].kind == KYMO_TRACK_MARKERS;
+        view->states[i].pinned =
+            kind == KYMO_TRACK_MARKERS || (kind == KYMO_TRACK_FRAMES && n_frame_tracks++ == 0);
     }
     view->palette = g_new(KymoColor, info->n_descriptors + 1);
     kymo_timeline_view_set_theme(view, kymo_theme_get(FALSE));
@@ -230,6 +234,8 @@ static void draw_rows(const KymoTimelineView *view, const KymoSlice *slice, cair
         draw_track(&place, cr, KYMO_TIMELINE_RULER_PX);
         if (place.track->kind == KYMO_TRACK_MARKERS && place.slice != NULL)
             kymo_marker_lines_draw(&place, cr);
+        if (place.track->kind == KYMO_TRACK_FRAMES && place.slice != NULL)
+            kymo_frame_lines_draw(&place, cr);
     }
     if (top > KYMO_TIMELINE_RULER_PX)
         kymo_fill_rectangle(cr, view->theme->dim_text, 0, top - 1, view->width, 1);
@@ -256,6 +262,11 @@ void kymo_timeline_view_draw(KymoTimelineView *view, const KymoSlice *slice, cai
     kymo_fill_rectangle(cr, theme->grid, gutter - 1, 0, 1, view->height);
 
     draw_rows(view, slice, cr);
+    if (slice != NULL) {
+        clip_to(cr, gutter, KYMO_TIMELINE_RULER_PX, view->width, view->height);
+        kymo_flows_draw(view, slice, cr);
+        cairo_restore(cr);
+    }
     clip_to(cr, gutter, 0, view->width, view->height);
     kymo_marks_draw(view, cr);
     if (explain_emptiness(view) != NULL) {

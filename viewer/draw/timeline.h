@@ -1,6 +1,7 @@
 /* A picture of a timeline: where its tracks lie, what to query for it, drawing and picking. */
 #pragma once
 
+#include "viewer/analysis/links.h"
 #include "viewer/analysis/timeline.h"
 #include "viewer/draw/theme.h"
 
@@ -38,6 +39,7 @@ typedef struct {
     KymoRange visible;       /* not empty */
     KymoRange selection;     /* shaded unless it is empty */
     const KymoBlock *chosen; /* outlined, or NULL */
+    const KymoLinks *links;  /* the chosen one's, or NULL */
     const GArray *bookmarks; /* of KymoBookmark, or NULL */
     KymoEmphasis emphasis;
     guint current;          /* the track that is marked for the keyboard, or KYMO_NO_TRACK */

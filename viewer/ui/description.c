@@ -1,5 +1,6 @@
 #include "viewer/ui/description.h"
 
+#include "schema/intervals.h"
 #include "viewer/analysis/exact.h"
 #include "viewer/analysis/units.h"
 
@@ -66,7 +67,7 @@ static KymoDescription *describe_run(const KymoDescriptor *descriptor, const Kym
                                             .text = run->text});
     } else if (hit->kind == KYMO_HIT_BLOCKS) {
         add(description, "Duration", kymo_format_duration((double)run->longest_ns));
-        add(description, "Longest of", kymo_format_quantity(run->count, "block", "blocks"));
+        add(description, "Longest of", kymo_format_count(run->count));
         add(description, "Within", format_length(run->start_ns, run->end_ns));
     } else {
         if (hit->kind == KYMO_HIT_COUNTER)
@@ -91,7 +92,10 @@ static KymoDescription *describe_track(const KymoTrack *track)
             g_strdup_printf("%s (%d)", track->process->name, track->process->pid));
     if (track->kind == KYMO_TRACK_PROCESS && track->process != NULL)
         add(description, "Ending", g_strdup(track->process->ending));
-    if (track->thread != NULL) {
+    if (track->lanes != NULL) {
+        add(description, track->kind == KYMO_TRACK_FRAMES ? "Frames" : "Spans",
+            kymo_format_count(track->thread->n_blocks));
+    } else if (track->thread != NULL) {
         add(description, "Thread",
             track->thread->tid ? g_strdup_printf("%d", track->thread->tid) : NULL);
         add(description, "Blocks", kymo_format_count(track->thread->n_blocks));
@@ -124,14 +128,39 @@ KymoDescription *kymo_describe_range(KymoRange range)
     return description;
 }
 
+static gboolean add_interval(KymoDescription *description, const KymoTraceInfo *info,
+                             KymoBlock block, KymoBlockCursor *cursor, GError **error)
+{
+    KymoInterval interval;
+    if (!kymo_interval_read(&interval, info, &block, cursor, error))
+        return FALSE;
+    block.start_ns = interval.start_ns;
+    add_block(description, &block);
+    if (description->descriptor->kind == KYMO_KIND_FRAME) {
+        add(description, "Frame", kymo_format_count(block.ordinal));
+        return TRUE;
+    }
+    /* A large id is likely a pointer. */
+    add(description, "Id",
+        interval.id >> 32 ? g_strdup_printf("0x%" G_GINT64_MODIFIER "x", interval.id)
+                          : g_strdup_printf("%" G_GUINT64_FORMAT, interval.id));
+    add(description, "Began on", g_strdup(info->threads[interval.begin_thread].name));
+    add(description, "Ended on", g_strdup(info->threads[interval.end_thread].name));
+    return TRUE;
+}
+
 KymoDescription *kymo_describe_block(const KymoTraceInfo *info, const KymoBlock *block,
                                      KymoBlockCursor *cursor, GError **error)
 {
     const KymoDescriptor *descriptor = &info->descriptors[block->descriptor];
     g_autoptr(KymoDescription) description = description_new(descriptor->name, descriptor);
-    add_block(description, block);
-    add(description, "Self time", kymo_format_duration((double)block->self_ns));
-    add(description, "Thread", g_strdup(info->threads[block->thread].name));
+    if (kymo_lane_of(info, block->thread) == NULL) {
+        add_block(description, block);
+        add(description, "Self time", kymo_format_duration((double)block->self_ns));
+        add(description, "Thread", g_strdup(info->threads[block->thread].name));
+    } else if (!add_interval(description, info, *block, cursor, error)) {
+        return NULL;
+    }
     add_source(description);
 
     description->first_argument = description->facts->len;

@@ -53,32 +53,63 @@ void kymo_details_pane_show(KymoDetailsPane *self, const KymoDescription *descri
     adw_bin_set_child(self->more_facts, grid_new(description->facts, half, end));
 }
 
-static void on_parent_clicked(KymoDetailsPane *self, GObject *button)
+static void on_block_clicked(KymoDetailsPane *self, GObject *button)
 {
-    const KymoBlock *parent = g_object_get_data(button, "block");
+    const KymoBlock *block = g_object_get_data(button, "block");
     gtk_widget_grab_focus(gtk_widget_get_ancestor(GTK_WIDGET(self), KYMO_TYPE_TIMELINE_PAGE));
-    kymo_document_reveal_block(self->document, parent->thread, parent->ordinal);
+    kymo_document_reveal_block(self->document, block->thread, block->ordinal);
 }
 
-static GtkWidget *parents_new(KymoDetailsPane *self, const GArray *parents)
+/* A button for each block, after the words that join it to the one before. */
+static void add_buttons(KymoDetailsPane *self, const GArray *blocks, const char *relation,
+                        const char *first_joint, const char *later_joint)
 {
-    GtkBox *box = g_object_new(GTK_TYPE_BOX, NULL);
-    for (guint i = 0; i < parents->len; i++) {
-        const KymoBlock *parent = &g_array_index(parents, KymoBlock, i);
-        const char *name = self->document->info->descriptors[parent->descriptor].name;
-        g_autofree char *length = kymo_format_duration((double)(parent->end_ns - parent->start_ns));
-        g_autofree char *tip = g_strdup_printf("Go to the parent %s, %s", name, length);
+    GtkBox *box = GTK_BOX(adw_bin_get_child(self->parents));
+    for (guint i = 0; i < MIN(blocks->len, MAX_PARENTS); i++) {
+        const KymoBlock *block = &g_array_index(blocks, KymoBlock, i);
+        const char *name = self->document->info->descriptors[block->descriptor].name;
+        g_autofree char *length = kymo_format_duration((double)(block->end_ns - block->start_ns));
+        g_autofree char *tip = g_strdup_printf("Go to the %s %s, %s", relation, name, length);
         GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", name, "has-frame", FALSE,
                                          "tooltip-text", tip, NULL);
-        GtkWidget *joint = gtk_label_new(i == 0 ? "in" : "‹");
+        GtkWidget *joint = gtk_label_new(i == 0 ? first_joint : later_joint);
         gtk_widget_add_css_class(joint, "dim-label");
-        g_object_set_data_full(G_OBJECT(button), "block", g_memdup2(parent, sizeof *parent),
-                               g_free);
-        kymo_listen_to(button, "clicked", on_parent_clicked, self);
+        g_object_set_data_full(G_OBJECT(button), "block", g_memdup2(block, sizeof *block), g_free);
+        kymo_listen_to(button, "clicked", on_block_clicked, self);
         gtk_box_append(box, joint);
         gtk_box_append(box, button);
     }
-    return GTK_WIDGET(box);
+}
+
+typedef struct {
+    KymoBlock block;
+    KymoLinks *links;
+} LinksJob;
+
+static gboolean run_links_job(gpointer data, KymoTrace *trace, GCancellable *cancellable,
+                              GError **error)
+{
+    LinksJob *job = data;
+    job->links = kymo_links_find(trace, &job->block, kymo_job_report, cancellable, error);
+    return job->links != NULL;
+}
+
+static void finish_links_job(gpointer data, gpointer listener)
+{
+    KymoDetailsPane *self = listener;
+    if (adw_bin_get_child(self->parents) == NULL)
+        return;
+    KymoLinks *links = g_steal_pointer(&((LinksJob *)data)->links);
+    gboolean is_partial = links->is_partial || links->blocks->len > MAX_PARENTS;
+    add_buttons(self, links->blocks, "linked block",
+                is_partial ? " linked to many, such as" : " linked to", "·");
+    kymo_document_take_links(self->document, links);
+}
+
+static void free_links_job(gpointer data)
+{
+    g_autofree LinksJob *job = data;
+    g_clear_pointer(&job->links, kymo_links_free);
 }
 
 typedef struct {
@@ -108,8 +139,15 @@ static void finish_block_job(gpointer data, gpointer listener)
     const BlockJob *job = data;
     KymoDetailsPane *self = listener;
     kymo_details_pane_show(self, job->description);
-    adw_bin_set_child(self->parents, parents_new(self, job->parents));
+    adw_bin_set_child(self->parents, g_object_new(GTK_TYPE_BOX, NULL));
+    add_buttons(self, job->parents, "parent", "in", "‹");
     gtk_widget_set_visible(self->highlight, TRUE);
+
+    /* A long span's take a while to find, so they follow. */
+    static const KymoJobOps ops = {run_links_job, finish_links_job, free_links_job};
+    LinksJob links = {job->block, NULL};
+    kymo_worker_submit(self->document->workers[KYMO_WORKER_DETAILS], &ops,
+                       g_memdup2(&links, sizeof links), self);
 }
 
 static void free_block_job(gpointer data)

@@ -63,12 +63,20 @@ static void set_subject(KymoDocument *self, guint32 name_id)
 
 void kymo_document_select_block(KymoDocument *self, const KymoBlock *block)
 {
+    g_clear_pointer(&self->links, kymo_links_free);
     g_free(self->block);
     self->block = g_memdup2(block, sizeof *block);
     if (block != NULL)
         self->block->text = NULL;
     set_subject(self, block ? self->info->descriptors[block->descriptor].name_id : 0);
     g_signal_emit_by_name(self, "block-changed");
+}
+
+void kymo_document_take_links(KymoDocument *self, KymoLinks *links)
+{
+    g_clear_pointer(&self->links, kymo_links_free);
+    self->links = links;
+    g_signal_emit_by_name(self, "links-changed");
 }
 
 void kymo_document_set_hidden(KymoDocument *self, const guint32 *ids, gsize n_ids, gboolean hidden)
@@ -169,6 +177,7 @@ static void kymo_document_finalize(GObject *object)
     g_clear_pointer(&self->environment, g_array_unref);
     g_strfreev(self->warnings);
     g_free(self->block);
+    g_clear_pointer(&self->links, kymo_links_free);
     g_free(self->hidden);
     for (int role = 0; role < KYMO_WORKER_COUNT; role++)
         g_clear_pointer(&self->workers[role], kymo_worker_free);
@@ -177,9 +186,9 @@ static void kymo_document_finalize(GObject *object)
 
 static void kymo_document_class_init(KymoDocumentClass *class)
 {
-    static const char *const changes[] = {"range-changed",     "block-changed",   "hidden-changed",
-                                          "highlight-changed", "subject-changed", "timeline-wanted",
-                                          "reveal-block",      "reveal-range"};
+    static const char *const changes[] = {"links-changed",   "range-changed",     "block-changed",
+                                          "hidden-changed",  "highlight-changed", "subject-changed",
+                                          "timeline-wanted", "reveal-block",      "reveal-range"};
     G_OBJECT_CLASS(class)->finalize = kymo_document_finalize;
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++)
         g_signal_new(changes[i], KYMO_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,

@@ -35,6 +35,7 @@ struct _KymoDocument {
 
     KymoRange range;   /* selected, unless it is empty */
     KymoBlock *block;  /* selected, or NULL; without its text */
+    KymoLinks *links;  /* that block's, once they are found, or NULL; "links-changed" */
     guint32 highlight; /* the name_id whose blocks stand out, or 0 */
     guint32 subject;   /* the name_id last selected or highlighted, or 0; "subject-changed" */
     guint8 *hidden;    /* by descriptor id */
@@ -50,6 +51,7 @@ static inline gboolean kymo_document_has_range(const KymoDocument *self)
 
 void kymo_document_select_range(KymoDocument *self, KymoRange range);
 void kymo_document_select_block(KymoDocument *self, const KymoBlock *block);
+void kymo_document_take_links(KymoDocument *self, KymoLinks *links);
 void kymo_document_set_hidden(KymoDocument *self, const guint32 *ids, gsize n_ids, gboolean hidden);
 void kymo_document_highlight(KymoDocument *self, guint32 name_id);
 

@@ -157,6 +157,7 @@ static void on_draw(KymoTimelinePage *self, cairo_t *cr)
 {
     KymoTimelineView *view = self->view;
     view->chosen = self->document->block;
+    view->links = self->document->links;
     view->emphasis = kymo_search_bar_get_emphasis(self->search);
     if (view->emphasis.descriptors == NULL && self->document->highlight != 0)
         view->emphasis.descriptors = self->highlighted;
@@ -277,12 +278,13 @@ static void uncover(KymoTimelinePage *self, const KymoBlock *block)
 {
     const KymoTimeline *timeline = self->view->timeline;
     for (guint i = 0; i < timeline->n_tracks; i++) {
-        if (timeline->tracks[i].thread == NULL || timeline->tracks[i].thread->id != block->thread)
+        gint64 depth = kymo_track_find_depth(&timeline->tracks[i], block);
+        if (depth < 0)
             continue;
-        kymo_timeline_view_uncover(self->view, i, block->depth);
+        kymo_timeline_view_uncover(self->view, i, depth);
         if (self->view->states[i].height == 0)
             gtk_editable_set_text(GTK_EDITABLE(self->filter), "");
-        kymo_timeline_page_go_to_track(self, i, block->depth);
+        kymo_timeline_page_go_to_track(self, i, depth);
     }
 }
 
@@ -443,6 +445,7 @@ GtkWidget *kymo_timeline_page_new(KymoDocument *document)
     kymo_listen_to(document, "hidden-changed", on_hidden_changed, self);
     kymo_listen_to(document, "highlight-changed", on_highlight_changed, self);
     kymo_listen_to(document, "block-changed", redraw, self);
+    kymo_listen_to(document, "links-changed", redraw, self);
     kymo_listen_to(document, "range-changed", redraw, self);
     kymo_listen_to(document, "reveal-range", on_reveal_range, self);
     kymo_listen_to(document, "reveal-block", on_reveal_block, self);

@@ -25,8 +25,10 @@ static void choose_block(KymoTimelinePage *self, const KymoHit *hit, double x, K
 {
     const KymoRun *run = hit->run;
     gint64 time_ns = kymo_timeline_view_time(self->view, x);
+    guint32 depth = run->lane;
+    guint32 thread = kymo_track_find_thread(&self->document->timeline->tracks[hit->track], &depth);
     kymo_timeline_page_choose_at(
-        self, self->document->timeline->tracks[hit->track].thread->id, run->lane,
+        self, thread, depth,
         run->count == 1 ? run->start_ns + (run->end_ns / 2 - run->start_ns / 2) : time_ns,
         kymo_timeline_view_time(self->view, x + CHOICE_SLACK_PX) - time_ns + 1, then);
 }
