@@ -98,10 +98,10 @@ void kymo_pack_string(KymoPacker *packer, const char *text)
 
 const char *kymo_unpack_string(KymoUnpacker *unpacker)
 {
-    const char *text = (const char *)unpacker->next, *stop = text;
+    const char *text = (const char *)unpacker->next, *stop = NULL;
     if (text != NULL)
         g_utf8_validate_len(text, unpacker->end - unpacker->next, &stop);
-    if (stop == (const char *)unpacker->end || *stop != '\0') {
+    if (stop == NULL || stop == (const char *)unpacker->end || *stop != '\0') {
         unpacker->failed = TRUE;
         return "";
     }

@@ -279,6 +279,7 @@ static G_GNUC_NO_INLINE Frame *pop_unusual(const Writing *writing, Frame *top,
                                            gboolean is_inherited, gint64 end_ns,
                                            gboolean unfinished)
 {
+    g_assert(top->row != NULL); /* the ops nest */
     guint32 depth = depth_of(writing, top);
     KymoLongBlock own = {index_of(writing, top->place, depth), top->row->descriptor->id,
                          .start_ns = top->start_ns};

@@ -147,9 +147,9 @@ void kymo_pyramid_build(KymoWriter *writer, KymoDraft *draft, const KymoThread *
                             node.count >> MIN(place.level, 2), n_lanes);
     for (guint i = 0; i < parts->len; i++)
         kymo_run_builder_add_runs(&builder, parts->pdata[i]);
-    g_autoptr(KymoTotals) sum = NULL;
-    if (place.stream == KYMO_STREAM_BLOCKS && place.level > KYMO_FIRST_TOTALS_LEVEL)
-        totals = sum = add_up(draft, &map, children);
+    gboolean adds_up = place.stream == KYMO_STREAM_BLOCKS && place.level > KYMO_FIRST_TOTALS_LEVEL;
+    g_autoptr(KymoTotals) sum = adds_up ? add_up(draft, &map, children) : NULL;
+    totals = adds_up ? sum : totals;
     g_autoptr(GBytes) data = totals ? kymo_pack_totals(&draft->packer, totals) : NULL;
     kymo_pyramid_store(writer, draft, &node, &builder, data);
 }
