@@ -11,7 +11,7 @@ static void record_some(GRand *random, int depth)
 {
     KYMO_BLOCK("scoped", .color = 0x3584e4);
     for (int n = g_rand_int_range(random, 2, 9); n > 0; n--) {
-        int choice = g_rand_int_range(random, 0, 12);
+        int choice = g_rand_int_range(random, 0, 14);
         if (choice < 3 && depth < 3) {
             record_some(random, depth + 1);
         } else if (choice < 5) {
@@ -34,6 +34,14 @@ static void record_some(GRand *random, int depth)
             int64_t start_ns = kymo_now() - g_rand_int_range(random, 0, 9000);
             kymo_block_at("queue", site, start_ns, start_ns + 4000, "label");
             kymo_site_free(site);
+        } else if (choice == 11) {
+            KYMO_SPAN_BEGIN("request", n % 3);
+            KYMO_SPAN_ARG("request", n % 3, "size", n);
+            KYMO_FLOW_OUT(n % 3);
+        } else if (choice == 12) {
+            KYMO_FRAME("main");
+            KYMO_FLOW_IN(n % 3);
+            KYMO_SPAN_END("request", n % 3);
         } else {
             kymo_environment("section", "key", "value");
             kymo_benchmark_sample("benchmark", 1, 10, 1000);
