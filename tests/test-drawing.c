@@ -221,6 +221,14 @@ static void test_render_writes_pictures(Scene *scene, gconstpointer mode)
     g_assert_cmpint(find_color(flame, FIRST).width, ==, 0);
     g_assert_cmpint(find_color(flame, SECOND).width, >, 800);
 
+    g_free(kymo_test_kymo_output("render", "a.kymo", "--view=flame", "--bottom-up", "--by-thread",
+                                 "--search=OUTER", "-o", "u.png"));
+    g_autoptr(cairo_surface_t) upward =
+        cairo_image_surface_create_from_png(kymo_test_path("u.png"));
+    g_assert_cmpint(find_color(upward, FIRST).width, ==, 0);
+    cairo_rectangle_int_t callers = find_color(upward, OUTER);
+    g_assert_cmpint(callers.y + callers.height, ==, 4 * KYMO_FLAME_ROW_PX - 1);
+
     g_free(kymo_test_kymo_output("render", "a.kymo", "-o", "t.svg"));
     g_autofree char *svg = NULL;
     g_assert_true(g_file_get_contents(kymo_test_path("t.svg"), &svg, NULL, NULL));
@@ -238,6 +246,7 @@ static void test_refusals_lose_nothing(Scene *scene, gconstpointer mode)
         {"--size", "render", "a.kymo", "--size=9x9", "-o", "kept.png"},
         {"outside", "render", "a.kymo", "--from=9999s", "-o", "kept.png"},
         {"two traces", "render", "a.kymo", "--view=compare", "-o", "kept.png"},
+        {"--view flame", "render", "a.kymo", "--bottom-up", "-o", "kept.png"},
         {"a.jpg", "render", "a.kymo", "-o", "a.jpg"},
         {"kept.png", "view", "kept.png"},
     };

@@ -7,12 +7,14 @@
 #include "viewer/draw/labels.h"
 
 #define PADDING_PX 5
+/* A box under a pixel wide is drawn if it covers the middle of one, so 2,000 threads still show. */
+#define NARROWEST_PX 0.125
 #define REST_TEXT "boxes too narrow to draw"
 
 typedef struct {
     guint32 node;
     double left, right, top;
-    gboolean is_rest; /* stands for this node and its lighter siblings, all under a pixel wide */
+    gboolean is_rest; /* stands for this node and its lighter siblings, all too narrow */
 } Box;
 
 static Box box_of(const KymoFlame *flame, guint32 index)
@@ -24,7 +26,7 @@ static Box box_of(const KymoFlame *flame, guint32 index)
         return box;
     double px_per_ns = flame->width / zoom->total_ns;
     const KymoCallNode *parent = &flame->tree->nodes[node->parent];
-    box.is_rest = node->total_ns * px_per_ns < 1;
+    box.is_rest = node->total_ns * px_per_ns < NARROWEST_PX;
     double end_ns = box.is_rest ? parent->offset_ns + parent->total_ns - parent->self_ns
                                 : node->offset_ns + node->total_ns;
     box.left = round((node->offset_ns - zoom->offset_ns) * px_per_ns);

@@ -55,6 +55,7 @@ static void fill_text(GtkListItem *item)
     if (g_utf8_strlen(text, -1) > MAX_SHOWN_CHARACTERS)
         memcpy(g_utf8_offset_to_pointer(text, MAX_SHOWN_CHARACTERS - 3), "…", sizeof "…");
     gtk_inscription_set_text(GTK_INSCRIPTION(cell), g_strdelimit(text, "\r\n", ' '));
+    gtk_accessible_update_property(GTK_ACCESSIBLE(cell), GTK_ACCESSIBLE_PROPERTY_LABEL, text, -1);
 }
 
 static void act_at_item(GtkListItem *item, const char *action)
