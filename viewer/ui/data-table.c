@@ -132,6 +132,7 @@ static void make_columns(KymoDataTable *self, KymoSheet *sheet)
 static void show_rows(KymoDataTable *self, GArray *rows)
 {
     gboolean is_new = self->wanted != self->listing->sheet;
+    g_clear_object(&self->arranging);
     self->is_updating = TRUE;
     kymo_listing_set(self->listing, self->wanted, rows,
                      self->order.search != NULL && *self->order.search != '\0');
@@ -252,11 +253,12 @@ void kymo_data_table_refresh(KymoDataTable *self)
 
 static KymoSheet *ref_sheet(gpointer owner, GArray **rows)
 {
-    const KymoListing *listing = KYMO_DATA_TABLE(owner)->listing;
-    if (listing->sheet == NULL)
+    KymoDataTable *self = owner;
+    if (self->wanted == NULL)
         return NULL;
-    *rows = g_array_ref(listing->rows);
-    return kymo_sheet_ref(listing->sheet);
+    *rows = self->arranging ? kymo_sheet_arrange(self->wanted, &self->order)
+                            : g_array_ref(self->listing->rows);
+    return kymo_sheet_ref(self->wanted);
 }
 
 static void sort_by(KymoDataTable *self, guint index)

@@ -207,6 +207,14 @@ static void query_all(KymoFlamePage *self)
     query(self, KYMO_CALL_ROOT);
 }
 
+/* A mnemonic leaves the focus on its button, where the arrow keys are of no use. */
+static void on_shape_toggled(KymoFlamePage *self)
+{
+    if (GTK_IS_TOGGLE_BUTTON(gtk_root_get_focus(gtk_widget_get_root(GTK_WIDGET(self)))))
+        gtk_widget_grab_focus(GTK_WIDGET(self->view));
+    query_all(self);
+}
+
 static void update(KymoFlamePage *self)
 {
     if (self->is_stale && gtk_widget_get_mapped(GTK_WIDGET(self)))
@@ -322,6 +330,7 @@ static void kymo_flame_page_class_init(KymoFlamePageClass *class)
     KYMO_CHILD(KymoFlamePage, callees_table);
     KYMO_CALLBACK(update);
     KYMO_CALLBACK(query_all);
+    KYMO_CALLBACK(on_shape_toggled);
     KYMO_CALLBACK(show_subject);
     KYMO_CALLBACK(choose_name);
     KYMO_CALLBACK(on_name_activated);
