@@ -123,11 +123,18 @@ static void test_sql_console(KymoDesktop *desktop, gconstpointer unused)
     kymo_desktop_await(desktop, "label", "Cancelled");
     run_sql(desktop, ENDLESS "SELECT i FROM n");
     kymo_desktop_await(desktop, "label", "Only the first 100,000 rows*");
+
+    /* Copied and pasted, this table is a query. */
+    run_sql(desktop, "SELECT '4000 + 242' AS \"SELECT\"");
+    kymo_desktop_await(desktop, "label", "4000 + 242");
     kymo_xdotool(desktop, "key", "ctrl+shift+c");
-    kymo_desktop_await(desktop, "label", "Copied 100,000 rows");
+    KYMO_AWAIT(kymo_desktop_shows(desktop, "label", "4242") ||
+               (kymo_xdotool(desktop, "key", "ctrl+a", "ctrl+v", "sleep", "0.2", "key",
+                             "ctrl+Return", "sleep", "0.3"),
+                FALSE));
 
     run_sql(desktop, "SELECT id AS x FROM blocks WHERE name = 'second'");
-    kymo_desktop_await(desktop, "label", "1 row in *");
+    kymo_desktop_await(desktop, "label", "1 row in *timeline");
     open_first_result(desktop);
     kymo_desktop_await(desktop, "label", "Self time");
     run_sql(desktop, "SELECT name, 1000 AS ts, 2000000 AS dur FROM blocks WHERE id <= :block");

@@ -91,7 +91,9 @@ static gboolean on_key_pressed(KymoComparePane *self, guint key, guint code, Gdk
 void kymo_compare_pane_reveal(KymoComparePane *self, double top_px, double height_px,
                               const char *text)
 {
-    gtk_adjustment_clamp_page(self->scroll, top_px, top_px + height_px + KYMO_COMPARE_HEADING_PX);
+    if (self->view.height > 0)
+        gtk_adjustment_clamp_page(self->scroll, top_px,
+                                  top_px + height_px + KYMO_COMPARE_HEADING_PX);
     gtk_accessible_update_property(GTK_ACCESSIBLE(self->area), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
                                    text, -1);
 }
