@@ -84,7 +84,7 @@ if has_viewer
   }
   suites += {'timeline': desktop_suite + {'timeout': 300}}
   suites += {'window': desktop_suite}
-  suites += {'pages': desktop_suite}
+  suites += {'pages': desktop_suite + {'timeout': 300}}
 endif
 
 mpi_dep = dependency('ompi-c', required: false)

@@ -287,7 +287,8 @@ static void check_durations(const Sample *sample, const char *name)
     g_autoptr(KymoDurations) durations = kymo_durations_query(sample->trace, &query, NULL);
     g_assert_cmpint(durations->count, ==, all->len);
     for (int i = 0; i < KYMO_N_PERCENTILES && all->len > 0; i++) {
-        double exact = (double)sorted[(all->len * (const gsize[]){50, 90, 99}[i] + 99) / 100 - 1];
+        gsize rank = (all->len * (const gsize[]){50, 90, 99}[i] + 99) / 100;
+        double exact = (double)sorted[rank - 1];
         g_assert_cmpfloat(fabs(durations->percentiles[i].ns - exact), <=,
                           durations->percentiles[i].error_ns);
         g_assert_cmpfloat(durations->percentiles[i].error_ns, <=, exact < 256 ? 0 : exact * 0.004);
