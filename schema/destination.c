@@ -135,6 +135,29 @@ int kymo_destination_lock_recording(const char *recording, GError **error)
     return fd;
 }
 
+/* SQLite locks bytes much further in. */
+#define FINISHING_MARK ((struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1})
+
+void kymo_destination_mark_finishing(int lock)
+{
+    fcntl(lock, F_OFD_SETLK, &FINISHING_MARK);
+}
+
+KymoRecordingState kymo_destination_get_state(const char *recording)
+{
+    int fd = open(recording, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return KYMO_RECORDING_LEFT;
+    struct flock mark = FINISHING_MARK;
+    KymoRecordingState state = KYMO_RECORDING_LEFT;
+    if (fcntl(fd, F_OFD_GETLK, &mark) == 0 && mark.l_type != F_UNLCK)
+        state = KYMO_RECORDING_FINISHING;
+    else if (flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        state = KYMO_RECORDING_RUNNING;
+    close(fd);
+    return state;
+}
+
 char *kymo_destination_of_recording(const char *recording)
 {
     gsize length = strlen(recording), suffix = strlen(RECORDING_SUFFIX);

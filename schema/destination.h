@@ -24,6 +24,17 @@ char *kymo_destination_make_beside(const char *output, GError **error);
  * for as long as SQLite has the file open, since closing it drops SQLite's locks too. */
 int kymo_destination_lock_recording(const char *recording, GError **error);
 
+typedef enum {
+    KYMO_RECORDING_LEFT, /* nobody has it, or it has been moved */
+    KYMO_RECORDING_RUNNING,
+    KYMO_RECORDING_FINISHING
+} KymoRecordingState;
+
+/* Tells readers that the trace is worth waiting for. It holds until the lock is closed. */
+void kymo_destination_mark_finishing(int lock);
+
+KymoRecordingState kymo_destination_get_state(const char *recording);
+
 /* The name that a recording was made for, or NULL if it is not named like one. (transfer full) */
 char *kymo_destination_of_recording(const char *recording);
 

@@ -55,14 +55,19 @@ char *kymo_local_name(const char *output)
     return g_strdup_printf("%s/%.32s.kymo", folder, digest);
 }
 
-gboolean kymo_make_local_folder(GError **error)
+gboolean kymo_has_local_folder(void)
 {
     g_autofree char *folder = local_folder();
     struct stat status;
-    int cause = EACCES;
-    if ((mkdir(folder, 0700) != 0 && errno != EEXIST) || lstat(folder, &status) != 0)
-        cause = errno;
-    else if (S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & 077))
+    return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           !(status.st_mode & 077);
+}
+
+gboolean kymo_make_local_folder(GError **error)
+{
+    g_autofree char *folder = local_folder();
+    int cause = mkdir(folder, 0700) != 0 && errno != EEXIST ? errno : EACCES;
+    if (kymo_has_local_folder())
         return TRUE;
     g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause),
                 "%s: cannot record in a private folder here: %s (KYMO_LOCAL_DIR chooses another)",

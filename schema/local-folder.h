@@ -9,5 +9,8 @@ gboolean kymo_needs_local_folder(const char *output);
 /* What stands for output in this user's local folder: the same on every call. (transfer full) */
 char *kymo_local_name(const char *output);
 
-/* Makes that folder, and checks that nobody else can look into it. */
+/* Whether that folder is there, and nobody else can look into it. */
+gboolean kymo_has_local_folder(void);
+
+/* Makes it so. */
 gboolean kymo_make_local_folder(GError **error);

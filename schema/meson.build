@@ -22,6 +22,7 @@ reader_sources = files(
 )
 
 writer_sources = files(
+  'arrival.c',
   'destination.c',
   'draft.c',
   'finish.c',

@@ -69,7 +69,6 @@ static void test_ending_alone(gconstpointer data)
     run_to_ending(ending, SCENARIO("ending", ending->how));
     if (ending->status == 3)
         kymo_assert_query(TRACE, "SELECT ending FROM processes", ending->ending);
-    kymo_test_await(kymo_test_count_files(TRACE) == 1);
     check_everything_is_there();
 }
 
@@ -78,8 +77,6 @@ static void test_ending_under_record(gconstpointer data)
     const Ending *ending = data;
     run_to_ending(ending, KYMO_RECORD(kymo_test_scenarios(), "ending", ending->how));
     /* That signal takes kymo record too, and with it the only sure witness. */
-    if (ending->signal_number == SIGKILL)
-        kymo_test_await(kymo_test_count_files(TRACE) == 1);
     if (ending->signal_number != SIGKILL)
         kymo_assert_query(TRACE, "SELECT ending FROM processes WHERE id = 1", ending->ending);
     check_everything_is_there();
@@ -134,6 +131,39 @@ static void test_recovery_after_both_died(void)
     check_everything_is_there();
     g_autofree char *again = kymo_test_kymo_output("recover", TRACE);
     kymo_assert_one_line(again, "nothing to recover");
+}
+
+static void test_reader_waits_for_the_newer_trace(void)
+{
+    kymo_test_record(TRACE, SCENARIO("work", "1"));
+    GSubprocess *program = kymo_test_start(SCENARIO("stages", "10", "10"), KYMO_WORDS(TO_TRACE));
+    g_autofree char *recorder = g_strdup_printf("%d", kymo_test_recorder());
+    kill(kymo_test_recorder(), SIGSTOP);
+    g_subprocess_force_exit(program);
+    kymo_test_run_free(kymo_test_finish(program));
+    g_autofree char *rows = kymo_test_output(
+        KYMO_WORDS("sh", "-c", "(sleep 0.1; kill -CONT $1) & $0 report run.kymo --format csv",
+                   kymo_test_program("kymo"), recorder),
+        NULL);
+    kymo_assert_contains(rows, "work,10,");
+}
+
+static void test_reader_is_told_of_an_unfinished_recording(void)
+{
+    GSubprocess *program = kymo_test_start(SCENARIO("stages", "10", "10"), KYMO_WORDS(TO_TRACE));
+    g_autoptr(KymoTestRun) running = kymo_test_kymo("info", TRACE);
+    kymo_assert_refused(running, "still recording");
+    kill_both(program);
+    g_autoptr(KymoTestRun) left = kymo_test_kymo("report", TRACE);
+    kymo_assert_refused(left, "kymo recover " TRACE);
+    g_autoptr(KymoTestRun) merged = kymo_test_kymo("merge", "-o", "all.kymo", TRACE);
+    kymo_assert_refused(merged, "kymo recover " TRACE);
+
+    /* With its spool elsewhere, this run leaves the recording alone. */
+    g_assert_no_errno(g_mkdir_with_parents(kymo_test_path("spools"), 0700));
+    kymo_test_run_quietly(SCENARIO("work", "1"), KYMO_WORDS(TO_TRACE, "KYMO_SPOOL_DIR=spools"));
+    g_autofree char *warned = kymo_test_kymo_output("report", TRACE);
+    kymo_assert_contains(warned, "kymo recover " TRACE);
 }
 
 static void test_quiet_program_is_committed_without_its_spool(void)
@@ -220,6 +250,10 @@ int main(int argc, char **argv)
                     test_exit_from_a_signal_handler_loses_nothing);
     g_test_add_func("/endings/program-outlives-its-recorder", test_program_outlives_its_recorder);
     g_test_add_func("/endings/recovery-after-both-died", test_recovery_after_both_died);
+    g_test_add_func("/endings/reader-waits-for-the-newer-trace",
+                    test_reader_waits_for_the_newer_trace);
+    g_test_add_func("/endings/reader-is-told-of-an-unfinished-recording",
+                    test_reader_is_told_of_an_unfinished_recording);
     g_test_add_func("/endings/quiet-program-is-committed-without-its-spool",
                     test_quiet_program_is_committed_without_its_spool);
     g_test_add_func("/endings/abandoned-spool-is-recovered-by-the-next-run",

@@ -365,6 +365,7 @@ void kymo_recording_run(KymoRecording *self)
     kymo_reserve_take(&self->reserve, self->path, self->writer);
     kymo_environment_of_machine(kymo_store_found_fact, &(KymoFactTarget){self->writer, 0});
     record_until_the_end(self);
+    kymo_destination_mark_finishing(self->lock);
     if (self->sweeper != NULL)
         g_thread_join(self->sweeper);
     finish(self);

@@ -1,8 +1,8 @@
 #include "sdk/recorder/recovery.h"
 
+#include "schema/arrival.h"
 #include "schema/destination.h"
 #include "schema/finish.h"
-#include "schema/local-folder.h"
 #include "schema/trace.h"
 #include "sdk/recorder/drain.h"
 
@@ -131,38 +131,6 @@ static gboolean recover_one(const char *recording, const char *output, GError **
     return done;
 }
 
-static int compare_ages(gconstpointer a, gconstpointer b)
-{
-    struct stat first = {0}, second = {0};
-    stat(*(char *const *)a, &first);
-    stat(*(char *const *)b, &second);
-    return (first.st_mtime > second.st_mtime) - (first.st_mtime < second.st_mtime);
-}
-
-static void add_recordings(const char *output, GPtrArray *found)
-{
-    g_autofree char *folder = g_path_get_dirname(output);
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        g_autofree char *its_output = kymo_destination_of_recording(path);
-        if (g_strcmp0(its_output, output) == 0)
-            g_ptr_array_add(found, g_steal_pointer(&path));
-    }
-}
-
-/* The oldest first. */
-static GPtrArray *find_recordings(const char *output)
-{
-    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *local = kymo_local_name(output);
-    add_recordings(output, found);
-    if (kymo_needs_local_folder(output) && kymo_make_local_folder(NULL))
-        add_recordings(local, found);
-    g_ptr_array_sort(found, compare_ages);
-    return found;
-}
-
 static gboolean recover_named(const char *path, const char *real, GError **error)
 {
     g_autofree char *output = kymo_destination_of_recording(real);
@@ -182,7 +150,8 @@ gboolean kymo_recover(const char *path, GError **error)
     g_autofree char *real = kymo_destination_real_path(path, error);
     if (real == NULL)
         return FALSE;
-    g_autoptr(GPtrArray) recordings = find_recordings(real);
+    kymo_await_trace(real, NULL);
+    g_autoptr(GPtrArray) recordings = kymo_find_recordings(real);
     if (recordings->len == 0)
         return recover_named(path, real, error);
     /* The newest takes the name. Each of the others keeps its own, so that none pushes another out.

@@ -1,5 +1,6 @@
 #include "viewer/analysis/facts.h"
 
+#include "schema/arrival.h"
 #include "schema/totals.h"
 #include "viewer/analysis/units.h"
 
@@ -185,6 +186,9 @@ GStrv kymo_facts_read_warnings(KymoTrace *trace, GError **error)
     if (!info->finished)
         g_ptr_array_add(lines, g_strdup("the recording is unfinished: it is still running, or "
                                         "needs 'kymo recover'"));
+    char *unfinished = kymo_describe_unfinished(info->path);
+    if (unfinished != NULL)
+        g_ptr_array_add(lines, unfinished);
     for (guint i = 0; i < losses->len; i++) {
         const KymoLoss *loss = &g_array_index(losses, KymoLoss, i);
         g_autofree char *lost = kymo_format_quantity(loss->count, "record was", "records were");

@@ -1,5 +1,6 @@
 #include "schema/merge.h"
 
+#include "schema/arrival.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/terminal.h"
 
@@ -12,6 +13,9 @@ static int run(const KymoArguments *arguments, GError **error)
                             "merge needs a name for the new trace: -o FILE");
         return KYMO_EXIT_ERROR;
     }
+    for (char **input = arguments->operands; *input != NULL; input++)
+        if (!kymo_await_trace(*input, error))
+            return KYMO_EXIT_ERROR;
     KymoMergeOutcome outcome;
     if (!kymo_merge((const char *const *)arguments->operands, output_option, &outcome, error))
         return KYMO_EXIT_ERROR;

@@ -1,3 +1,4 @@
+#include "schema/arrival.h"
 #include "schema/sql/tables.h"
 #include "viewer/analysis/script.h"
 #include "viewer/cli/command.h"
@@ -73,7 +74,7 @@ static char *read_query(const char *operand, GError **error)
 
 static int run(const KymoArguments *arguments, GError **error)
 {
-    g_autoptr(KymoTrace) trace = kymo_trace_open(arguments->operands[0], error);
+    g_autoptr(KymoTrace) trace = kymo_trace_open_latest(arguments->operands[0], error);
     g_autofree char *query = trace ? read_query(arguments->operands[1], error) : NULL;
     if (query == NULL)
         return KYMO_EXIT_ERROR;

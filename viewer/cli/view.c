@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "schema/trace.h"
+#include "schema/arrival.h"
 #include "viewer/cli/command.h"
 
 /* Beside this program when installed, and in the next folder in the build tree. */
@@ -21,7 +21,7 @@ static char *find_viewer(void)
 static int run(const KymoArguments *arguments, GError **error)
 {
     for (guint i = 0; i < arguments->n_operands; i++) {
-        g_autoptr(KymoTrace) trace = kymo_trace_open(arguments->operands[i], error);
+        g_autoptr(KymoTrace) trace = kymo_trace_open_latest(arguments->operands[i], error);
         if (trace == NULL)
             return KYMO_EXIT_ERROR;
     }

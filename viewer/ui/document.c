@@ -1,5 +1,6 @@
 #include "viewer/ui/document.h"
 
+#include "schema/arrival.h"
 #include "viewer/analysis/facts.h"
 #include "viewer/analysis/names.h"
 #include "viewer/analysis/relatives.h"
@@ -35,6 +36,8 @@ static KymoDocument *try_open(const char *path, gboolean *changed, GError **erro
 
 KymoDocument *kymo_document_open(const char *path, GError **error)
 {
+    if (!kymo_await_trace(path, error))
+        return NULL;
     for (int attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
         gboolean changed = FALSE;
         KymoDocument *self = try_open(path, &changed, error);
