@@ -29,6 +29,14 @@ static const char *chosen_parent(void)
     return parent != NULL && *parent != '\0' ? parent : NULL;
 }
 
+void kymo_anchor_local_folder(void)
+{
+    g_autofree char *parent =
+        chosen_parent() ? g_canonicalize_filename(chosen_parent(), NULL) : NULL;
+    if (parent != NULL)
+        g_setenv("KYMO_LOCAL_DIR", parent, TRUE);
+}
+
 gboolean kymo_needs_local_folder(const char *output)
 {
     g_autofree char *folder = g_path_get_dirname(output);

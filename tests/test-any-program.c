@@ -54,6 +54,22 @@ static void test_exit_while_a_thread_holds_the_loader(void)
     }
 }
 
+static void test_recorder_leaves_the_working_folder(void)
+{
+    g_assert_no_errno(g_mkdir_with_parents(kymo_test_path("local"), 0700));
+    GSubprocess *program =
+        kymo_test_start(SCENARIO("stages", "1", "1"),
+                        KYMO_WORDS(TO_TRACE, "KYMO_LOCAL_DIR=local", "KYMO_TRIGGER=open>1ns"));
+    g_autofree char *link = g_strdup_printf("/proc/%d/cwd", kymo_test_recorder());
+    g_autofree char *folder = g_file_read_link(link, NULL);
+    g_assert_cmpstr(folder, ==, "/");
+    kymo_test_resume(program);
+    kymo_test_run_free(kymo_test_finish(program));
+    /* Relative paths still mean what they did. */
+    kymo_assert_counts(TRACE, "open,1\nwork,2");
+    kymo_assert_counts("run-1.kymo", "open,1\nwork,2");
+}
+
 static void test_daemon_keeps_recording(void)
 {
     kymo_test_run_quietly(SCENARIO("daemon"), KYMO_WORDS(TO_TRACE));
@@ -139,6 +155,8 @@ int main(int argc, char **argv)
                     test_trace_ends_with_the_last_process);
     g_test_add_func("/any-program/recorder-is-no-child-and-holds-no-pipe",
                     test_recorder_is_no_child_and_holds_no_pipe);
+    g_test_add_func("/any-program/recorder-leaves-the-working-folder",
+                    test_recorder_leaves_the_working_folder);
     g_test_add_func("/any-program/daemon-keeps-recording", test_daemon_keeps_recording);
     g_test_add_func("/any-program/main-may-leave-by-pthread-exit",
                     test_main_may_leave_by_pthread_exit);

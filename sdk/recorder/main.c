@@ -1,5 +1,6 @@
 /* kymo-recorder record OUTPUT PROGRAM PID [KEY=VALUE...]     started by kymo_launch()
  * kymo-recorder recover FILE                                 started by `kymo recover` */
+#include "schema/local-folder.h"
 #include "sdk/probe/spool.h"
 #include "sdk/recorder/recording.h"
 #include "sdk/recorder/recovery.h"
@@ -38,6 +39,13 @@ static void leave_program_behind(void)
     closefrom(KYMO_GREETING_FD + 1);
 }
 
+/* Or the program's folder could not be unmounted, even after the program had left it. */
+static void leave_working_folder(void)
+{
+    if (chdir("/") != 0)
+        return; /* staying costs the trace nothing */
+}
+
 static void greet(int error, const char *text)
 {
     KymoGreeting greeting = {.error = error};
@@ -61,6 +69,7 @@ static int record(char **arguments)
     g_auto(KymoSettings) settings = {0};
     gboolean has_settings = kymo_settings_load(&settings, &error);
     leave_program_behind();
+    kymo_anchor_local_folder();
     g_autofree char *output = kymo_expand_output(arguments[0], arguments[1], arguments[2]);
     g_autoptr(KymoRecording) recording =
         has_settings ? kymo_recording_new(&settings, output, arguments + 3, &error) : NULL;
@@ -68,6 +77,7 @@ static int record(char **arguments)
         greet(kymo_errno_of(error), error->message);
         return EXIT_ERROR;
     }
+    leave_working_folder();
     greet(0, kymo_recording_get_spool_path(recording));
     close(KYMO_GREETING_FD);
     kymo_recording_run(recording);
