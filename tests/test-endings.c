@@ -169,8 +169,13 @@ static void test_reader_is_told_of_an_unfinished_recording(void)
 static void test_quiet_program_is_committed_without_its_spool(void)
 {
     GSubprocess *program = kymo_test_start(SCENARIO("stages", "10", "10"), KYMO_WORDS(TO_TRACE));
-    g_auto(GStrv) recordings = kymo_test_list(TRACE ".recording-??????");
-    kymo_test_await(kymo_test_query_number(recordings[0], "SELECT count(*) FROM blocks") == 11);
+    /* Counted in the recorder's rounds, so that a busy machine cannot fail it: the first sees the
+     * records, and one that starts 0.7 s after its end must commit them. */
+    kymo_test_await_round();
+    gint64 seen_ns = kymo_test_await_round();
+    while (kymo_test_await_round() - seen_ns < 700000000)
+        continue;
+    kymo_test_await_round();
     kill_both(program);
     g_auto(GStrv) spools = kymo_test_list("kymo-*");
     g_assert_no_errno(unlink(kymo_test_path(spools[0])));

@@ -17,6 +17,7 @@ enum { IDLE_MS = 100, TRIGGER_IDLE_MS = 20, FOLDER_PATIENCE_MS = 500, LEAST_FLIG
 
 /* With IDLE_MS before and after, a record is committed within a second. */
 #define MOST_WAIT_NS 500000000
+G_STATIC_ASSERT(MOST_WAIT_NS / 1000000 + 2 * IDLE_MS < 1000);
 #define TRIGGER_MOST_WAIT_NS 40000000
 
 struct KymoRecording {

@@ -101,12 +101,27 @@ KymoTestRun *kymo_test_finish(GSubprocess *process)
     return run;
 }
 
-int kymo_test_recorder(void)
+static GMappedFile *map_spool(void)
 {
     g_auto(GStrv) spools = kymo_test_list("kymo-*");
     g_assert_cmpuint(g_strv_length(spools), ==, 1);
-    g_autoptr(GMappedFile) file = g_mapped_file_new(kymo_test_path(spools[0]), FALSE, NULL);
+    GMappedFile *file = g_mapped_file_new(kymo_test_path(spools[0]), FALSE, NULL);
     g_assert_nonnull(file);
+    return file;
+}
+
+gint64 kymo_test_await_round(void)
+{
+    g_autoptr(GMappedFile) file = map_spool();
+    const volatile KymoSpool *spool = (KymoSpool *)g_mapped_file_get_contents(file);
+    gint64 before_ns = spool->heartbeat_ns;
+    kymo_test_await(spool->heartbeat_ns != before_ns);
+    return spool->heartbeat_ns;
+}
+
+int kymo_test_recorder(void)
+{
+    g_autoptr(GMappedFile) file = map_spool();
     int pid = ((KymoSpool *)g_mapped_file_get_contents(file))->recorder & FUTEX_TID_MASK;
     g_assert_cmpint(pid, >, 0);
     return pid;

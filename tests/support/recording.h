@@ -42,6 +42,9 @@ KymoTestRun *kymo_test_finish(GSubprocess *process);
 /* The recorder of the one spool in the case's folder. */
 int kymo_test_recorder(void);
 
+/* Waits for that recorder to start another round, and says when it did, on CLOCK_MONOTONIC. */
+gint64 kymo_test_await_round(void);
+
 /* Kills a process that is not our child, and waits until it has let go of its files. */
 void kymo_test_kill(int pid);
 
