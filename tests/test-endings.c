@@ -2,6 +2,7 @@
 #include "tests/support/recording.h"
 
 #include <signal.h>
+#include <sys/utsname.h>
 
 typedef struct {
     const char *how;
@@ -80,6 +81,20 @@ static void test_ending_under_record(gconstpointer data)
     if (ending->signal_number != SIGKILL)
         kymo_assert_query(TRACE, "SELECT ending FROM processes WHERE id = 1", ending->ending);
     check_everything_is_there();
+}
+
+static void test_ending_at_the_very_start_is_known(void)
+{
+    struct utsname system;
+    uname(&system);
+    if (strverscmp(system.release, "6.15") < 0) {
+        g_test_skip("only Linux 6.15 keeps the status of a process that has been reaped");
+        return;
+    }
+    for (int i = 0; i < 10; i++) {
+        kymo_test_run_free(kymo_test_run(SCENARIO("quit-at-once"), KYMO_WORDS(TO_TRACE)));
+        kymo_assert_query(TRACE, "SELECT ending FROM processes", "exit 4");
+    }
 }
 
 static void test_exit_from_a_signal_handler_loses_nothing(void)
@@ -251,6 +266,8 @@ int main(int argc, char **argv)
         g_test_add_data_func(alone, ending, test_ending_alone);
         g_test_add_data_func(recorded, ending, test_ending_under_record);
     }
+    g_test_add_func("/endings/ending-at-the-very-start-is-known",
+                    test_ending_at_the_very_start_is_known);
     g_test_add_func("/endings/exit-from-a-signal-handler-loses-nothing",
                     test_exit_from_a_signal_handler_loses_nothing);
     g_test_add_func("/endings/program-outlives-its-recorder", test_program_outlives_its_recorder);

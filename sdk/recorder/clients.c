@@ -22,6 +22,7 @@ struct KymoClients {
     GThread *watcher;
     _Atomic gboolean someone_died;
     gboolean any_expected;
+    int first_pid, first_pidfd;
 };
 
 static gpointer watch_for_deaths(gpointer data)
@@ -58,6 +59,7 @@ KymoClients *kymo_clients_new(KymoSpoolFile *spool)
     struct stat namespace;
     KymoClients *clients = g_new0(KymoClients, 1);
     clients->spool = spool;
+    clients->first_pidfd = -1;
     clients->all = g_ptr_array_new_with_free_func(client_free);
     clients->by_id = g_hash_table_new(NULL, NULL);
     clients->pid_namespace = stat("/proc/self/ns/pid", &namespace) == 0 ? namespace.st_ino : 0;
@@ -74,11 +76,19 @@ void kymo_clients_free(KymoClients *clients)
         eventfd_write(clients->quit, 1);
         g_thread_join(clients->watcher);
     }
+    if (clients->first_pidfd >= 0)
+        close(clients->first_pidfd);
     close(clients->quit);
     close(clients->deaths);
     g_ptr_array_unref(clients->all);
     g_hash_table_unref(clients->by_id);
     g_free(clients);
+}
+
+void kymo_clients_expect(KymoClients *clients, int pid)
+{
+    clients->first_pid = pid;
+    clients->first_pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
 const GPtrArray *kymo_clients_get_all(const KymoClients *clients)
@@ -125,7 +135,7 @@ static GStrv read_zombie(int pid)
 }
 
 /* Only a parent may wait, but a zombie shows its status, and from Linux 6.15 a pidfd keeps it. */
-static char *find_ending(const KymoClient *client)
+static char *look_for_ending(const KymoClient *client)
 {
     enum { INFO_EXIT = 8, INFO_FIRST_SIZE = 64 };
     g_auto(GStrv) zombie = read_zombie(client->pid);
@@ -141,6 +151,18 @@ static char *find_ending(const KymoClient *client)
     if (ioctl(client->pidfd, _IOWR(0xff, 11, info), &info) == 0 && info.mask & INFO_EXIT)
         return kymo_describe_wait_status(info.exit_code);
     return NULL;
+}
+
+/* While its parent is reaping it, a process shows its status in neither way. */
+static char *find_ending(const KymoClient *client)
+{
+    enum { TRIES = 20, PAUSE_US = 1000 };
+    for (int i = 0;; i++, g_usleep(PAUSE_US)) {
+        gboolean is_reaped = syscall(SYS_pidfd_send_signal, client->pidfd, 0, NULL, 0) != 0;
+        char *ending = look_for_ending(client);
+        if (ending != NULL || is_reaped || i == TRIES)
+            return ending;
+    }
 }
 
 static gboolean has_died(const KymoClient *client)
@@ -174,6 +196,8 @@ static gboolean take_member(KymoChunkRef ref, KymoChunkUse use, gpointer data)
                             member->pid_namespace == 0 || clients->pid_namespace == 0);
     if (client->is_watched)
         client->pidfd = (int)syscall(SYS_pidfd_open, client->pid, 0);
+    if (client->is_watched && client->pidfd < 0 && client->pid == clients->first_pid)
+        client->pidfd = g_steal_fd(&clients->first_pidfd);
     if (client->pidfd >= 0)
         watch(clients, client->pidfd);
 

@@ -38,6 +38,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoClients, kymo_clients_free)
 const GPtrArray *kymo_clients_get_all(const KymoClients *clients);
 KymoClient *kymo_clients_find(const KymoClients *clients, guint32 id);
 
+/* Keeps hold of the program before it runs, in case it has gone by the time it is found. */
+void kymo_clients_expect(KymoClients *clients, int pid);
+
 /* Finds new processes, and notes requests and deaths. Whatever a process wrote before it left is
  * visible to a scan that follows this. */
 void kymo_clients_observe(KymoClients *clients);

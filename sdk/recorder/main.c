@@ -78,6 +78,7 @@ static int record(char **arguments)
         return EXIT_ERROR;
     }
     leave_working_folder();
+    kymo_recording_expect(recording, (int)g_ascii_strtoll(arguments[2], NULL, 10));
     greet(0, kymo_recording_get_spool_path(recording));
     close(KYMO_GREETING_FD);
     kymo_recording_run(recording);

@@ -170,6 +170,11 @@ void kymo_recording_free(KymoRecording *self)
     g_free(self);
 }
 
+void kymo_recording_expect(KymoRecording *self, int pid)
+{
+    kymo_clients_expect(self->clients, pid);
+}
+
 const char *kymo_recording_get_spool_path(const KymoRecording *self)
 {
     return self->spool->path;

@@ -10,6 +10,9 @@ typedef struct KymoRecording KymoRecording;
 KymoRecording *kymo_recording_new(const KymoSettings *settings, const char *output,
                                   char *const *meta, GError **error);
 
+/* Call it before the program may run. */
+void kymo_recording_expect(KymoRecording *self, int pid);
+
 const char *kymo_recording_get_spool_path(const KymoRecording *self);
 
 /* Returns when the trace is finished and every process that waited for that has been told. */

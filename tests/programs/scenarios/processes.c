@@ -190,6 +190,11 @@ static void no_child(char **arguments)
     CHECK(kymo_stop() == 0 && sigpending(&signals) == 0 && !sigismember(&signals, SIGCHLD));
 }
 
+static void quit_at_once(char **arguments)
+{
+    _exit(4);
+}
+
 static void become_daemon(char **arguments)
 {
     work(10);
@@ -208,6 +213,7 @@ const Scenario process_scenarios[] = {
     {"exit-beside-the-loader", exit_beside_the_loader},
     {"outlived", outlived},
     {"no-child", no_child},
+    {"quit-at-once", quit_at_once},
     {"daemon", become_daemon},
     {0},
 };
