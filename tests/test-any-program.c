@@ -70,6 +70,16 @@ static void test_recorder_leaves_the_working_folder(void)
     kymo_assert_counts("run-1.kymo", "open,1\nwork,2");
 }
 
+static void test_programs_of_a_script_join(void)
+{
+    static const char script[] = "$0 work 1; $0 work 10 | cat; (sleep 0.05; $0 work 100) & exit 7";
+    g_autoptr(KymoTestRun) run =
+        kymo_test_run(KYMO_RECORD("sh", "-c", script, kymo_test_scenarios()), NULL);
+    g_assert_cmpint(run->status, ==, 7);
+    g_assert_cmpstr(run->err, ==, "");
+    kymo_assert_query(TRACE, "SELECT count(*) FROM blocks GROUP BY process", "1\n10\n100");
+}
+
 static void test_daemon_keeps_recording(void)
 {
     kymo_test_run_quietly(SCENARIO("daemon"), KYMO_WORDS(TO_TRACE));
@@ -157,6 +167,7 @@ int main(int argc, char **argv)
                     test_recorder_is_no_child_and_holds_no_pipe);
     g_test_add_func("/any-program/recorder-leaves-the-working-folder",
                     test_recorder_leaves_the_working_folder);
+    g_test_add_func("/any-program/programs-of-a-script-join", test_programs_of_a_script_join);
     g_test_add_func("/any-program/daemon-keeps-recording", test_daemon_keeps_recording);
     g_test_add_func("/any-program/main-may-leave-by-pthread-exit",
                     test_main_may_leave_by_pthread_exit);

@@ -11,10 +11,11 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-enum { LIFE_CHECK_MS = 100, EXIT_CANNOT_RUN = 127 };
+enum { LIFE_CHECK_MS = 100, JOIN_MS = 1000, JOIN_CHECK_MS = 5, EXIT_CANNOT_RUN = 127 };
 
 static char *output;
 static GStrv meta;
@@ -111,10 +112,30 @@ static gboolean join_recorder(KymoSession *session, const char *command, int pip
     result = result ? result : kymo_session_join(session, true, true);
     if (result != 0)
         return kymo_fail_with_errno(error, greeting.text, -result);
+    /* Only now, or the recorder would be adopted too. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     char variable[PATH_MAX + 32];
     kymo_format_spool_variable(variable, sizeof variable, greeting.text);
     return write(pipe_fd, variable, strlen(variable)) > 0 ||
            kymo_fail_with_errno(error, command, errno);
+}
+
+/* Returns whether any child is still running. */
+static gboolean reap_orphans(void)
+{
+    pid_t ended;
+    do
+        ended = waitpid(-1, NULL, WNOHANG);
+    while (ended > 0);
+    return ended == 0;
+}
+
+/* A script that starts a program in the background may end before that program has joined. The
+ * wait is bounded, since what it leaves may be a daemon that never will. */
+static void let_orphans_join(void)
+{
+    for (int waited_ms = 0; waited_ms < JOIN_MS && reap_orphans(); waited_ms += JOIN_CHECK_MS)
+        g_usleep(JOIN_CHECK_MS * G_TIME_SPAN_MILLISECOND);
 }
 
 static void wait_for_trace(const KymoSession *session)
@@ -132,12 +153,14 @@ static void wait_for_trace(const KymoSession *session)
             kymo_print_line(stderr, "kymo: waiting for the processes that the command left running;"
                                     " after Ctrl+C, the trace is still finished when they end");
         kymo_futex_wait(&spool->state, state, LIFE_CHECK_MS);
+        reap_orphans();
     }
     if (result != 0)
         kymo_session_tell_failure(session);
     else if (atomic_load(&spool->n_members) == 1)
         kymo_print_line(stderr,
-                        "kymo: %s is empty: the command ran nothing that is linked with Kymo",
+                        "kymo: %s is empty: the command ran nothing that is linked with Kymo"
+                        " and inherits KYMO_SPOOL",
                         spool->output);
     else if (output == NULL || strchr(output, '%') != NULL)
         kymo_print_line(stderr, "kymo: wrote %s", spool->output);
@@ -174,7 +197,6 @@ static int run(const KymoArguments *arguments, GError **error)
     forward_signals(TRUE);
     gboolean is_recording = join_recorder(&session, command[0], pipe_fds[1], error);
     close(pipe_fds[1]);
-    /* As PID 1 this is also the parent of every orphan. */
     for (pid_t ended = 0; ended != command_pid && (ended >= 0 || errno == EINTR);)
         ended = wait(&status);
     forward_signals(FALSE);
@@ -182,6 +204,8 @@ static int run(const KymoArguments *arguments, GError **error)
         return KYMO_EXIT_ERROR;
     session.member->ended_pid = command_pid;
     session.member->wait_status = status;
+    if (getpid() != 1) /* whose children include the recorder */
+        let_orphans_join();
     wait_for_trace(&session);
     return exit_like(status);
 }
