@@ -18,6 +18,15 @@ static void test_end_closes_the_innermost_begin(void)
     kymo_assert_no_losses(TRACE);
 }
 
+static void test_crossing_a_disabled_block_spares_later_ones(void)
+{
+    record("crossing-disabled");
+    kymo_assert_query(TRACE, "SELECT name, depth, text, unfinished FROM blocks ORDER BY id",
+                      "around,0,,0\noutlasts,1,,0\nlater,2,,0\nlater,1,,0\n"
+                      "ended inside,1,,0\nlater,1,,0\nlater,1,,0");
+    kymo_assert_query(TRACE, "SELECT name, count(*) FROM args GROUP BY name", "later,4");
+}
+
 static void test_deep_begins_pair_up(void)
 {
     record("deep-begins");
@@ -140,6 +149,8 @@ int main(int argc, char **argv)
 {
     kymo_test_init_recording(&argc, &argv);
     g_test_add_func("/sdk/end-closes-the-innermost-begin", test_end_closes_the_innermost_begin);
+    g_test_add_func("/sdk/crossing-a-disabled-block-spares-later-ones",
+                    test_crossing_a_disabled_block_spares_later_ones);
     g_test_add_func("/sdk/deep-begins-pair-up", test_deep_begins_pair_up);
     g_test_add_func("/sdk/pause-keeps-the-ends-of-open-blocks",
                     test_pause_keeps_the_ends_of_open_blocks);

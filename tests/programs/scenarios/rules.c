@@ -48,6 +48,34 @@ static void pairing(char **arguments)
     KYMO_BLOCK("last");
 }
 
+static void label_a_later_block(void)
+{
+    KYMO_BLOCK("later");
+    KYMO_BEGIN("hidden", .off = true);
+    KYMO_TEXT("dropped");
+    KYMO_END();
+    KYMO_ARG("kept", 1);
+}
+
+static void crossing_disabled(char **arguments)
+{
+    KYMO_BLOCK("around");
+    KYMO_BEGIN("hidden", .off = true);
+    {
+        KYMO_BLOCK("outlasts");
+        KYMO_END();
+        label_a_later_block();
+    }
+    label_a_later_block();
+    KYMO_BEGIN("ended inside");
+    {
+        KYMO_BLOCK("hidden", .off = true);
+        KYMO_END();
+        label_a_later_block();
+    }
+    label_a_later_block();
+}
+
 static void deep_begins(char **arguments)
 {
     for (int i = 0; i < 1000; i++) {
@@ -196,6 +224,7 @@ static void odd_values(char **arguments)
 const Scenario rule_scenarios[] = {
     {"work", just_work},
     {"pairing", pairing},
+    {"crossing-disabled", crossing_disabled},
     {"deep-begins", deep_begins},
     {"pausing", pausing},
     {"switches", switches},
