@@ -64,6 +64,7 @@ static void check_cxx_values(void)
                       "Widget,,0\ninlined,,0\nlambda,string!,0\nfail,,0\ncaught,,0");
     kymo_assert_query(TRACE, "SELECT value FROM args UNION ALL SELECT value FROM counters",
                       "string\nstr\n200\n7\n7");
+    kymo_assert_query(TRACE, "SELECT name FROM threads", "stri");
 }
 
 static void test_everything_comes_back(gconstpointer data)

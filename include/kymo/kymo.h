@@ -147,6 +147,16 @@ KYMO_API void kymo_benchmark_result(const char *benchmark, const char *failure,
 
 #ifdef __cplusplus
 }
+
+/* For std::string and std::string_view, which need not end with a NUL. */
+extern "C++" template <typename String>
+inline auto kymo_thread_name(const String &name) -> decltype(void(name.data()))
+{
+    char copy[256] = {};
+    for (size_t i = 0; i < name.size() && i < sizeof copy - 1; i++)
+        copy[i] = name.data()[i];
+    kymo_thread_name(copy);
+}
 #endif
 
 #endif /* KYMO_DISABLE */

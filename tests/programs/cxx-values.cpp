@@ -36,6 +36,7 @@ int main()
 {
     std::atomic<unsigned> atomic{7};
     std::string text = "string";
+    KYMO_THREAD(std::string_view(text).substr(0, 4));
     inlined();
     generic(text);
     generic(std::string_view(text).substr(0, 3));
