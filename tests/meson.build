@@ -20,6 +20,7 @@ proof_sources = story_sources + files(
 suites = {
   'call-graph': {'dependencies': [draw_dep, formats_dep]},
   'drawing': {'dependencies': draw_dep},
+  'tracks': {'dependencies': draw_dep},
   'command-line': {},
   'sql': {},
   'sql-constraints': {'dependencies': sql_dep},

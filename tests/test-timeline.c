@@ -5,7 +5,10 @@
 
 #define WIDTH 1024
 #define HEIGHT 600
+/* Colours in the light theme. */
 #define BOOKMARK 0xb5720a
+#define PLOT 0xffa6ff
+#define MARKED_LINE 0xfbf1c2
 
 #define press(...) kymo_xdotool(desktop, "key", __VA_ARGS__)
 #define type(text) kymo_xdotool(desktop, "type", text)
@@ -100,6 +103,7 @@ static void test_keys_walk_blocks_and_parents_are_links(KymoDesktop *desktop)
     press("l", "ctrl+Left");
     await("label", "bytes");
     kymo_desktop_click(desktop, "button", "Go to the parent outer*");
+    g_printerr("%s", kymo_desktop_read(desktop)); // DBG
     KYMO_AWAIT(!kymo_desktop_shows(desktop, "label", "bytes") && see(OUTER).height > 100);
 }
 
@@ -135,7 +139,7 @@ static void test_tracks_are_arranged(KymoDesktop *desktop)
     press("Return");
     KYMO_AWAIT(see(FIRST).width == 0 && see(OUTER).width > 0);
     press("Return", "alt+Down");
-    KYMO_AWAIT(see(FIRST).width > 0 && see(OUTER).y > see(COUNTER).y);
+    KYMO_AWAIT(see(FIRST).width > 0 && see(OUTER).y > see(PLOT).y);
     kymo_desktop_drag(desktop, "1", 80, see(OUTER).y, 80, outer.y);
     KYMO_AWAIT(see(OUTER).y == outer.y);
     press("h");
@@ -144,10 +148,10 @@ static void test_tracks_are_arranged(KymoDesktop *desktop)
     KYMO_AWAIT(see(OUTER).width > 0);
     press("p");
     await("image", "*track depth, pinned");
-    KYMO_AWAIT(see(OUTER).y > see(COUNTER).y);
+    KYMO_AWAIT(see(OUTER).y > see(PLOT).y);
     press("ctrl+t");
     type("none");
-    KYMO_AWAIT(see(OUTER).width == 0 && see(COUNTER).width > 0);
+    KYMO_AWAIT(see(OUTER).width == 0 && see(PLOT).width > 0);
     /* Going to a block brings its track back. */
     press("Return");
     fit_second(desktop);
@@ -185,8 +189,9 @@ static void test_bookmarks_outlast_the_window(KymoDesktop *desktop)
 static void test_reload_keeps_the_place(KymoDesktop *desktop)
 {
     fit_second(desktop);
+    KYMO_AWAIT(see(PLOT).width > 0);
     press("Escape", "j", "h");
-    KYMO_AWAIT(see(COUNTER).width == 0);
+    KYMO_AWAIT(see(PLOT).width == 0);
     g_autofree char *old_text = kymo_desktop_read(desktop);
     const char *from = strstr(old_text, "From ");
     g_assert_nonnull(from);
@@ -204,7 +209,6 @@ static void test_reload_keeps_the_place(KymoDesktop *desktop)
 
 static void test_source_is_found_near_the_trace(KymoDesktop *desktop)
 {
-    const guint32 marked_line = 0xfcf3c4;
     kymo_test_edit_trace(kymo_test_path("a.kymo"),
                          "UPDATE descriptors SET file = '../far/away/scene.c', color = color << 8"
                          " WHERE name = 'second'");
@@ -220,7 +224,7 @@ static void test_source_is_found_near_the_trace(KymoDesktop *desktop)
                             NULL));
     press("Return");
     await("label", "*/away/scene.c, line *");
-    KYMO_AWAIT(see(marked_line).width > 300);
+    KYMO_AWAIT(see(MARKED_LINE).width > 300);
 }
 
 static void test_timeline_is_saved(KymoDesktop *desktop)

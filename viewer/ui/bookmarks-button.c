@@ -7,7 +7,7 @@
 struct _KymoBookmarksButton {
     AdwBin parent_instance;
     GtkPopover *popover;
-    GtkWidget *hint;
+    GtkWidget *hint, *add;
     AdwBin *list;
     KymoDocument *document;
     GArray *bookmarks;
@@ -77,7 +77,6 @@ static void on_remove(KymoBookmarksButton *self, GtkWidget *button)
     save_notes(self);
     save(self, range_in_row_of(self, button));
     fill_list(self);
-    gtk_widget_child_focus(GTK_WIDGET(self->popover), GTK_DIR_TAB_FORWARD);
 }
 
 static void add_row(KymoBookmarksButton *self, GtkGrid *grid, int row)
@@ -116,6 +115,7 @@ static void fill_list(KymoBookmarksButton *self)
         add_row(self, grid, (int)i);
     adw_bin_set_child(self->list, GTK_WIDGET(grid));
     gtk_widget_set_visible(self->hint, count == 0);
+    gtk_widget_grab_focus(count > 0 ? gtk_grid_get_child_at(grid, 0, 0) : self->add);
 }
 
 /* Its index, or -1. */
@@ -178,6 +178,7 @@ static void kymo_bookmarks_button_class_init(KymoBookmarksButtonClass *class)
     KYMO_TEMPLATE("bookmarks-button");
     KYMO_CHILD(KymoBookmarksButton, popover);
     KYMO_CHILD(KymoBookmarksButton, hint);
+    KYMO_CHILD(KymoBookmarksButton, add);
     KYMO_CHILD(KymoBookmarksButton, list);
     KYMO_CALLBACK(fill_list);
     KYMO_CALLBACK(on_closed);
