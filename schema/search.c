@@ -207,6 +207,7 @@ gboolean kymo_trace_search(KymoTrace *trace, const KymoSearch *search, KymoMatch
                  .store = kymo_trace_get_store(trace),
                  .queue = queue,
                  .best_cost = G_MAXINT64};
+    G_GNUC_UNUSED g_autoptr(sqlite3_stmt) hold = kymo_store_hold(hunt.store);
     for (guint32 id = 1; id <= hunt.info->n_threads; id++) {
         const KymoThread *thread = &hunt.info->threads[id];
         hunt.all_pages +=

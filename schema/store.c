@@ -116,6 +116,13 @@ void kymo_store_free(KymoStore *store)
     g_free(store);
 }
 
+sqlite3_stmt *kymo_store_hold(KymoStore *store)
+{
+    sqlite3_stmt *hold = kymo_db_prepare(store->db, "SELECT 1 FROM main.threads", NULL);
+    sqlite3_step(hold);
+    return hold;
+}
+
 static const KymoIdMap *map_of(const KymoStore *store, guint32 thread)
 {
     /* Lanes are written after any merge, so they use the trace's own ids. */

@@ -39,6 +39,10 @@ void kymo_store_free(KymoStore *store);
 KymoStore *kymo_trace_get_store(KymoTrace *trace);
 const KymoIdMap *kymo_trace_get_id_map(const KymoTrace *trace, guint32 process);
 
+/* While it lives, reads share one transaction instead of locking the file each. NULL if that
+ * failed, which the next read will report. (transfer full) */
+sqlite3_stmt *kymo_store_hold(KymoStore *store);
+
 /* FALSE without error if there is none, which is an error only at level 0. */
 gboolean kymo_store_find_node(KymoStore *store, KymoPlace place, KymoNode *node, GError **error);
 

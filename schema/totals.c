@@ -89,6 +89,7 @@ static KymoTotals *add_up(KymoTrace *trace, const KymoTotalsQuery *query, GError
                .info = kymo_trace_get_info(trace),
                .store = kymo_trace_get_store(trace),
                .tally = &tally};
+    G_GNUC_UNUSED g_autoptr(sqlite3_stmt) hold = kymo_store_hold(sum.store);
     guint32 first = query->thread ? query->thread : 1;
     guint32 last = query->thread ? query->thread : sum.info->n_threads;
     for (guint32 id = first; id <= last; id++)

@@ -103,7 +103,6 @@ static void test_keys_walk_blocks_and_parents_are_links(KymoDesktop *desktop)
     press("l", "ctrl+Left");
     await("label", "bytes");
     kymo_desktop_click(desktop, "button", "Go to the parent outer*");
-    g_printerr("%s", kymo_desktop_read(desktop)); // DBG
     KYMO_AWAIT(!kymo_desktop_shows(desktop, "label", "bytes") && see(OUTER).height > 100);
 }
 

@@ -4,6 +4,7 @@
 
 #include "schema/search.h"
 #include "viewer/analysis/call-tree.h"
+#include "viewer/analysis/memory.h"
 #include "viewer/analysis/range-totals.h"
 #include "viewer/draw/timeline.h"
 
@@ -156,6 +157,7 @@ int main(int argc, char **argv)
         g_printerr("usage: scale-queries TRACE open|frames|totals|search\n");
         return 2;
     }
+    kymo_keep_freed_memory();
     GError *error = NULL;
     double start = now_ms();
     g_autoptr(KymoTrace) trace = kymo_trace_open(argv[1], &error);

@@ -59,7 +59,7 @@ typedef struct {
 } KymoSliceQuery;
 
 /* What keeps a query within a few milliseconds. */
-#define KYMO_FRAME_ALLOWANCE 60000
+#define KYMO_FRAME_ALLOWANCE 30000
 
 void kymo_slice_query_free(KymoSliceQuery *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoSliceQuery, kymo_slice_query_free)

@@ -1,4 +1,5 @@
 #include "schema/model.h"
+#include "viewer/analysis/memory.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/terminal.h"
 
@@ -55,6 +56,7 @@ static int dispatch(char **words, GError **error)
 
 int main(int argc, char **argv)
 {
+    kymo_keep_freed_memory();
     /* Text is UTF-8 and numbers are C's, whatever the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
 

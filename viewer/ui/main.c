@@ -1,5 +1,6 @@
 #include <locale.h>
 
+#include "viewer/analysis/memory.h"
 #include "viewer/ui/window.h"
 
 #define EXIT_ERROR 2
@@ -34,7 +35,8 @@ static void on_activate(GtkApplication *application, GPtrArray *files)
     g_action_map_add_action(G_ACTION_MAP(application), scheme);
     for (gsize i = 0; i < G_N_ELEMENTS(shortcuts); i++) {
         g_auto(GStrv) keys = g_strsplit(shortcuts[i].keys, " ", -1);
-        gtk_application_set_accels_for_action(application, shortcuts[i].action, (const char **)keys);
+        gtk_application_set_accels_for_action(application, shortcuts[i].action,
+                                              (const char **)keys);
     }
     gtk_window_set_default_icon_name("org.kymo.Viewer");
     KymoWindow *window = g_object_new(KYMO_TYPE_WINDOW, "application", application, NULL);
@@ -52,6 +54,7 @@ static int fail(const char *message)
 int main(int argc, char **argv)
 {
     setlocale(LC_ALL, "");
+    kymo_keep_freed_memory();
     gboolean prints_version = FALSE;
     g_auto(GStrv) paths = NULL;
     const GOptionEntry options[] = {
