@@ -161,6 +161,7 @@ static void draw_blocks(const KymoTrackPlace *place, cairo_t *cr, const KymoRuns
     g_autoptr(GArray) details = g_array_new(FALSE, FALSE, sizeof(Detail));
     int top = lanes_top(place), n_depths = count_depths(place), previous_right = 0;
     const KymoRun *previous = NULL;
+    gboolean was_faded = FALSE;
     const Scale scale = scale_of(view);
     KymoPixels pixels = kymo_pixels_begin_bands(cr);
     for (gsize i = 0; i < blocks->n_runs && blocks->runs[i].lane < (guint32)n_depths; i++) {
@@ -176,19 +177,23 @@ static void draw_blocks(const KymoTrackPlace *place, cairo_t *cr, const KymoRuns
                                  box.right, box.top + BLOCK_PX);
             continue;
         }
-        /* A pixel that two runs share goes to the longer block. */
-        if (previous && previous->lane == run->lane && previous->longest_ns > run->longest_ns)
+        /* A pixel that two runs share goes to the one that is lit, or else to the longer. */
+        KymoColor fill = fill_of(view, run);
+        gboolean is_faded = fill == view->theme->grid;
+        if (previous && previous->lane == run->lane &&
+ (is_faded != was_faded ? is_faded : previous->longest_ns > run->longest_ns))
             box.left = MAX(box.left, previous_right);
         if (box.right <= box.left)
             continue;
         if (run->count == 1 && box.right - box.left > 3)
             box.right--;
-        kymo_pixels_fill(&pixels, fill_of(view, run), box.left, box.top, box.right,
+        kymo_pixels_fill(&pixels, fill, box.left, box.top, box.right,
                          box.top + BLOCK_PX);
         if (run->unfinished ||
             box.right - box.left >= (is_wait(view, run) ? MIN_HATCHED_PX : MIN_LABELLED_PX))
             g_array_append_vals(details, &(Detail){run, box}, 1);
         previous = run;
+        was_faded = is_faded;
         previous_right = box.right;
     }
     kymo_pixels_end(&pixels);

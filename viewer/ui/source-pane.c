@@ -5,6 +5,8 @@
 #include "viewer/analysis/sources.h"
 #include "viewer/ui/template.h"
 
+#define SETTLING_FRAMES 4
+
 struct _KymoSourcePane {
     AdwBin parent_instance;
     GtkStack *stack;
@@ -15,6 +17,7 @@ struct _KymoSourcePane {
     KymoDocument *document;
     const KymoDescriptor *descriptor;
     char *text; /* what the view holds */
+    int frames_left; /* of following the line */
     GCancellable *reading;
     GtkFileChooserNative *chooser;
 };
@@ -63,14 +66,23 @@ static void follow_style(KymoSourcePane *self)
                                                    dark ? "Adwaita-dark" : "Adwaita"));
 }
 
-/* A view forgets where to scroll to if it has no size yet. */
-static gboolean scroll_once_laid_out(GtkWidget *widget, GdkFrameClock *clock, gpointer data)
+/* A view measures its lines over several frames, and until then scrolls to the wrong place. */
+static gboolean follow_line(GtkWidget *widget, GdkFrameClock *clock, gpointer data)
 {
     KymoSourcePane *self = KYMO_SOURCE_PANE(widget);
-    gtk_text_view_scroll_to_mark(
-        self->view, gtk_text_buffer_get_insert(GTK_TEXT_BUFFER(buffer_of(self))), 0, TRUE, 0, 0.3);
-    return gtk_widget_get_mapped(GTK_WIDGET(self->view)) &&
-           gtk_widget_get_height(GTK_WIDGET(self->view)) == 0;
+    GtkTextBuffer *buffer = GTK_TEXT_BUFFER(buffer_of(self));
+    GtkAdjustment *scroll = gtk_scrolled_window_get_vadjustment(self->scroller);
+    GtkTextIter line;
+    int y, last_height;
+    gtk_text_buffer_get_end_iter(buffer, &line);
+    gtk_text_view_get_line_yrange(self->view, &line, NULL, &last_height);
+    gtk_text_buffer_get_iter_at_mark(buffer, &line, gtk_text_buffer_get_insert(buffer));
+    gtk_text_view_get_line_yrange(self->view, &line, &y, NULL);
+    gtk_adjustment_set_value(scroll, y - gtk_adjustment_get_page_size(scroll) / 3);
+    self->frames_left = last_height == 0 ? SETTLING_FRAMES : self->frames_left - 1;
+    if (!gtk_widget_get_mapped(GTK_WIDGET(self->view)))
+        self->frames_left = 0;
+    return self->frames_left > 0;
 }
 
 static void make_view(KymoSourcePane *self)
@@ -99,7 +111,9 @@ static void mark_line(KymoSourcePane *self)
     gtk_text_iter_forward_line(&end);
     gtk_text_buffer_apply_tag_by_name(buffer, "line", &start, &end);
     gtk_text_buffer_place_cursor(buffer, &start);
-    gtk_widget_add_tick_callback(GTK_WIDGET(self), scroll_once_laid_out, NULL, NULL);
+    if (self->frames_left == 0)
+        gtk_widget_add_tick_callback(GTK_WIDGET(self), follow_line, NULL, NULL);
+    self->frames_left = SETTLING_FRAMES;
 }
 
 static void show_reading(KymoSourcePane *self, Reading *reading)
