@@ -222,7 +222,7 @@ static void test_source_is_found_near_the_trace(KymoDesktop *desktop)
                                        "away/scene.c"),
                             NULL));
     press("Return");
-    await("label", "*/away/scene.c, line *");
+    await("label", "away/scene.c, line *");
     KYMO_AWAIT(see(MARKED_LINE).width > 300);
 }
 

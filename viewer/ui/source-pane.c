@@ -16,7 +16,7 @@ struct _KymoSourcePane {
 
     KymoDocument *document;
     const KymoDescriptor *descriptor;
-    char *text; /* what the view holds */
+    char *text;      /* what the view holds */
     int frames_left; /* of following the line */
     GCancellable *reading;
     GtkFileChooserNative *chooser;
@@ -128,7 +128,9 @@ static void show_reading(KymoSourcePane *self, Reading *reading)
                                  gtk_source_language_manager_get_default(), reading->path, NULL));
         gtk_text_buffer_set_text(GTK_TEXT_BUFFER(buffer_of(self)), self->text, -1);
     }
-    g_autofree char *name = g_filename_display_name(reading->path);
+    g_autoptr(GFile) here = g_file_new_for_path("."), file = g_file_new_for_path(reading->path);
+    g_autofree char *relative = g_file_get_relative_path(here, file);
+    g_autofree char *name = g_filename_display_name(relative ? relative : reading->path);
     g_autofree char *place = g_strdup_printf("%s, line %d", name, self->descriptor->line);
     gtk_label_set_text(self->path, place);
     gtk_stack_set_visible_child_name(self->stack, "source");
