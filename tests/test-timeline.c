@@ -53,7 +53,7 @@ static void test_fits_a_small_screen(KymoDesktop *desktop)
     g_assert_cmpint(pane.y + pane.height, <=, HEIGHT);
     g_assert_cmpint(await("image", "Timeline").height, >, HEIGHT / 2);
     press("ctrl+question");
-    await("label", "Slowest match");
+    await("label", "Compare with another");
     kymo_desktop_focus(desktop, "Shortcuts");
     press("Escape");
 }
