@@ -339,7 +339,8 @@ static const KymoBlock *get_long_block(KymoStore *store, guint32 thread, gint64 
         return kept;
 
     /* A block that is open ends with its thread's last record. That is read along with it, since
-     * the recording may have grown since it was opened. */
+     * the recording may have grown since it was opened. A lane has no such row, and no open block.
+     */
     GError *failure = NULL;
     sqlite3_stmt *row = kymo_statements_bind(
         store->statements, &failure,
@@ -348,7 +349,8 @@ static const KymoBlock *get_long_block(KymoStore *store, guint32 thread, gint64 
         "    FROM main.long_blocks c WHERE c.thread = ?1 AND c.ordinal > ?2 AND c.end_ts IS NULL"
         "    ORDER BY c.ordinal), 0), 0),"
         "  unfinished OR b.end_ts IS NULL, text"
-        " FROM main.long_blocks b, main.threads t WHERE thread = ?1 AND ordinal = ?2 AND t.id = ?1",
+        " FROM main.long_blocks b LEFT JOIN main.threads t ON t.id = ?1"
+        " WHERE thread = ?1 AND ordinal = ?2",
         KYMO_PARAMETERS(KYMO_INT(thread), KYMO_INT(ordinal)));
     gboolean found =
         row != NULL && kymo_db_step(row, &failure) && long_block_from_row(store, &block, row);
