@@ -176,6 +176,8 @@ static void test_bookmarks_outlast_the_window(KymoDesktop *desktop)
     press("ctrl+b");
     await("button", "Go There");
     press("Return");
+    await("label", "Selected range");
+    press("Escape");
     KYMO_AWAIT(see(SECOND).width > 700);
     press("ctrl+b");
     await("button", "Remove Bookmark");
