@@ -88,8 +88,7 @@ static gboolean store_chain(gpointer newest, gpointer unused, gpointer data)
 static void store_all(KymoOpenHalves *self)
 {
     static const char *const steps[] = {
-        "CREATE TABLE main.open_halves (serial INTEGER PRIMARY KEY, name, id, process, half, "
-        "notes)",
+        "CREATE TABLE main.open_halves (seq INTEGER PRIMARY KEY, name, id, process, half, notes)",
         "CREATE INDEX main.halves_of_process ON open_halves (id, name, process)",
         "CREATE INDEX main.halves_of_any ON open_halves (id, name)",
     };
@@ -137,7 +136,7 @@ static KymoHalf *take_stored(KymoOpenHalves *self, const char *sql, const KymoPa
     if (self->n_stored > 0)
         kymo_writer_select(self->writer, read_half, (gpointer)&half, sql, parameters, n_parameters);
     if (half != NULL) {
-        KYMO_WRITE(self->writer, "DELETE FROM main.open_halves WHERE serial = ?",
+        KYMO_WRITE(self->writer, "DELETE FROM main.open_halves WHERE seq = ?",
                    KYMO_INT(half->serial));
         self->n_stored--;
     }
@@ -174,19 +173,19 @@ KymoHalf *kymo_open_halves_take(KymoOpenHalves *self, guint32 name, guint64 id, 
     KymoHalf *own = take_stored(
         self,
         "SELECT half, notes FROM main.open_halves WHERE id = ? AND name = ? AND process = ?"
-        " ORDER BY serial DESC LIMIT 1",
+        " ORDER BY seq DESC LIMIT 1",
         KYMO_PARAMETERS(KYMO_INT((gint64)id), KYMO_INT(name), KYMO_INT(process)));
     if (own != NULL || newest != NULL)
         return own ? own : unlink_half(self, newest, NULL);
     return take_stored(self,
                        "SELECT half, notes FROM main.open_halves WHERE id = ? AND name = ?"
-                       " ORDER BY serial DESC LIMIT 1",
+                       " ORDER BY seq DESC LIMIT 1",
                        KYMO_PARAMETERS(KYMO_INT((gint64)id), KYMO_INT(name)));
 }
 
 KymoHalf *kymo_open_halves_take_oldest(KymoOpenHalves *self)
 {
     store_all(self);
-    return take_stored(self, "SELECT half, notes FROM main.open_halves ORDER BY serial LIMIT 1",
-                       NULL, 0);
+    return take_stored(self, "SELECT half, notes FROM main.open_halves ORDER BY seq LIMIT 1", NULL,
+                       0);
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "schema/intervals.h"
 #include "schema/store.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -208,7 +209,10 @@ gboolean kymo_trace_search(KymoTrace *trace, const KymoSearch *search, KymoMatch
                  .queue = queue,
                  .best_cost = G_MAXINT64};
     G_GNUC_UNUSED g_autoptr(sqlite3_stmt) hold = kymo_store_hold(hunt.store);
-    for (guint32 id = 1; id <= hunt.info->n_threads; id++) {
+    for (guint32 id = 1; id <= hunt.info->n_threads + hunt.info->n_lanes; id++) {
+        const KymoLaneInfo *lane = kymo_lane_of(hunt.info, id);
+        if (lane != NULL && kymo_lane_kind(hunt.info, lane) != KYMO_KIND_SPAN)
+            continue;
         const KymoThread *thread = &hunt.info->threads[id];
         hunt.all_pages +=
             thread->end_page[KYMO_STREAM_BLOCKS] - thread->first_page[KYMO_STREAM_BLOCKS];

@@ -1,4 +1,4 @@
-/* Finding one block among all threads' by its descriptor and label. */
+/* Finding one block or span by its descriptor and label. */
 #pragma once
 
 #include "schema/trace.h"

@@ -27,8 +27,9 @@ suites = {
   'units': {},
   'format': {'sources': proof_sources},
   'kills': {'sources': 'proof/replay.c', 'dependencies': declare_dependency(include_directories: public_include)},
-  'pairing': {'dependencies': sql_dep},
+  'pairing': {'dependencies': [sql_dep, analysis_dep]},
   'spans': {},
+  'frames': {'dependencies': draw_dep},
   'bench': {},
   'compare': {'dependencies': draw_dep},
   'compare-statistics': {},
@@ -86,6 +87,7 @@ if has_viewer
   suites += {'timeline': desktop_suite + {'timeout': 300}}
   suites += {'window': desktop_suite}
   suites += {'pages': desktop_suite + {'timeout': 300}}
+  suites += {'investigation': desktop_suite + {'dependencies': [desktop_suite['dependencies'], analysis_dep], 'timeout': 600}}
 endif
 
 mpi_dep = dependency('ompi-c', required: false)

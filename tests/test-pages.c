@@ -13,21 +13,6 @@ static void view_scene(KymoDesktop *desktop)
     KYMO_AWAIT(kymo_desktop_see(desktop, FIRST).width > 0);
 }
 
-/* Presses keys that open a dialog, and saves under a name there. (transfer full) */
-static char *save_as(KymoDesktop *desktop, const char *keys, const char *name)
-{
-    const char *path = kymo_test_path(name);
-    kymo_xdotool(desktop, "key", keys);
-    kymo_desktop_focus(desktop, "^Save ");
-    kymo_desktop_await(desktop, NULL, "*Save");
-    kymo_xdotool(desktop, "key", "ctrl+a", "type", path);
-    char *contents = NULL;
-    KYMO_AWAIT(g_file_get_contents(path, &contents, NULL, NULL) ||
-               (kymo_xdotool(desktop, "key", "Return", "sleep", "0.4"), FALSE));
-    kymo_desktop_focus(desktop, " Kymo$");
-    return contents;
-}
-
 static void test_flame_graph_by_keyboard(KymoDesktop *desktop, gconstpointer unused)
 {
     if (desktop->server == NULL)
@@ -41,7 +26,7 @@ static void test_flame_graph_by_keyboard(KymoDesktop *desktop, gconstpointer unu
     KYMO_AWAIT(MAX(kymo_desktop_see(desktop, FIRST).width,
                    kymo_desktop_see(desktop, SECOND).width) > 1200);
 
-    g_free(save_as(desktop, "ctrl+e", "flame.png"));
+    g_free(kymo_desktop_save_as(desktop, "ctrl+e", "flame.png"));
     g_autoptr(cairo_surface_t) picture =
         cairo_image_surface_create_from_png(kymo_test_path("flame.png"));
     g_assert_cmpint(find_color(picture, FIRST).width + find_color(picture, SECOND).width, >, 1200);
@@ -52,7 +37,7 @@ static void test_flame_graph_by_keyboard(KymoDesktop *desktop, gconstpointer unu
                kymo_desktop_see(desktop, SECOND).width > 300);
     kymo_xdotool(desktop, "key", "alt+r");
     kymo_desktop_await(desktop, NULL, "Name, Then Its Callers");
-    g_autofree char *tree = save_as(desktop, "ctrl+shift+e", "tree.csv");
+    g_autofree char *tree = kymo_desktop_save_as(desktop, "ctrl+shift+e", "tree.csv");
     g_assert_true(g_pattern_match_simple(
         "depth,name,count,share,self_ns\n0,main (*),,1.0,*\n1,second,1,0.*\n", tree));
 
@@ -60,7 +45,7 @@ static void test_flame_graph_by_keyboard(KymoDesktop *desktop, gconstpointer unu
     kymo_desktop_point_at(desktop, 200, kymo_desktop_await(desktop, NULL, "Totals by name").y + 42);
     kymo_xdotool(desktop, "click", "--repeat", "2", "1");
     kymo_desktop_await(desktop, NULL, "Callees");
-    g_autofree char *callers = save_as(desktop, "ctrl+shift+e", "callers.csv");
+    g_autofree char *callers = kymo_desktop_save_as(desktop, "ctrl+shift+e", "callers.csv");
     g_autofree char *dur =
         kymo_test_query(kymo_test_path("a.kymo"), "SELECT dur FROM blocks WHERE name = 'second'");
     g_autofree char *expected =
@@ -82,7 +67,7 @@ static void test_a_bar_leads_to_its_block(KymoDesktop *desktop, gconstpointer un
     kymo_desktop_await(desktop, "label", "2 blocks from 100 ns to *");
     kymo_xdotool(desktop, "key", "Right");
     kymo_desktop_await(desktop, "label", "1 block from * ms");
-    g_autofree char *picture = save_as(desktop, "ctrl+e", "histogram.svg");
+    g_autofree char *picture = kymo_desktop_save_as(desktop, "ctrl+e", "histogram.svg");
     kymo_assert_contains(picture, "<svg");
     kymo_xdotool(desktop, "key", "Return", "Return");
     kymo_desktop_await(desktop, "label", "Self time");
@@ -144,7 +129,7 @@ static void test_sql_console(KymoDesktop *desktop, gconstpointer unused)
     run_sql(desktop, "SELECT :from AS a, :to AS b UNION SELECT 5000, 'x,y'");
     kymo_desktop_await(desktop, "label", "2 rows in *");
     kymo_xdotool(desktop, "key", "Tab", "Tab", "Tab", "ctrl+1");
-    g_autofree char *csv = save_as(desktop, "ctrl+shift+e", "rows.csv");
+    g_autofree char *csv = kymo_desktop_save_as(desktop, "ctrl+shift+e", "rows.csv");
     g_assert_cmpstr(csv, ==, "a,b\n5000,\"x,y\"\n1000,2001000\n");
     kymo_desktop_close_viewer(desktop);
 }
@@ -161,7 +146,7 @@ static void test_environment_has_every_row(KymoDesktop *desktop, gconstpointer u
     kymo_desktop_await(desktop, NULL, "Search the environment");
     kymo_xdotool(desktop, "type", "key3000");
     kymo_desktop_await(desktop, NULL, "key3000");
-    g_autofree char *csv = save_as(desktop, "ctrl+shift+e", "facts.csv");
+    g_autofree char *csv = kymo_desktop_save_as(desktop, "ctrl+shift+e", "facts.csv");
     g_assert_cmpstr(csv, ==, "section,key,value,pid\nz,key3000,3000,\n");
     kymo_desktop_close_viewer(desktop);
 }
@@ -178,7 +163,7 @@ static void test_comparison_by_keyboard(KymoDesktop *desktop, gconstpointer unus
     kymo_desktop_await(desktop, NULL, "Changes");
     kymo_xdotool(desktop, "key", "Down", "Down");
     kymo_desktop_await(desktop, NULL, "b: slower*");
-    g_autofree char *csv = save_as(desktop, "ctrl+shift+e", "changes.csv");
+    g_autofree char *csv = kymo_desktop_save_as(desktop, "ctrl+shift+e", "changes.csv");
     kymo_assert_contains(csv, "\nb,benchmark,slower,");
     kymo_xdotool(desktop, "key", "Tab", "Down", "Down", "Return");
     kymo_desktop_await(desktop, NULL, "step: *\nNew: *10 blocks*");
@@ -201,7 +186,7 @@ static void test_comparison_follows_what_is_hidden(KymoDesktop *desktop, gconstp
     kymo_xdotool(desktop, "key", "alt+o");
     kymo_desktop_click(desktop, NULL, "Compare");
     kymo_desktop_await(desktop, NULL, "Changes");
-    g_autofree char *csv = save_as(desktop, "ctrl+shift+e", "changes.csv");
+    g_autofree char *csv = kymo_desktop_save_as(desktop, "ctrl+shift+e", "changes.csv");
     g_assert_cmpstr(strchr(csv, '\n'), ==, "\ngrew,block,,1000,3000,2.0,,\n");
     kymo_desktop_close_viewer(desktop);
 }

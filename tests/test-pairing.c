@@ -5,6 +5,7 @@
 #include "schema/sql/tables.h"
 #include "schema/thread-writer.h"
 #include "tests/support/support.h"
+#include "viewer/analysis/links.h"
 
 enum { N_THREADS = 5, THREADS_A_PROCESS = 2, N_NAMES = 2 };
 
@@ -166,6 +167,29 @@ static void check_range(const Model *model, sqlite3 *db, gint64 from_ns, gint64 
     g_assert_no_error(error);
 }
 
+/* Times do not repeat, so their sum tells the flows apart. */
+static void check_flows_in_sight(const Model *model, KymoTrace *trace, gint64 from_ns, gint64 to_ns)
+{
+    const guint8 wanted[N_THREADS + 1] = {[2] = TRUE, [3] = TRUE};
+    gint64 count = 0, sum_ns = 0;
+    for (guint i = 0; i < model->pairs->len; i++) {
+        const Pair *pair = &g_array_index(model->pairs, Pair, i);
+        if (pair->name == N_NAMES && pair->end_thread != 0 &&
+            ((wanted[pair->begin_thread] && pair->start_ns >= from_ns && pair->start_ns <= to_ns) ||
+             (wanted[pair->end_thread] && pair->end_ns >= from_ns && pair->end_ns <= to_ns))) {
+            count++;
+            sum_ns += pair->start_ns;
+        }
+    }
+    gboolean is_crowded;
+    g_autoptr(GArray) flows = kymo_flows_in_sight(trace, from_ns, to_ns, wanted, &is_crowded, NULL);
+    g_assert_cmpint(is_crowded, ==, count > KYMO_MOST_ARROWS);
+    g_assert_cmpint(flows->len, ==, is_crowded ? 0 : count);
+    for (guint i = 0; i < flows->len; i++)
+        sum_ns -= g_array_index(flows, KymoInterval, i).start_ns;
+    g_assert_true(is_crowded || sum_ns == 0);
+}
+
 static void test_matches_the_model(gconstpointer data)
 {
     const Recipe *recipe = data;
@@ -180,6 +204,9 @@ static void test_matches_the_model(gconstpointer data)
     g_assert_true(kymo_sql_add_tables(db, NULL, NULL));
     check_range(&model, db, G_MININT64, G_MAXINT64);
     check_range(&model, db, model.now_ns / 3, model.now_ns / 2);
+    g_autoptr(KymoTrace) trace = kymo_trace_open(path, NULL);
+    for (gint64 width_ns = model.now_ns; width_ns > 0; width_ns /= 3)
+        check_flows_in_sight(&model, trace, model.now_ns / 2, model.now_ns / 2 + width_ns);
     g_autofree char *strays = g_strdup_printf("%" G_GINT64_FORMAT, model.n_strays);
     kymo_assert_query(path, "SELECT ifnull(sum(count), 0) FROM losses", strays);
 }

@@ -66,7 +66,7 @@ static void ask_for_tile(Tile *tile, int column, int row)
     tile->column = column;
     tile->row = row;
     tile->state = TILE_ASKED;
-    KYMO_SPAN_BEGIN("load tile", tile);
+    KYMO_SPAN_BEGIN("load tile", tile, .color = 0x33b5a6);
     KYMO_SPAN_TEXT("load tile", tile, name);
     KYMO_FLOW_OUT(tile);
     queue_push(&asked, tile);

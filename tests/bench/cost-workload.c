@@ -172,6 +172,23 @@ STEP void counter(Worker *worker)
 {
     KYMO_COUNTER("counter", worker->left % 1000);
 }
+
+STEP void frame(Worker *worker)
+{
+    KYMO_FRAME("frame");
+}
+
+STEP void span(Worker *worker)
+{
+    KYMO_SPAN_BEGIN("span", worker->left);
+    KYMO_SPAN_END("span", worker->left);
+}
+
+STEP void flow(Worker *worker)
+{
+    KYMO_FLOW_OUT(worker->left);
+    KYMO_FLOW_IN(worker->left);
+}
 #endif
 
 /* A loop for each, so that no call goes through a pointer. */
@@ -186,10 +203,13 @@ STEP void counter(Worker *worker)
 #ifdef BLOCKS_ONLY
 #define SHAPES(X) X(empty) X(parser) X(killed)
 #else
-#define SHAPES(X)                                                                           \
-    X(empty)                                                                                \
-    X(parser) X(killed) X(off) X(begin_end) X(functions) X(label) X(arg) X(event) X(marker) \
-        X(counter)
+#define SHAPES(X)                                                                            \
+    X(empty)                                                                                 \
+    X(parser)                                                                                \
+    X(killed)                                                                                \
+    X(off)                                                                                   \
+    X(begin_end) X(functions) X(label) X(arg) X(event) X(marker) X(counter) X(frame) X(span) \
+        X(flow)
 #endif
 
 SHAPES(LOOP)

@@ -179,3 +179,17 @@ cairo_rectangle_int_t kymo_desktop_see(KymoDesktop *desktop, guint32 color)
     g_autoptr(cairo_surface_t) picture = kymo_desktop_screenshot(desktop);
     return find_color(picture, color);
 }
+
+char *kymo_desktop_save_as(KymoDesktop *desktop, const char *keys, const char *name)
+{
+    const char *path = kymo_test_path(name);
+    kymo_xdotool(desktop, "key", keys);
+    kymo_desktop_focus(desktop, "^Save ");
+    kymo_desktop_await(desktop, NULL, "*Save");
+    kymo_xdotool(desktop, "key", "ctrl+a", "type", path);
+    char *contents = NULL;
+    KYMO_AWAIT(g_file_get_contents(path, &contents, NULL, NULL) ||
+               (kymo_xdotool(desktop, "key", "Return", "sleep", "0.4"), FALSE));
+    kymo_desktop_focus(desktop, " Kymo$");
+    return contents;
+}

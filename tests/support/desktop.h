@@ -64,5 +64,9 @@ cairo_rectangle_int_t kymo_desktop_await(KymoDesktop *desktop, const char *role,
 /* Waits for it, then clicks its middle. */
 void kymo_desktop_click(KymoDesktop *desktop, const char *role, const char *pattern);
 
+/* Presses keys that open a dialog, and saves under a name there. Gives the file's contents.
+ * (transfer full) */
+char *kymo_desktop_save_as(KymoDesktop *desktop, const char *keys, const char *name);
+
 /* A line for each widget that has a name: "role: name", then " (description)". (transfer full) */
 char *kymo_desktop_read(KymoDesktop *desktop);

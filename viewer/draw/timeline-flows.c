@@ -11,7 +11,7 @@ void kymo_frame_lines_draw(const KymoTrackPlace *place, cairo_t *cr)
     const KymoTimelineView *view = place->view;
     const KymoRuns *frames = place->slice->blocks;
     int top = kymo_timeline_view_scrolled_top(view);
-    kymo_set_color(cr, view->theme->text, 0.35);
+    kymo_set_color(cr, view->theme->text, 0.25);
     for (gsize i = 0, next_unlined = 0; frames != NULL && i < frames->n_runs; i++) {
         const KymoRun *run = &frames->runs[i];
         const double edges[] = {floor(kymo_timeline_view_x(view, run->start_ns)),
@@ -85,8 +85,11 @@ void kymo_flows_draw(const KymoTimelineView *view, const KymoSlice *slice, cairo
     const KymoLinks *links = view->links;
     gboolean has_own = links != NULL && (links->is_of_span || links->flows->len > 0);
     cairo_set_line_width(cr, 1);
+    /* The more there are, the fainter, so that the labels under them can still be read. */
     if (slice->flows != NULL)
-        draw_arrows(view, slice, slice->flows, has_own ? 0.15 : 0.5, cr);
+        draw_arrows(view, slice, slice->flows,
+                    has_own ? 0.1 : 0.6 - 0.45 * sqrt((double)slice->flows->len / KYMO_MOST_ARROWS),
+                    cr);
     cairo_set_line_width(cr, 1.75);
     if (has_own)
         draw_arrows(view, slice, links->flows, 1, cr);

@@ -91,13 +91,17 @@ static void draw_label(const KymoTimelineView *view, cairo_t *cr, const KymoRun 
 {
     double x = MAX(box.left, KYMO_TIMELINE_GUTTER_PX) + 4, end = MIN(box.right, view->width) - 4;
     double middle = box.top + BLOCK_PX / 2.0;
-    const char *name = view->timeline->info->descriptors[run->descriptor].name;
+    const KymoDescriptor *descriptor = &view->timeline->info->descriptors[run->descriptor];
+    /* A span's track already says its name. */
+    gboolean is_label_first = descriptor->kind == KYMO_KIND_SPAN && run->text != NULL;
     kymo_set_color(cr, ink, 1);
-    x += kymo_label_draw(cr, KYMO_FONT_NORMAL, name, x, middle, end - x) + 7;
+    x += kymo_label_draw(cr, KYMO_FONT_NORMAL, is_label_first ? run->text : descriptor->name, x,
+                         middle, end - x) +
+         7;
     if (end - x < MIN_LABELLED_PX)
         return;
     kymo_set_color(cr, ink, 0.78);
-    if (run->text != NULL)
+    if (run->text != NULL && !is_label_first)
         x += kymo_label_draw(cr, KYMO_FONT_NORMAL, run->text, x, middle, end - x) + 7;
     if (end - x < 56)
         return;

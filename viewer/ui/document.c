@@ -58,7 +58,9 @@ void kymo_document_select_range(KymoDocument *self, KymoRange range)
 
 static void set_subject(KymoDocument *self, guint32 name_id)
 {
-    if (name_id == 0 || name_id == self->subject)
+    /* The pages that follow it know only blocks. */
+    if (name_id == 0 || name_id == self->subject ||
+        kymo_kind_is_paired(self->info->descriptors[name_id].kind))
         return;
     self->subject = name_id;
     g_signal_emit_by_name(self, "subject-changed");

@@ -1,5 +1,6 @@
 #include "viewer/ui/search-bar.h"
 
+#include "schema/intervals.h"
 #include "schema/totals.h"
 #include "viewer/analysis/relatives.h"
 #include "viewer/analysis/units.h"
@@ -25,7 +26,7 @@ G_DEFINE_FINAL_TYPE(KymoSearchBar, kymo_search_bar, GTK_TYPE_BOX)
 typedef struct {
     KymoSearch search; /* it owns the descriptors and the label */
     gboolean only_counts;
-    gint64 count; /* of blocks with the descriptors */
+    gint64 count, n_spans; /* of blocks and spans with the descriptors */
     KymoBlock block;
 } SearchJob;
 
@@ -38,6 +39,11 @@ static gboolean count_matches(SearchJob *job, KymoTrace *trace, GError **error)
     for (gsize i = 0; totals != NULL && i < totals->n_rows; i++)
         if (job->search.descriptors[totals->rows[i].descriptor])
             job->count += totals->rows[i].count;
+    const KymoTraceInfo *info = kymo_trace_get_info(trace);
+    for (const KymoLaneInfo *lane = info->lanes; lane < info->lanes + info->n_lanes; lane++)
+        if (kymo_lane_kind(info, lane) == KYMO_KIND_SPAN &&
+            job->search.descriptors[lane->descriptor])
+            job->n_spans += info->threads[lane->thread].n_blocks;
     return totals != NULL;
 }
 
@@ -68,8 +74,13 @@ static void finish_search_job(gpointer data, gpointer listener)
     const SearchJob *job = data;
     KymoSearchBar *self = listener;
     gboolean found = job->block.thread != 0;
-    g_autofree char *count = kymo_format_quantity(job->count, "block", "blocks");
-    gtk_label_set_text(self->status, job->count > 0 ? count : found ? "" : "No match");
+    g_autofree char *count =
+        job->n_spans == 0 ? kymo_format_quantity(job->count, "block", "blocks")
+        : job->count == 0 ? kymo_format_quantity(job->n_spans, "span", "spans")
+                          : kymo_format_quantity(job->count + job->n_spans, "match", "matches");
+    gtk_label_set_text(self->status, job->count + job->n_spans > 0 ? count
+                                     : found                       ? ""
+                                                                   : "No match");
     self->is_finding = FALSE;
     if (found)
         g_signal_emit_by_name(self, "found", &job->block);
@@ -88,7 +99,8 @@ static void submit(KymoSearchBar *self, gboolean only_counts)
     SearchJob job = {
         .search = {.goal = self->last_goal,
                    .from = self->last_from,
-                   .descriptors = g_memdup2(self->matching, self->document->info->n_descriptors + 1),
+                   .descriptors =
+                       g_memdup2(self->matching, self->document->info->n_descriptors + 1),
                    .label = g_strdup(kymo_search_bar_get_emphasis(self).label)},
         .only_counts = only_counts,
     };
@@ -140,7 +152,8 @@ void kymo_search_bar_find(KymoSearchBar *self, KymoSearchGoal goal, KymoMatch fr
         /* With nothing to go by, any block will do. */
         for (guint32 id = 1; id <= document->info->n_descriptors; id++)
             self->matching[id] =
-                !document->hidden[id] && (name_id == 0 || descriptors[id].name_id == name_id);
+                !document->hidden[id] && (name_id == 0 ? !kymo_kind_is_paired(descriptors[id].kind)
+                                                       : descriptors[id].name_id == name_id);
     }
     self->last_goal = goal;
     self->last_from = from;
