@@ -27,27 +27,48 @@ double kymo_scroll_distance_px(GtkEventControllerScroll *controller, double delt
     return is_wheel ? delta * WHEEL_STEP_PX : delta;
 }
 
+static void append_as_texture(GtkSnapshot *snapshot, cairo_surface_t *image,
+                              const graphene_rect_t *bounds)
+{
+    int height = cairo_image_surface_get_height(image);
+    gsize stride = cairo_image_surface_get_stride(image);
+    cairo_surface_flush(image);
+    g_autoptr(GBytes) bytes = g_bytes_new_with_free_func(
+        cairo_image_surface_get_data(image), stride * height, (GDestroyNotify)cairo_surface_destroy,
+        cairo_surface_reference(image));
+    g_autoptr(GdkTexture) texture = gdk_memory_texture_new(
+        cairo_image_surface_get_width(image), height, GDK_MEMORY_DEFAULT, bytes, stride);
+    gtk_snapshot_append_texture(snapshot, texture, bounds);
+}
+
+static void append_as_drawing(GtkSnapshot *snapshot, cairo_surface_t *image,
+                              const graphene_rect_t *bounds)
+{
+    cairo_t *cr = gtk_snapshot_append_cairo(snapshot, bounds);
+    cairo_set_source_surface(cr, image, 0, 0);
+    cairo_paint(cr);
+    cairo_destroy(cr);
+}
+
 static void kymo_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     int width = gtk_widget_get_width(widget), height = gtk_widget_get_height(widget);
     int scale = gtk_widget_get_scale_factor(widget);
     if (width <= 0 || height <= 0)
         return;
-    int stride = cairo_format_stride_for_width(CAIRO_FORMAT_ARGB32, width * scale);
-    gsize size = (gsize)stride * height * scale;
-    guint8 *pixels = g_malloc0(size);
-    cairo_surface_t *surface = cairo_image_surface_create_for_data(
-        pixels, CAIRO_FORMAT_ARGB32, width * scale, height * scale, stride);
-    cairo_surface_set_device_scale(surface, scale, scale);
-    cairo_t *cr = cairo_create(surface);
+    cairo_surface_t *image =
+        cairo_image_surface_create(CAIRO_FORMAT_ARGB32, width * scale, height * scale);
+    cairo_surface_set_device_scale(image, scale, scale);
+    cairo_t *cr = cairo_create(image);
     g_signal_emit_by_name(widget, "draw", cr);
     cairo_destroy(cr);
-    cairo_surface_destroy(surface);
 
-    g_autoptr(GBytes) bytes = g_bytes_new_take(pixels, size);
-    g_autoptr(GdkTexture) texture =
-        gdk_memory_texture_new(width * scale, height * scale, GDK_MEMORY_DEFAULT, bytes, stride);
-    gtk_snapshot_append_texture(snapshot, texture, &GRAPHENE_RECT_INIT(0, 0, width, height));
+    /* Without a GPU, GTK 4.8 converts every pixel of a texture whenever any of it is exposed. */
+    if (GSK_IS_CAIRO_RENDERER(gtk_native_get_renderer(gtk_widget_get_native(widget))))
+        append_as_drawing(snapshot, image, &GRAPHENE_RECT_INIT(0, 0, width, height));
+    else
+        append_as_texture(snapshot, image, &GRAPHENE_RECT_INIT(0, 0, width, height));
+    cairo_surface_destroy(image);
 }
 
 static void kymo_canvas_size_allocate(GtkWidget *widget, int width, int height, int baseline)

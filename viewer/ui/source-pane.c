@@ -19,6 +19,8 @@ struct _KymoSourcePane {
     char *text;      /* what the view holds */
     int frames_left; /* of following the line */
     GCancellable *reading;
+    GTask *read; /* done, and on its way into the view */
+    guint next_step, idle;
     GtkFileChooserNative *chooser;
 };
 
@@ -27,6 +29,7 @@ G_DEFINE_FINAL_TYPE(KymoSourcePane, kymo_source_pane, ADW_TYPE_BIN)
 typedef struct {
     char *file, *trace_path;
     char *path, *text;
+    GtkSourceLanguage *language;
 } Reading;
 
 static void reading_free(gpointer data)
@@ -85,8 +88,10 @@ static gboolean follow_line(GtkWidget *widget, GdkFrameClock *clock, gpointer da
     return self->frames_left > 0;
 }
 
-static void make_view(KymoSourcePane *self)
+static void make_view(KymoSourcePane *self, Reading *reading)
 {
+    if (self->view != NULL)
+        return;
     gtk_source_init();
     self->view =
         g_object_new(GTK_SOURCE_TYPE_VIEW, "editable", FALSE, "monospace", TRUE,
@@ -116,16 +121,22 @@ static void mark_line(KymoSourcePane *self)
     self->frames_left = SETTLING_FRAMES;
 }
 
+static void guess_language(KymoSourcePane *self, Reading *reading)
+{
+    reading->language = gtk_source_language_manager_guess_language(
+        gtk_source_language_manager_get_default(), reading->path, NULL);
+}
+
+static void set_language(KymoSourcePane *self, Reading *reading)
+{
+    gtk_source_buffer_set_language(buffer_of(self), reading->language);
+}
+
 static void show_reading(KymoSourcePane *self, Reading *reading)
 {
-    if (self->view == NULL)
-        make_view(self);
     if (g_strcmp0(self->text, reading->text) != 0) {
         g_free(self->text);
         self->text = g_steal_pointer(&reading->text);
-        gtk_source_buffer_set_language(
-            buffer_of(self), gtk_source_language_manager_guess_language(
-                                 gtk_source_language_manager_get_default(), reading->path, NULL));
         gtk_text_buffer_set_text(GTK_TEXT_BUFFER(buffer_of(self)), self->text, -1);
     }
     g_autoptr(GFile) here = g_file_new_for_path("."), file = g_file_new_for_path(reading->path);
@@ -137,12 +148,28 @@ static void show_reading(KymoSourcePane *self, Reading *reading)
     mark_line(self);
 }
 
+/* The first time, each step has GtkSourceView parse files for about a frame's time. */
+static gboolean take_step(gpointer data)
+{
+    static void (*const steps[])(KymoSourcePane *, Reading *) = {make_view, guess_language,
+                                                                 set_language, show_reading};
+    KymoSourcePane *self = data;
+    steps[self->next_step++](self, g_task_get_task_data(self->read));
+    if (self->next_step < G_N_ELEMENTS(steps))
+        return G_SOURCE_CONTINUE;
+    self->idle = 0;
+    g_clear_object(&self->read);
+    return G_SOURCE_REMOVE;
+}
+
 static void on_read(GObject *source, GAsyncResult *result, gpointer data)
 {
     KymoSourcePane *self = data;
     g_autoptr(GError) error = NULL;
     if (g_task_propagate_boolean(G_TASK(result), &error)) {
-        show_reading(self, g_task_get_task_data(G_TASK(result)));
+        self->read = g_object_ref(G_TASK(result));
+        self->next_step = 0;
+        self->idle = g_idle_add(take_step, self);
     } else if (!g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED)) {
         g_autofree char *reason = g_utf8_make_valid(error->message, -1);
         gtk_label_set_text(self->reason, reason);
@@ -154,6 +181,8 @@ static void stop_reading(KymoSourcePane *self)
 {
     g_cancellable_cancel(self->reading);
     g_clear_object(&self->reading);
+    g_clear_handle_id(&self->idle, g_source_remove);
+    g_clear_object(&self->read);
 }
 
 void kymo_source_pane_show(KymoSourcePane *self, KymoDocument *document,
