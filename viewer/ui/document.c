@@ -9,6 +9,14 @@
 
 G_DEFINE_FINAL_TYPE(KymoDocument, kymo_document, G_TYPE_OBJECT)
 
+static GStrv fold_names(const KymoTraceInfo *info)
+{
+    GStrv names = g_new0(char *, info->n_descriptors + 2);
+    for (guint32 id = 0; id <= info->n_descriptors; id++)
+        names[id] = g_utf8_casefold(id > 0 ? info->descriptors[id].name : "", -1);
+    return names;
+}
+
 static KymoDocument *try_open(const char *path, gboolean *changed, GError **error)
 {
     g_autoptr(KymoDocument) self = g_object_new(KYMO_TYPE_DOCUMENT, NULL);
@@ -28,6 +36,7 @@ static KymoDocument *try_open(const char *path, gboolean *changed, GError **erro
     self->hidden = g_new0(guint8, self->info->n_descriptors + 1);
     for (guint32 id = 1; id <= self->info->n_descriptors; id++)
         self->hidden[id] = !self->info->descriptors[id].enabled;
+    self->folded_names = fold_names(self->info);
     self->timeline = kymo_timeline_new(trace, error);
     self->environment = self->timeline ? kymo_facts_read_environment(trace, error) : NULL;
     self->warnings = self->environment ? kymo_facts_read_warnings(trace, error) : NULL;
@@ -181,6 +190,7 @@ static void kymo_document_finalize(GObject *object)
     g_clear_pointer(&self->timeline, kymo_timeline_free);
     g_clear_pointer(&self->environment, g_array_unref);
     g_strfreev(self->warnings);
+    kymo_free_in_thread(self->folded_names, (GDestroyNotify)g_strfreev);
     g_free(self->block);
     g_clear_pointer(&self->links, kymo_links_free);
     g_free(self->hidden);

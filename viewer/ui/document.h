@@ -31,6 +31,7 @@ struct _KymoDocument {
     KymoTimeline *timeline;
     GArray *environment; /* of KymoFact */
     GStrv warnings;
+    GStrv folded_names; /* by descriptor id, for searches that ignore case */
     KymoWorker *workers[KYMO_WORKER_COUNT];
 
     KymoRange range;   /* selected, unless it is empty */

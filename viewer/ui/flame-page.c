@@ -47,7 +47,7 @@ static void sums_clear(gpointer data)
     kymo_sheet_unref(sums->sheet);
 }
 
-static void sums_unref(Sums *sums)
+static void sums_unref(gpointer sums)
 {
     g_atomic_rc_box_release_full(sums, sums_clear);
 }
@@ -155,8 +155,9 @@ static void finish_job(gpointer data, gpointer listener)
 {
     GraphJob *job = data;
     KymoFlamePage *self = listener;
-    g_autoptr(KymoCallTree) old = self->tree;
-    self->tree = g_steal_pointer(&job->tree);
+    KymoCallTree *old = self->tree;
+    self->tree = job->tree;
+    job->tree = old;
     self->shape = job->shape;
     kymo_flame_view_set_tree(self->view, self->tree, self->shape.bottom_up);
     kymo_data_table_select_id(self->tree_table, KYMO_CALL_ROOT);
@@ -166,7 +167,7 @@ static void finish_job(gpointer data, gpointer listener)
         return;
     self->is_stale = FALSE;
     gtk_widget_remove_css_class(GTK_WIDGET(self), "stale");
-    g_clear_pointer(&self->sums, sums_unref);
+    kymo_free_in_thread(self->sums, sums_unref);
     self->sums = g_steal_pointer(&job->sums);
     kymo_data_table_set_sheet(self->names_table, self->sums->sheet);
     show_subject(self);
@@ -177,9 +178,9 @@ static void free_job(gpointer data)
     g_autofree GraphJob *job = data;
     g_free(job->hidden);
     g_clear_pointer(&job->focus, g_array_unref);
-    g_clear_pointer(&job->sums, sums_unref);
-    g_clear_pointer(&job->tree, kymo_call_tree_free);
-    g_clear_pointer(&job->sheet, kymo_sheet_unref);
+    kymo_free_in_thread(job->sums, sums_unref);
+    kymo_free_in_thread(job->tree, (GDestroyNotify)kymo_call_tree_free);
+    kymo_free_in_thread(job->sheet, (GDestroyNotify)kymo_sheet_unref);
 }
 
 /* Resolves what is folded below the node, unless that is the root. */
@@ -299,8 +300,8 @@ static void kymo_flame_page_dispose(GObject *object)
     G_OBJECT_CLASS(kymo_flame_page_parent_class)->dispose(object);
     if (self->document != NULL)
         kymo_worker_cancel(self->document->workers[KYMO_WORKER_TOTALS]);
-    g_clear_pointer(&self->tree, kymo_call_tree_free);
-    g_clear_pointer(&self->sums, sums_unref);
+    kymo_free_in_thread(g_steal_pointer(&self->tree), (GDestroyNotify)kymo_call_tree_free);
+    kymo_free_in_thread(g_steal_pointer(&self->sums), sums_unref);
     g_clear_pointer(&self->matches, g_free);
     g_clear_object(&self->document);
 }

@@ -1,3 +1,4 @@
+#include <gtksourceview/gtksource.h>
 #include <locale.h>
 
 #include "viewer/analysis/memory.h"
@@ -38,6 +39,8 @@ static void on_activate(GtkApplication *application, GPtrArray *files)
         gtk_application_set_accels_for_action(application, shortcuts[i].action,
                                               (const char **)keys);
     }
+    /* It adds icons to the theme, which later would have every icon loaded again. */
+    gtk_source_init();
     gtk_window_set_default_icon_name("org.kymo.Viewer");
     KymoWindow *window = g_object_new(KYMO_TYPE_WINDOW, "application", application, NULL);
     if (files->len > 0)

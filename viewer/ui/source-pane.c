@@ -92,7 +92,6 @@ static void make_view(KymoSourcePane *self, Reading *reading)
 {
     if (self->view != NULL)
         return;
-    gtk_source_init();
     self->view =
         g_object_new(GTK_SOURCE_TYPE_VIEW, "editable", FALSE, "monospace", TRUE,
                      "show-line-numbers", TRUE, "accepts-tab", FALSE, "tab-width", 4, NULL);

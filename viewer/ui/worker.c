@@ -22,6 +22,27 @@ static void request_clear(Request *request)
     *request = (Request){0};
 }
 
+typedef struct {
+    gpointer data;
+    GDestroyNotify free;
+} Garbage;
+
+static void free_garbage(gpointer data, gpointer unused)
+{
+    g_autofree Garbage *garbage = data;
+    garbage->free(garbage->data);
+}
+
+void kymo_free_in_thread(gpointer data, GDestroyNotify free_data)
+{
+    static GThreadPool *pool;
+    if (data == NULL)
+        return;
+    if (g_once_init_enter(&pool))
+        g_once_init_leave(&pool, g_thread_pool_new(free_garbage, NULL, 1, FALSE, NULL));
+    g_thread_pool_push(pool, g_memdup2(&(Garbage){data, free_data}, sizeof(Garbage)), NULL);
+}
+
 KymoWorker *kymo_worker_new(KymoTrace *trace, GObject *owner)
 {
     return g_memdup2(&(KymoWorker){.trace = trace, .owner = owner}, sizeof(KymoWorker));
@@ -30,7 +51,7 @@ KymoWorker *kymo_worker_new(KymoTrace *trace, GObject *owner)
 void kymo_worker_free(KymoWorker *worker)
 {
     request_clear(&worker->waiting);
-    g_clear_pointer(&worker->trace, kymo_trace_free);
+    kymo_free_in_thread(worker->trace, (GDestroyNotify)kymo_trace_free);
     g_free(worker);
 }
 

@@ -32,3 +32,6 @@ gboolean kymo_job_report(double fraction, gpointer cancellable);
 
 /* Whether a job is still to be heard of. fraction is 0 until it has reported. */
 gboolean kymo_worker_is_busy(const KymoWorker *worker, double *fraction);
+
+/* For what takes long to free, such as a tree of 200,000 names. data may be NULL. */
+void kymo_free_in_thread(gpointer data, GDestroyNotify free_data);
