@@ -104,6 +104,21 @@ static void test_zooming_keeps_the_time_under_the_pointer(Scene *scene, gconstpo
     g_assert_cmpmem(&view->visible, sizeof(KymoRange), &view->whole, sizeof(KymoRange));
 }
 
+static void test_a_touchpads_small_steps_add_up(Scene *scene, gconstpointer mode)
+{
+    KymoTimelineView *view = scene->view;
+    kymo_timeline_view_zoom(view, 500, 1e30);
+    const KymoRange deepest = view->visible;
+    const gint64 span_ns = deepest.to_ns - deepest.from_ns;
+    for (int i = 0; i < 200; i++)
+        kymo_timeline_view_nudge(view, (view->width - KYMO_TIMELINE_GUTTER_PX) / 200.0, 0.25);
+    g_assert_cmpint(ABS(view->visible.from_ns - deepest.to_ns), <=, 1);
+    g_assert_cmpint(view->scroll_y, ==, 50);
+    for (int i = 0; i < 200; i++)
+        kymo_timeline_view_zoom(view, 500, 0.995);
+    g_assert_cmpint(view->visible.to_ns - view->visible.from_ns, >, 2 * span_ns);
+}
+
 static void test_only_the_visible_is_queried(Scene *scene, gconstpointer mode)
 {
     g_assert_cmpint(kymo_timeline_view_measure(scene->view), >, 50000);
@@ -271,6 +286,7 @@ int main(int argc, char **argv)
         test_vector_surfaces_get_the_same_blocks);
     ADD("/timeline/zooming-keeps-the-time-under-the-pointer", "",
         test_zooming_keeps_the_time_under_the_pointer);
+    ADD("/timeline/a-touchpads-small-steps-add-up", "", test_a_touchpads_small_steps_add_up);
     ADD("/timeline/only-visible-threads-are-queried", "threads", test_only_the_visible_is_queried);
     ADD("/timeline/only-visible-depths-are-queried", "deep", test_only_the_visible_is_queried);
     ADD("/timeline/needles-show", "needles", test_needles_show);

@@ -26,7 +26,10 @@ static void show(KymoTimelineView *view, gint64 from_ns, gint64 span_ns)
 void kymo_timeline_view_zoom(KymoTimelineView *view, double x, double factor)
 {
     double share = (x - KYMO_TIMELINE_GUTTER_PX) / MAX(view->width - KYMO_TIMELINE_GUTTER_PX, 1);
-    gint64 old_ns = span_of(view->visible), new_ns = limit_span(view, (double)old_ns / factor);
+    gint64 old_ns = span_of(view->visible);
+    double wanted_ns = ((double)old_ns + view->unspent_zoom_ns) / factor;
+    gint64 new_ns = limit_span(view, wanted_ns);
+    view->unspent_zoom_ns = new_ns == old_ns ? CLAMP(wanted_ns - (double)new_ns, -0.5, 0.5) : 0;
     show(view, view->visible.from_ns + llround(CLAMP(share, 0, 1) * (double)(old_ns - new_ns)),
          new_ns);
 }
@@ -35,6 +38,21 @@ void kymo_timeline_view_pan(KymoTimelineView *view, double distance_px)
 {
     show(view, kymo_timeline_view_time(view, KYMO_TIMELINE_GUTTER_PX + distance_px),
          span_of(view->visible));
+}
+
+static gint64 spend_whole(double *unspent, double step)
+{
+    double whole;
+    *unspent = modf(*unspent + step, &whole);
+    return (gint64)CLAMP(whole, -(double)KYMO_TIME_LIMIT_NS, (double)KYMO_TIME_LIMIT_NS);
+}
+
+void kymo_timeline_view_nudge(KymoTimelineView *view, double dx, double dy)
+{
+    gint64 span_ns = span_of(view->visible);
+    double step_ns = dx * (double)span_ns / MAX(view->width - KYMO_TIMELINE_GUTTER_PX, 1);
+    show(view, view->visible.from_ns + spend_whole(&view->unspent_pan_ns, step_ns), span_ns);
+    view->scroll_y += (int)spend_whole(&view->unspent_scroll_px, dy);
 }
 
 void kymo_timeline_view_center(KymoTimelineView *view, gint64 middle_ns)

@@ -52,7 +52,8 @@ typedef struct {
     guint *rows;  /* the tracks that are shown, from the top: the pinned ones first */
     guint n_rows;
     int rows_height;
-    KymoColor *palette; /* by descriptor, filled on use */
+    double unspent_zoom_ns, unspent_pan_ns, unspent_scroll_px; /* what steps lost to rounding */
+    KymoColor *palette;                                        /* by descriptor, filled on use */
 } KymoTimelineView;
 
 /* Shows all of the timeline, which must outlive it, in the light theme. */
@@ -95,6 +96,9 @@ gint64 kymo_timeline_view_time(const KymoTimelineView *view, double x);
 /* A factor above 1 zooms in, keeping the time at x in its place. */
 void kymo_timeline_view_zoom(KymoTimelineView *view, double x, double factor);
 void kymo_timeline_view_pan(KymoTimelineView *view, double distance_px);
+
+/* Pans and scrolls by a touchpad's step. Steps of under a nanosecond or a pixel add up. */
+void kymo_timeline_view_nudge(KymoTimelineView *view, double dx, double dy);
 void kymo_timeline_view_center(KymoTimelineView *view, gint64 middle_ns);
 /* Shows a range, or as like it as the trace allows. */
 void kymo_timeline_view_show(KymoTimelineView *view, KymoRange range);

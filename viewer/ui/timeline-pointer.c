@@ -121,6 +121,14 @@ static void on_drag_end(KymoTimelinePage *self, double dx, double dy, GtkGesture
     kymo_timeline_page_rearrange(self);
 }
 
+static void nudge(KymoTimelinePage *self, double dx, double dy)
+{
+    if (dx != 0)
+        kymo_timeline_page_remember(self, FALSE);
+    kymo_timeline_view_nudge(self->view, dx, dy);
+    kymo_timeline_page_refresh(self);
+}
+
 static gboolean on_scroll(KymoTimelinePage *self, double dx, double dy,
                           GtkEventControllerScroll *controller)
 {
@@ -129,9 +137,9 @@ static gboolean on_scroll(KymoTimelinePage *self, double dx, double dy,
     if (modifiers_of(controller) & GDK_CONTROL_MASK)
         kymo_timeline_page_zoom(self, pow(ZOOM_PER_PX, -dy));
     else if (modifiers_of(controller) & GDK_SHIFT_MASK)
-        kymo_timeline_page_pan(self, dx + dy, 0);
+        nudge(self, dx + dy, 0);
     else
-        kymo_timeline_page_pan(self, dx, dy);
+        nudge(self, dx, dy);
     return GDK_EVENT_STOP;
 }
 
