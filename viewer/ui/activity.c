@@ -60,6 +60,18 @@ gboolean kymo_activity_cancel(KymoActivity *self)
     return TRUE;
 }
 
+/* A style class on the page would have GTK style every cell of its tables again. */
+void kymo_fade_results(GtkWidget *widget, gboolean is_stale)
+{
+    if (GTK_IS_COLUMN_VIEW(widget) || gtk_widget_has_css_class(widget, "plot")) {
+        gtk_widget_set_opacity(widget, is_stale ? 0.5 : 1);
+        return;
+    }
+    for (GtkWidget *child = gtk_widget_get_first_child(widget); child != NULL;
+         child = gtk_widget_get_next_sibling(child))
+        kymo_fade_results(child, is_stale);
+}
+
 static void on_clicked(KymoActivity *self)
 {
     if (gtk_widget_get_visible(self->bar)) {

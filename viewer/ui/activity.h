@@ -17,3 +17,6 @@ void kymo_activity_run(KymoActivity *self, KymoWorker *worker, const KymoJobOps 
 
 /* As if Cancel were pressed. FALSE if nothing was running. */
 gboolean kymo_activity_cancel(KymoActivity *self);
+
+/* Fades the plots and tables in a widget while they are out of date. */
+void kymo_fade_results(GtkWidget *widget, gboolean is_stale);

@@ -166,7 +166,7 @@ static void finish_job(gpointer data, gpointer listener)
     if (!self->is_stale)
         return;
     self->is_stale = FALSE;
-    gtk_widget_remove_css_class(GTK_WIDGET(self), "stale");
+    kymo_fade_results(GTK_WIDGET(self), FALSE);
     kymo_free_in_thread(self->sums, sums_unref);
     self->sums = g_steal_pointer(&job->sums);
     kymo_data_table_set_sheet(self->names_table, self->sums->sheet);
@@ -226,7 +226,7 @@ static void update(KymoFlamePage *self)
 static void invalidate(KymoFlamePage *self)
 {
     self->is_stale = TRUE;
-    gtk_widget_add_css_class(GTK_WIDGET(self), "stale");
+    kymo_fade_results(GTK_WIDGET(self), TRUE);
     kymo_worker_cancel(self->document->workers[KYMO_WORKER_TOTALS]);
     update(self);
 }

@@ -85,6 +85,10 @@ static gboolean follow_line(GtkWidget *widget, GdkFrameClock *clock, gpointer da
     self->frames_left = last_height == 0 ? SETTLING_FRAMES : self->frames_left - 1;
     if (!gtk_widget_get_mapped(GTK_WIDGET(self->view)))
         self->frames_left = 0;
+    /* Lines have no height until then, so the numbers of thousands would be drawn in one spot. */
+    GtkSourceGutter *numbers =
+        gtk_source_view_get_gutter(GTK_SOURCE_VIEW(self->view), GTK_TEXT_WINDOW_LEFT);
+    gtk_widget_set_opacity(GTK_WIDGET(numbers), self->frames_left < SETTLING_FRAMES);
     return self->frames_left > 0;
 }
 

@@ -91,7 +91,7 @@ static void finish_job(gpointer data, gpointer listener)
     KymoStatisticsPage *self = listener;
     self->is_stale = FALSE;
     self->heaviest = kymo_sheet_count(job->sheet) > 0 ? kymo_sheet_row(job->sheet, 0)->id : 0;
-    gtk_widget_remove_css_class(GTK_WIDGET(self), "stale");
+    kymo_fade_results(GTK_WIDGET(self), FALSE);
     kymo_data_table_set_sheet(self->table, job->sheet);
     show_subject(self);
 }
@@ -120,7 +120,7 @@ static void invalidate(KymoStatisticsPage *self)
 {
     self->is_stale = TRUE;
     self->shown = 0;
-    gtk_widget_add_css_class(GTK_WIDGET(self), "stale");
+    kymo_fade_results(GTK_WIDGET(self), TRUE);
     kymo_histogram_pane_clear(self->pane);
     update(self);
 }

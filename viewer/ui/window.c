@@ -51,6 +51,8 @@ struct _KymoWindow {
     Run runs[MAX_RUNS];
     guint n_runs, shown_run;
     const KymoDocument *warned; /* whose warnings the banner was last given */
+    GQueue closed_pages;
+    guint dropping;
     GCancellable *opening;
     gboolean is_reloading;
     GtkFileChooserNative *chooser;
@@ -147,14 +149,33 @@ static void show_run(KymoWindow *self, guint index)
     show_page(self);
 }
 
+static void drop_page(gpointer page)
+{
+    if (gtk_widget_get_parent(page) != NULL)
+        adw_bin_set_child(ADW_BIN(gtk_widget_get_parent(page)), NULL);
+    g_object_unref(page);
+}
+
+/* One at a time, as a table's widgets take tens of milliseconds to destroy. */
+static gboolean drop_closed_page(gpointer data)
+{
+    KymoWindow *self = data;
+    drop_page(g_queue_pop_head(&self->closed_pages));
+    if (g_queue_is_empty(&self->closed_pages))
+        self->dropping = 0;
+    return self->dropping != 0;
+}
+
 static void close_runs(KymoWindow *self)
 {
     for (; self->n_runs > 0; self->n_runs--) {
         Run *run = &self->runs[self->n_runs - 1];
         for (gsize i = 0; i < G_N_ELEMENTS(page_kinds); i++) {
-            if (run->pages[i] != NULL && gtk_widget_get_parent(run->pages[i]) != NULL)
-                adw_bin_set_child(ADW_BIN(gtk_widget_get_parent(run->pages[i])), NULL);
-            g_clear_object(&run->pages[i]);
+            if (run->pages[i] == NULL)
+                continue;
+            g_queue_push_tail(&self->closed_pages, g_steal_pointer(&run->pages[i]));
+            if (self->dropping == 0)
+                self->dropping = g_idle_add(drop_closed_page, self);
         }
         g_signal_handlers_disconnect_by_data(run->document, self);
         g_clear_object(&run->document);
@@ -387,6 +408,8 @@ static void kymo_window_dispose(GObject *object)
     g_clear_object(&self->opening);
     g_clear_object(&self->chooser);
     close_runs(self);
+    g_clear_handle_id(&self->dropping, g_source_remove);
+    g_queue_clear_full(&self->closed_pages, drop_page);
     G_OBJECT_CLASS(kymo_window_parent_class)->dispose(object);
 }
 
