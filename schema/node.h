@@ -7,7 +7,7 @@
 enum {
     KYMO_FANOUT_BITS = 2,
     KYMO_FANOUT = 1 << KYMO_FANOUT_BITS,
-    KYMO_FIRST_TOTALS_LEVEL = 2,
+    KYMO_FIRST_TOTALS_LEVEL = 2, /* that always has totals; the one below may */
     KYMO_MAX_DEPTH = 100000,
 };
 

@@ -15,7 +15,7 @@ void kymo_pyramid_start_runs(KymoRunBuilder *builder, KymoWriter *writer, KymoSt
 void kymo_pyramid_store(KymoWriter *writer, KymoDraft *draft, KymoNode *node,
                         KymoRunBuilder *builder, GBytes *data);
 
-/* Builds the node, unless some of its pages have been dropped. At KYMO_FIRST_TOTALS_LEVEL it takes
- * totals, which may be NULL; above that it adds up its children's. */
+/* Builds the node, unless some of its pages have been dropped. Up to KYMO_FIRST_TOTALS_LEVEL it
+ * takes totals, which may be NULL; above that it adds up its children's. */
 void kymo_pyramid_build(KymoWriter *writer, KymoDraft *draft, const KymoThread *thread,
                         KymoPlace place, const KymoTotals *totals);

@@ -9,8 +9,10 @@ struct KymoThreadWriter {
     KymoWriter *writer;
     KymoThread thread; /* its name is not kept */
     gint64 end_ns[KYMO_STREAM_COUNT];
-    GArray *open;    /* KymoBlock, outermost first; self_ns holds the time of finished children */
-    KymoTally tally; /* of the pages since the last node that has totals */
+    GArray *open; /* KymoBlock, outermost first; self_ns holds the time of finished children */
+    /* The pages since the last node of level 2 are in one or the other. */
+    KymoTally recent, earlier;
+    gint64 recent_page, recent_ordinal; /* where recent starts */
     gboolean is_tally_whole;
     KymoIndexMap series;
 };
@@ -26,7 +28,8 @@ static KymoThreadWriter *thread_writer_new(KymoWriter *writer)
     self->writer = writer;
     self->open = g_array_new(FALSE, FALSE, sizeof(KymoBlock));
     g_array_set_clear_func(self->open, open_block_clear);
-    kymo_tally_init(&self->tally, KYMO_STORED_PATHS, NULL);
+    kymo_tally_init(&self->recent, KYMO_STORED_PATHS, NULL);
+    kymo_tally_init(&self->earlier, KYMO_STORED_PATHS, NULL);
     return self;
 }
 
@@ -99,7 +102,8 @@ void kymo_thread_writer_free(KymoThreadWriter *self)
     if (self == NULL)
         return;
     g_array_unref(self->open);
-    kymo_tally_clear(&self->tally);
+    kymo_tally_clear(&self->recent);
+    kymo_tally_clear(&self->earlier);
     kymo_index_map_clear(&self->series);
     g_free(self);
 }
@@ -120,18 +124,56 @@ void kymo_thread_writer_rename(KymoThreadWriter *self, const char *name)
                KYMO_INT(self->thread.id));
 }
 
+static KymoTotals *take_totals(KymoTally *tally)
+{
+    KymoTotals *totals = kymo_tally_finish(tally);
+    kymo_tally_init(tally, KYMO_STORED_PATHS, NULL);
+    return totals;
+}
+
+static KymoTotals *take_recent(KymoThreadWriter *self)
+{
+    self->recent_page = self->thread.end_page[KYMO_STREAM_BLOCKS];
+    self->recent_ordinal = self->thread.next_ordinal;
+    return take_totals(&self->recent);
+}
+
+/* Totals at level 1 shorten the edges that a range must decode, but cost too much where nearly
+ * every block has a path of its own. */
+static KymoTotals *take_totals_if_cheap(KymoThreadWriter *self, KymoPlace place)
+{
+    enum { FEW_PATHS = 512, BLOCKS_A_PATH = 48 };
+    gint64 n_blocks = self->thread.next_ordinal - self->recent_ordinal;
+    if (!self->is_tally_whole || self->recent_page != kymo_place_first_page(place) ||
+        self->recent.paths->len > MAX(FEW_PATHS, n_blocks / BLOCKS_A_PATH))
+        return NULL;
+    KymoTotals *totals = take_recent(self);
+    kymo_tally_add_totals(&self->earlier, totals);
+    return totals;
+}
+
+/* NULL if some of the pages were written before a recovery. */
+static KymoTotals *take_all_totals(KymoThreadWriter *self)
+{
+    g_autoptr(KymoTotals) totals = take_recent(self);
+    if (self->earlier.rows->len > 0) {
+        kymo_tally_add_totals(&self->earlier, totals);
+        kymo_totals_free(totals);
+        totals = take_totals(&self->earlier);
+    }
+    gboolean was_whole = self->is_tally_whole;
+    self->is_tally_whole = TRUE;
+    return was_whole ? g_steal_pointer(&totals) : NULL;
+}
+
 static void build_node(KymoThreadWriter *self, KymoDraft *draft, KymoStream stream, guint32 level)
 {
     KymoPlace place = {self->thread.id, stream, level,
                        (self->thread.end_page[stream] - 1) >> level * KYMO_FANOUT_BITS};
     g_autoptr(KymoTotals) totals = NULL;
-    if (stream == KYMO_STREAM_BLOCKS && level == KYMO_FIRST_TOTALS_LEVEL) {
-        totals = kymo_tally_finish(&self->tally);
-        kymo_tally_init(&self->tally, KYMO_STORED_PATHS, NULL);
-        if (!self->is_tally_whole)
-            g_clear_pointer(&totals, kymo_totals_free);
-        self->is_tally_whole = TRUE;
-    }
+    if (stream == KYMO_STREAM_BLOCKS && level <= KYMO_FIRST_TOTALS_LEVEL)
+        totals = level == KYMO_FIRST_TOTALS_LEVEL ? take_all_totals(self)
+                                                  : take_totals_if_cheap(self, place);
     kymo_pyramid_build(self->writer, draft, &self->thread, place, totals);
 }
 
@@ -318,7 +360,7 @@ static gint64 write_blocks(KymoThreadWriter *self, KymoDraft *draft)
                         labels,
                         kymo_writer_get_descriptors(self->writer, NULL)};
     g_array_set_size(draft->outcome.longest, 0);
-    kymo_sum_new_page(&page, &self->tally, &runs, &draft->outcome);
+    kymo_sum_new_page(&page, &self->recent, &runs, &draft->outcome);
 
     sort_out_notes(self, draft, node.place.seq);
     update_long_blocks(self, draft->outcome.long_blocks, labels);

@@ -32,8 +32,8 @@ static gboolean is_left_open(const Sum *sum, const KymoNode *node)
 static gboolean can_take_whole(const Sum *sum, const KymoNode *node)
 {
     const KymoTotalsQuery *query = sum->query;
-    return query->focus == NULL && node->place.level >= KYMO_FIRST_TOTALS_LEVEL &&
-           node->start_ns >= query->from_ns && node->end_ns < query->to_ns &&
+    return query->focus == NULL && node->start_ns >= query->from_ns &&
+           node->end_ns < query->to_ns &&
            (node->open_before == KYMO_NO_BLOCK ||
             (!sum->is_first && node->start_ns > query->from_ns)) &&
            !is_left_open(sum, node);

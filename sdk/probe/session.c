@@ -10,6 +10,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+/* Thousands of threads may wait at once, and must leave the recorder its CPU. */
+enum { CROWD_LIFE_CHECK_MS = 250 };
 enum { NO_CHUNK = INT32_MAX, LIFE_CHECK_MS = 50, SMALL_CHUNKS_THAT_COUNT = 256 };
 
 int kymo_session_open(KymoSession *session, const char *spool_path)
@@ -115,7 +117,7 @@ KymoChunk *kymo_session_claim(const KymoSession *session, KymoChunkSize *size, b
         if (!may_wait || (*size == KYMO_SMALL && atomic_load(&spool->exhausted)))
             return NULL;
         atomic_store(&spool->has_waited, 1);
-        kymo_futex_wait(&spool->releases, releases, LIFE_CHECK_MS);
+        kymo_futex_wait(&spool->releases, releases, CROWD_LIFE_CHECK_MS);
         *waited = true;
     }
 }

@@ -69,7 +69,7 @@ typedef struct {
     _Atomic uint32_t state;
     _Atomic uint32_t recorder; /* a robust futex: the kernel marks it when the recorder dies */
     _Atomic uint32_t failure_told;
-    _Atomic uint32_t large_scarce; /* threads hold half of them, so none may come free */
+    _Atomic uint32_t large_scarce; /* there are too few to wait for one */
     _Atomic uint32_t exhausted;    /* the file cannot grow and no small chunk will come free */
     _Atomic uint32_t has_waited;
     int64_t heartbeat_ns; /* when the recorder last woke */

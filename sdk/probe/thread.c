@@ -11,6 +11,7 @@
 
 enum {
     SMALL_CHUNKS_FIRST = 2,
+    BUSY_TICKS_A_WORD = 8192,
     /* Kept for ends, so that a block's end seldom waits and is seldom dropped. */
     SMALL_END_WORDS = 32,
     LARGE_END_WORDS = 256,
@@ -120,15 +121,22 @@ static void fault_in(const KymoSession *session, KymoChunk *chunk)
     }
 }
 
-static bool move_to_new_chunk(const KymoSession *session, size_t wanted)
+/* Large chunks are for threads that fill them soon: one that sleeps would keep it from the rest. */
+static KymoChunkSize choose_size(const KymoChunk *old, size_t wanted, uint64_t now)
 {
     bool fits_small =
         KYMO_CHUNK_HEADER_WORDS + PREAMBLE_WORDS + wanted <= usable_words(KYMO_SMALL_BYTES / 8);
-    KymoChunkSize size =
-        fits_small && thread.n_chunks < SMALL_CHUNKS_FIRST ? KYMO_SMALL : KYMO_LARGE;
+    bool is_busy = thread.n_chunks >= SMALL_CHUNKS_FIRST &&
+                   now - old->head.base < (uint64_t)old->capacity * BUSY_TICKS_A_WORD;
+    return fits_small && !is_busy ? KYMO_SMALL : KYMO_LARGE;
+}
+
+static bool move_to_new_chunk(const KymoSession *session, size_t wanted)
+{
     KymoChunk *old = (KymoChunk *)kymo_thread_.chunk;
     bool may_wait = !session->spool->never_wait, waited = false;
-    uint64_t began = may_wait ? kymo_session_ticks(session) : 0;
+    uint64_t began = kymo_session_ticks(session);
+    KymoChunkSize size = choose_size(old, wanted, began);
     KymoChunk *chunk = kymo_session_claim(session, &size, may_wait, &waited);
     if (chunk == NULL)
         return false;

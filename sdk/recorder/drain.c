@@ -381,6 +381,7 @@ static void survey(KymoDrain *drain, gint64 now_ns, KymoSpoolUsage *usage)
         g_ptr_array_sort(drain->feeds, compare_serials);
     for (guint i = 0; i < drain->feeds->len; i++)
         kymo_feed_survey(drain->feeds->pdata[i], now_ns, usage);
+    usage->n_threads = drain->feeds->len;
     kymo_spool_file_count_free(drain->spool, usage);
 }
 

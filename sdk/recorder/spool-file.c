@@ -18,6 +18,7 @@ enum {
     FIRST_LARGE = 32,
     LEAST_SMALL = 16,
     USUAL_SMALL = 256,
+    SPARES_A_THREAD = 2,
     /* A spool starts with at most this part of the free space, so that many fit in a small one. */
     FIRST_SHARE = 128,
     NEVER_WAIT_SHARE = 4,
@@ -262,10 +263,17 @@ void kymo_spool_file_provide(KymoSpoolFile *file, const KymoSpoolUsage *usage,
     gboolean grew_large = file->bytes_until_growth == 0 &&
                           usage->free[KYMO_LARGE] < n_large - n_large / 8 &&
                           grow_by(file, KYMO_LARGE, file->geometry.max_large - n_large);
-    gboolean grew_small =
-        small < file->small_headroom &&
-        grow_by(file, KYMO_SMALL, MAX(2 * file->small_headroom, file->n_chunks[KYMO_SMALL] / 4));
-    gboolean is_scarce = held_large >= file->n_chunks[KYMO_LARGE] / 2;
+    /* Each thread that holds a chunk may want the next before the recorder's round is over. */
+    guint32 held_small = file->n_chunks[KYMO_SMALL] - MIN(small, file->n_chunks[KYMO_SMALL]);
+    guint32 buffer_in_small = file->geometry.max_large * (KYMO_LARGE_BYTES / KYMO_SMALL_BYTES);
+    guint32 headroom = was_starving ? MAX(file->small_headroom,
+                                          MIN(SPARES_A_THREAD * held_small, 2 * buffer_in_small))
+                                    : file->small_headroom;
+    gboolean grew_small = small < headroom && grow_by(file, KYMO_SMALL,
+                                                      MAX(headroom + file->small_headroom - small,
+                                                          file->n_chunks[KYMO_SMALL] / 4));
+    gboolean is_scarce = held_large >= file->n_chunks[KYMO_LARGE] / 2 ||
+                         usage->n_threads > file->n_chunks[KYMO_LARGE];
 
     atomic_store(&shared->large_scarce, is_scarce);
     atomic_store(&shared->exhausted, small == 0 && !grew_small);

@@ -47,6 +47,7 @@ void kymo_spool_file_release(KymoSpoolFile *file, KymoChunkRef ref);
 typedef struct {
     guint32 free[KYMO_SIZE_COUNT];
     guint32 full[KYMO_SIZE_COUNT]; /* that will come free once they are written */
+    guint32 n_threads;
 } KymoSpoolUsage;
 
 /* Fills in usage->free. */
