@@ -106,18 +106,15 @@ static KymoVisit add_node(const KymoNode *node, gpointer data, GError **error)
     }
     /* Points before the range still give each counter's value at its start. */
     gboolean is_before = node->end_ns < query->from_ns;
-    if (is_before && query->stream == KYMO_STREAM_BLOCKS) {
-        /* nothing to add */
-    } else if (is_before ||
-               node->grain_ns / GRAIN_PIXELS <= query->pixel_ns - (node->grain_ns > 0)) {
-        add_summary(search, node, error);
-    } else if (node->place.level == 0) {
-        add_page(search, node, error);
-    } else if (has_read_below(search, node->place) || !makes_do(search, node->grain_ns)) {
+    gboolean is_fine =
+        is_before || node->grain_ns / GRAIN_PIXELS <= query->pixel_ns - (node->grain_ns > 0);
+    if (!is_fine && node->place.level > 0 &&
+        (has_read_below(search, node->place) || !makes_do(search, node->grain_ns)))
         return KYMO_DESCEND;
-    } else {
+    if (!is_fine && node->place.level == 0)
+        add_page(search, node, error);
+    else if (!is_before || query->stream == KYMO_STREAM_POINTS)
         add_summary(search, node, error);
-    }
     search->has_stack = TRUE;
     search->innermost = node->open_after;
     return KYMO_GO_ON;

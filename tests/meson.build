@@ -111,9 +111,7 @@ foreach name : traced_programs
 endforeach
 
 subdir('support')
-if get_option('fuzzers')
-  subdir('fuzz')
-endif
+subdir('fuzz')
 
 foreach name, suite : suites
   test(

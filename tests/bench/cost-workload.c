@@ -203,13 +203,12 @@ STEP void flow(Worker *worker)
 #ifdef BLOCKS_ONLY
 #define SHAPES(X) X(empty) X(parser) X(killed)
 #else
-#define SHAPES(X)                                                                            \
-    X(empty)                                                                                 \
-    X(parser)                                                                                \
-    X(killed)                                                                                \
-    X(off)                                                                                   \
-    X(begin_end) X(functions) X(label) X(arg) X(event) X(marker) X(counter) X(frame) X(span) \
-        X(flow)
+#define SHAPES(X) \
+    X(empty)      \
+    X(parser)     \
+    X(killed)     \
+    X(off)        \
+    X(begin_end) X(functions) X(label) X(arg) X(event) X(marker) X(counter) X(frame) X(span) X(flow)
 #endif
 
 SHAPES(LOOP)

@@ -109,7 +109,8 @@ int main(int argc, char **argv)
     g_autoptr(GSubprocess) user =
         g_subprocess_new(G_SUBPROCESS_FLAGS_NONE, NULL, "sh", "-ec", input, NULL);
     g_subprocess_wait_async(user, NULL, on_ended, &has_ended);
-    for (; !has_ended; g_main_context_iteration(NULL, FALSE)) {
+    while (!g_atomic_int_get(&has_ended)) {
+        g_main_context_iteration(NULL, FALSE);
         double stall_ms = ping_ms(display, window);
         longest_ms = MAX(longest_ms, stall_ms);
         g_usleep(2000);

@@ -1,10 +1,8 @@
-# scripts/fuzz builds these with clang and libFuzzer.
+# Every build compiles these, so that they keep up; scripts/fuzz links them with libFuzzer.
 foreach name, target : {'pages': [story_sources, schema_dep], 'spool': [[], recorder_dep]}
-  executable(
-    'fuzz-' + name,
-    [name + '.c', 'fuzz.c', target[0]],
-    dependencies: target[1],
-    link_args: '-fsanitize=fuzzer',
-  )
+  code = static_library('fuzz-' + name, [name + '.c', 'fuzz.c', target[0]], dependencies: target[1])
+  if get_option('fuzzers')
+    executable('fuzz-' + name, link_whole: code, dependencies: target[1], link_args: '-fsanitize=fuzzer')
+  endif
 endforeach
 executable('fuzz-spool-seed', 'spool-seed.c', dependencies: [kymo_static_dep, schema_dep])

@@ -109,9 +109,11 @@ static gboolean has_wait_descriptor(const KymoTraceInfo *info)
 }
 
 /* A trace may have hundreds of thousands of other totals. */
-static gboolean read_stored_waits(sqlite3 *db, guint32 descriptor, KymoOverload *overload, GError **error)
+static gboolean read_stored_waits(sqlite3 *db, guint32 descriptor, KymoOverload *overload,
+                                  GError **error)
 {
-    g_autoptr(sqlite3_stmt) row = kymo_db_prepare(db, "SELECT sum(count), sum(sum_dur) FROM main.totals WHERE descriptor = ?", error);
+    g_autoptr(sqlite3_stmt) row = kymo_db_prepare(
+        db, "SELECT sum(count), sum(sum_dur) FROM main.totals WHERE descriptor = ?", error);
     if (row == NULL)
         return FALSE;
     sqlite3_bind_int64(row, 1, descriptor);
@@ -126,7 +128,8 @@ static gboolean add_waits(KymoTrace *trace, KymoOverload *overload, GError **err
 {
     const KymoTraceInfo *info = kymo_trace_get_info(trace);
     for (guint32 id = 1; id <= info->n_descriptors && info->has_totals; id++)
-        if (info->descriptors[id].kind == KYMO_KIND_WAIT && !read_stored_waits(kymo_trace_get_database(trace), id, overload, error))
+        if (info->descriptors[id].kind == KYMO_KIND_WAIT &&
+            !read_stored_waits(kymo_trace_get_database(trace), id, overload, error))
             return FALSE;
     if (info->has_totals || !has_wait_descriptor(info))
         return TRUE;

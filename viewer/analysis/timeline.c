@@ -228,7 +228,7 @@ static gboolean query_flows(const KymoTimeline *timeline, KymoTrace *trace,
     for (guint i = 0; i < query->windows->len; i++) {
         const KymoTrack *track =
             &timeline->tracks[g_array_index(query->windows, KymoTrackWindow, i).track];
-        if (track->kind == KYMO_TRACK_THREAD)
+        if (track->kind == KYMO_TRACK_THREAD && track->thread != NULL)
             wanted[track->thread->id] = TRUE;
     }
     slice->flows = kymo_flows_in_sight(trace, query->from_ns, query->to_ns, wanted,

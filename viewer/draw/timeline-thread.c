@@ -185,14 +185,13 @@ static void draw_blocks(const KymoTrackPlace *place, cairo_t *cr, const KymoRuns
         KymoColor fill = fill_of(view, run);
         gboolean is_faded = fill == view->theme->grid;
         if (previous && previous->lane == run->lane &&
- (is_faded != was_faded ? is_faded : previous->longest_ns > run->longest_ns))
+            (is_faded != was_faded ? is_faded : previous->longest_ns > run->longest_ns))
             box.left = MAX(box.left, previous_right);
         if (box.right <= box.left)
             continue;
         if (run->count == 1 && box.right - box.left > 3)
             box.right--;
-        kymo_pixels_fill(&pixels, fill, box.left, box.top, box.right,
-                         box.top + BLOCK_PX);
+        kymo_pixels_fill(&pixels, fill, box.left, box.top, box.right, box.top + BLOCK_PX);
         if (run->unfinished ||
             box.right - box.left >= (is_wait(view, run) ? MIN_HATCHED_PX : MIN_LABELLED_PX))
             g_array_append_vals(details, &(Detail){run, box}, 1);

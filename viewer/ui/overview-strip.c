@@ -91,7 +91,8 @@ static void on_drag_update(KymoOverviewStrip *self, double dx, double dy, GtkGes
     KymoOverviewPicture picture = picture_of(self);
     double x;
     gtk_gesture_drag_get_start_point(gesture, &x, NULL);
-    gint64 start_ns = kymo_overview_time(&picture, x), now_ns = kymo_overview_time(&picture, x + dx);
+    gint64 start_ns = kymo_overview_time(&picture, x),
+           now_ns = kymo_overview_time(&picture, x + dx);
     self->has_dragged |= fabs(dx) >= DRAG_THRESHOLD_PX;
     if (self->has_dragged && self->holds_range)
         g_signal_emit_by_name(self, "moved", self->held_middle_ns + (now_ns - start_ns));

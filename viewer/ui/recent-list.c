@@ -60,8 +60,9 @@ static void fill(KymoRecentList *self)
         }
     }
     g_list_free_full(items, (GDestroyNotify)gtk_recent_info_unref);
-    gtk_list_box_set_placeholder(list, g_object_new(GTK_TYPE_LABEL, "label", "No recent traces",
-                                                    "css-classes", (const char *[]){"dim-label", "command", NULL}, NULL));
+    gtk_list_box_set_placeholder(
+        list, g_object_new(GTK_TYPE_LABEL, "label", "No recent traces", "css-classes",
+                           (const char *[]){"dim-label", "command", NULL}, NULL));
     gtk_widget_add_css_class(GTK_WIDGET(list), "boxed-list");
     gtk_accessible_update_property(GTK_ACCESSIBLE(list), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                    "Recent Traces", -1);

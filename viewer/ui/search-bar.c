@@ -128,7 +128,8 @@ static void on_changed(KymoSearchBar *self)
     const KymoDocument *document = self->document;
     KymoEmphasis emphasis = kymo_search_bar_get_emphasis(self);
     g_autofree char *wanted = g_utf8_casefold(gtk_editable_get_text(self->entry), -1);
-    for (guint32 id = 1; emphasis.descriptors && id <= document->info->n_descriptors; id++)
+    for (guint32 id = 1;
+         self->matching && emphasis.descriptors && id <= document->info->n_descriptors; id++)
         self->matching[id] =
             !document->hidden[id] && (emphasis.label || strstr(document->folded_names[id], wanted));
     kymo_worker_cancel(document->workers[KYMO_WORKER_SEARCH]);

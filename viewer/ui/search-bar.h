@@ -1,5 +1,5 @@
-/* Finds blocks by name or label. Signals: "changed" when other blocks match, "left" when the user is done typing, and "found" with the
- * KymoBlock. Its buttons use the timeline's find actions. */
+/* Finds blocks by name or label. Signals: "changed" when other blocks match, "left" when the user
+ * is done typing, and "found" with the KymoBlock. Its buttons use the timeline's find actions. */
 #pragma once
 
 #include <adwaita.h>

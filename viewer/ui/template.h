@@ -28,5 +28,6 @@ static inline void kymo_bind_search_keys(GtkWidgetClass *widget_class)
 
 /* A signal without a result, given the number of its parameters and their types. It expects the
  * class in class. */
-#define KYMO_SIGNAL(name, ...) \
-    g_signal_new(name, G_TYPE_FROM_CLASS(class), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, __VA_ARGS__)
+#define KYMO_SIGNAL(name, ...)                                                           \
+    g_signal_new(name, G_TYPE_FROM_CLASS(class), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, \
+                 G_TYPE_NONE, __VA_ARGS__)

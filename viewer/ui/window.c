@@ -9,9 +9,9 @@
 #include "viewer/ui/export.h"
 #include "viewer/ui/flame-page.h"
 #include "viewer/ui/frames-page.h"
+#include "viewer/ui/recent-list.h"
 #include "viewer/ui/sql-page.h"
 #include "viewer/ui/statistics-page.h"
-#include "viewer/ui/recent-list.h"
 #include "viewer/ui/template.h"
 #include "viewer/ui/timeline-page.h"
 
@@ -202,7 +202,10 @@ static GtkWidget *carry_over(const Run *old, KymoDocument *document)
 static void show_documents(KymoWindow *self, const GPtrArray *documents)
 {
     gboolean compares = documents->len == MAX_RUNS;
-    g_autofree char *page = g_strdup(self->is_reloading ? adw_view_stack_get_visible_child_name(self->pages) : compares ? "compare" : "timeline");
+    g_autofree char *page =
+        g_strdup(self->is_reloading ? adw_view_stack_get_visible_child_name(self->pages)
+                 : compares         ? "compare"
+                                    : "timeline");
     guint shown_run = self->is_reloading ? self->shown_run : documents->len - 1;
     GtkWidget *timelines[MAX_RUNS] = {NULL};
     for (guint i = 0; i < documents->len && self->is_reloading; i++)
