@@ -152,23 +152,28 @@ void kymo_document_go_to_range(KymoDocument *self, KymoRange range)
     g_signal_emit_by_name(self, "reveal-range");
 }
 
-/* Lines move between builds, so they are no part of it. */
-static char *dup_lasting_key(const KymoDescriptor *descriptor)
+static guint hash_name(gconstpointer descriptor)
 {
-    return g_strdup_printf("%d\n%s\n%s", descriptor->kind, descriptor->file, descriptor->name);
+    return g_str_hash(((const KymoDescriptor *)descriptor)->name);
+}
+
+/* Lines move between builds, so they are no part of it. */
+static gboolean are_same_site(gconstpointer a, gconstpointer b)
+{
+    const KymoDescriptor *left = a, *right = b;
+    return left->kind == right->kind && g_str_equal(left->name, right->name) &&
+           g_str_equal(left->file, right->file);
 }
 
 void kymo_document_copy_state(KymoDocument *self, const KymoDocument *old)
 {
-    g_autoptr(GHashTable) switched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) switched = g_hash_table_new(hash_name, are_same_site);
     for (guint32 id = 1; id <= old->info->n_descriptors; id++)
         if (old->hidden[id] == (old->info->descriptors[id].enabled != FALSE))
-            g_hash_table_insert(switched, dup_lasting_key(&old->info->descriptors[id]),
-                                &old->hidden[id]);
+            g_hash_table_insert(switched, (gpointer)&old->info->descriptors[id], &old->hidden[id]);
     for (guint32 id = 1; id <= self->info->n_descriptors; id++) {
         const KymoDescriptor *descriptor = &self->info->descriptors[id];
-        g_autofree char *key = dup_lasting_key(descriptor);
-        const guint8 *hidden = g_hash_table_lookup(switched, key);
+        const guint8 *hidden = g_hash_table_lookup(switched, descriptor);
         self->hidden[id] = hidden ? *hidden : self->hidden[id];
         if (old->highlight != 0 && descriptor->kind == KYMO_KIND_BLOCK &&
             g_str_equal(descriptor->name, old->info->descriptors[old->highlight].name))
