@@ -70,8 +70,9 @@ static void test_drop_never_waits_and_counts_each_gap(void)
     kymo_test_resume(program);
     kymo_test_run_free(kymo_test_finish(program));
 
+    /* At most what fits in the buffer and in a megabyte of small chunks. */
     kymo_assert_query(TRACE,
-                      "SELECT count(*) + (SELECT sum(count) FROM losses), count(*) < 100000,"
+                      "SELECT count(*) + (SELECT sum(count) FROM losses), count(*) < 131072,"
                       " sum(NOT" NOT_A_WAIT ") FROM blocks",
                       "800000,1,0");
     kymo_assert_query(TRACE, "SELECT DISTINCT reason FROM losses",

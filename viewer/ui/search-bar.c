@@ -145,7 +145,7 @@ void kymo_search_bar_find(KymoSearchBar *self, KymoSearchGoal goal, KymoMatch fr
 {
     const KymoDocument *document = self->document;
     const KymoDescriptor *descriptors = document->info->descriptors;
-    if (kymo_search_bar_get_emphasis(self).descriptors == NULL) {
+    if (*gtk_editable_get_text(self->entry) == '\0') {
         guint32 name_id = document->highlight == 0 && document->block != NULL
                               ? descriptors[document->block->descriptor].name_id
                               : document->highlight;
