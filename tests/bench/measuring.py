@@ -17,7 +17,7 @@ class Run:
     output: str
     seconds: float  # until the command itself ended
     cpu_ns: float  # of all its processes
-    megabytes: float  # the sum of their peak resident sizes, if they were watched
+    megabytes: float  # if watched: the most that the peak sizes of those alive at one time came to
 
 
 def descendants(pid):
@@ -50,14 +50,14 @@ def cpu_ns_so_far(pids):
 
 def run(command, folder, env=None, daemons=(), watch_memory=False):
     """Orphans come to this process, so a detached recorder's time is counted too."""
-    peaks = {}
+    kilobytes = 0
     cpu_ns = -cpu_ns_so_far(daemons)
     with tempfile.TemporaryFile("w+") as output:
         began = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, env={**os.environ, **(env or {})},
                                    stdout=output, stderr=subprocess.DEVNULL)
         while watch_memory and not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-            peaks.update({pid: size for pid in descendants(os.getpid()) if (size := peak_kilobytes(pid))})
+            kilobytes = max(kilobytes, sum(map(peak_kilobytes, descendants(os.getpid()))))
             time.sleep(0.001)
         _, process.returncode, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
@@ -66,4 +66,4 @@ def run(command, folder, env=None, daemons=(), watch_memory=False):
             usages.append(os.wait4(left[0], 0)[2])
         cpu_ns += cpu_ns_so_far(daemons) + sum(u.ru_utime + u.ru_stime for u in usages) * 1e9
         output.seek(0)
-        return Run(output.read(), seconds, cpu_ns, sum(peaks.values()) / 1024)
+        return Run(output.read(), seconds, cpu_ns, kilobytes / 1024)
