@@ -10,9 +10,10 @@ static char *case_folder;
 void kymo_test_init(int *argc, char ***argv)
 {
     g_test_init(argc, argv, NULL);
+    /* meson's LD_LIBRARY_PATH would put the built libkymo ahead of an installed one. */
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name != NULL; name++) {
-        if (g_regex_match_simple("^(KYMO_|GIT_|XDG_.*_HOME$)", *name, 0, 0))
+        if (g_regex_match_simple("^(KYMO_|GIT_|LD_LIBRARY_PATH$|XDG_.*_HOME$)", *name, 0, 0))
             g_unsetenv(*name);
     }
     g_setenv("HOME", "/dev/null", TRUE);
