@@ -104,8 +104,10 @@ static void test_sql_console(KymoDesktop *desktop, gconstpointer unused)
     run_sql(desktop, "DELETE FROM descriptors");
     kymo_desktop_await(desktop, "label", "attempt to write a readonly database");
     run_sql(desktop, ENDLESS "SELECT max(i) FROM n");
-    kymo_desktop_click(desktop, NULL, "*Cancel");
-    kymo_desktop_await(desktop, "label", "Cancelled");
+    /* By its key: the button is announced before it has its place, so a click can miss. */
+    kymo_desktop_await(desktop, NULL, "*Cancel");
+    KYMO_AWAIT(kymo_desktop_shows(desktop, "label", "Cancelled") ||
+               (kymo_xdotool(desktop, "key", "alt+c"), FALSE));
     run_sql(desktop, ENDLESS "SELECT i FROM n");
     kymo_desktop_await(desktop, "label", "Only the first 100,000 rows*");
 
