@@ -103,7 +103,14 @@ cairo_rectangle_int_t kymo_desktop_await(KymoDesktop *desktop, const char *role,
 
 void kymo_desktop_click(KymoDesktop *desktop, const char *role, const char *pattern)
 {
-    cairo_rectangle_int_t box = kymo_desktop_await(desktop, role, pattern);
+    /* A widget that has just appeared has no place until the next frame. */
+    enum { SETTLING_US = 80000 };
+    cairo_rectangle_int_t box = kymo_desktop_await(desktop, role, pattern), before;
+    do {
+        before = box;
+        g_usleep(SETTLING_US);
+        box = kymo_desktop_await(desktop, role, pattern);
+    } while (box.x != before.x || box.y != before.y || box.width != before.width);
     kymo_desktop_point_at(desktop, box.x + box.width / 2, box.y + box.height / 2);
     kymo_xdotool(desktop, "click", "1");
 }
