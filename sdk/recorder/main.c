@@ -69,6 +69,7 @@ static int record(char **arguments)
     g_auto(KymoSettings) settings = {0};
     gboolean has_settings = kymo_settings_load(&settings, &error);
     leave_program_behind();
+    g_unsetenv("DEBUGINFOD_URLS"); /* or libdw would wait for the network while records pile up */
     kymo_anchor_local_folder();
     g_autofree char *output = kymo_expand_output(arguments[0], arguments[1], arguments[2]);
     g_autoptr(KymoRecording) recording =

@@ -7,6 +7,7 @@ environment_sources = files(
   'kernel-files.c',
 )
 environment_deps = [glib_dep, math_dep, dependency('libdw'), dependency('libelf')]
+demangler_dep = cc.find_library('iberty', has_headers: 'libiberty/demangle.h')
 
 recorder_lib = static_library(
   'kymo-recorder',
@@ -26,17 +27,18 @@ recorder_lib = static_library(
     'settings.c',
     'snapshots.c',
     'spool-file.c',
+    'symbols.c',
     'tracks.c',
     'trigger.c',
   ),
   include_directories: public_include,
-  dependencies: [schema_dep, environment_deps],
+  dependencies: [schema_dep, environment_deps, demangler_dep],
   override_options: fast_options,
 )
 recorder_dep = declare_dependency(
   link_with: recorder_lib,
   include_directories: public_include,
-  dependencies: [schema_dep, environment_deps],
+  dependencies: [schema_dep, environment_deps, demangler_dep],
 )
 kymo_recorder = executable(
   'kymo-recorder',
