@@ -51,11 +51,17 @@ static const Copy copies[] = {
     {"SELECT new_pid(pid), iif(tid = pid, new_pid(pid), tid), ts + ?1, count, reason, dur"
      " FROM losses",
      "INSERT INTO losses VALUES (?, ?, ?, ?, ?, ?)"},
-    {"SELECT benchmark, new_pid(pid), iterations, dur FROM benchmark_samples",
-     "INSERT INTO benchmark_samples VALUES (?, ?, ?, ?)"},
-    {"SELECT name, failure, traced_iterations FROM benchmarks ORDER BY rowid",
-     "INSERT INTO benchmarks VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
+    {"SELECT benchmark, new_pid(pid), iterations, dur, ts + ?1, cpu_dur, stolen_dur, instructions,"
+     " pair FROM benchmark_samples",
+     "INSERT INTO benchmark_samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"},
+    {"SELECT benchmark, new_pid(pid), name, dur FROM benchmark_references",
+     "INSERT INTO benchmark_references VALUES (?, ?, ?, ?)"},
+    {"SELECT name, failure, traced_iterations, skipped, threads, bytes, items, pairing"
+     " FROM benchmarks ORDER BY rowid",
+     "INSERT INTO benchmarks VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
      " SET failure = ifnull(failure, excluded.failure),"
+     " skipped = iif(excluded.skipped IS NULL, NULL, skipped),"
+     " pairing = iif(pairing = excluded.pairing, pairing, NULL),"
      " traced_iterations = traced_iterations + excluded.traced_iterations"},
     {"SELECT new_pid(pid), section, key, value FROM environment WHERE pid IS NOT NULL"
      " OR is_common(" KYMO_FACT_KEY_SQL ") ORDER BY rowid",

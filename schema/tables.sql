@@ -70,13 +70,33 @@ CREATE UNIQUE INDEX environment_keys ON environment (ifnull(pid, 0), section, ke
 CREATE TABLE benchmarks (
     name TEXT PRIMARY KEY,
     failure TEXT,  -- NULL if it ran well
-    traced_iterations INTEGER NOT NULL
+    traced_iterations INTEGER NOT NULL,
+    skipped TEXT,     -- why it did not run
+    threads INTEGER,  -- NULL means 1
+    bytes REAL,       -- handled by one iteration
+    items REAL,
+    pairing TEXT      -- equal in the two traces of one `kymo ab`
 );
 
+-- In the order they were taken. Samples of one process share a pid, and every figure covers all the
+-- iterations. What is unknown is NULL.
 CREATE TABLE benchmark_samples (
     benchmark TEXT NOT NULL,
     pid INTEGER NOT NULL,
     iterations INTEGER NOT NULL,
+    dur INTEGER NOT NULL,
+    ts INTEGER,
+    cpu_dur INTEGER,       -- of all threads
+    stolen_dur INTEGER,    -- the part of dur in which other programs had the CPU
+    instructions INTEGER,  -- counted by callgrind; dur then means nothing
+    pair INTEGER           -- from `kymo ab`: the same number in both traces
+);
+
+-- Fixed workloads timed between a process's samples, which tell how fast the machine was.
+CREATE TABLE benchmark_references (
+    benchmark TEXT NOT NULL,
+    pid INTEGER NOT NULL,
+    name TEXT NOT NULL,
     dur INTEGER NOT NULL
 );
 

@@ -81,8 +81,10 @@ static void test_equal_pids_lose_nothing(void)
             " (NULL, 'os', 'cpu', 'cpu %d'), (100, 'os', 'cpu', 'own %d'),"
             " (NULL, 'os', 'cores', '%d');"
             "INSERT INTO losses VALUES (100, 100, 5, %d, 'why', 2), (NULL, NULL, 0, 9, 'all', 0);"
-            "INSERT INTO benchmark_samples VALUES ('sort', 100, 1, %d), ('sort', 7, 1, 50);"
-            "INSERT INTO benchmarks VALUES ('sort', nullif('%s', 'x'), 3)",
+            "INSERT INTO benchmark_samples (benchmark, pid, iterations, dur)"
+            " VALUES ('sort', 100, 1, %d), ('sort', 7, 1, 50);"
+            "INSERT INTO benchmarks (name, failure, traced_iterations) VALUES ('sort', "
+            "nullif('%s', 'x'), 3)",
             i, i, i + 1, i + 1, i + 10, hosts[i]);
         kymo_test_edit_trace(hosts[i], sql);
     }

@@ -73,6 +73,15 @@ KYMO_API __attribute__((noreturn)) void kymo_benchmark_fail(const char *reason);
  * Returns how many iterations to make, or 0 when there are enough. */
 KYMO_API uint64_t kymo_benchmark_batch(void);
 
+/* For a harness of your own, in a program that is being recorded. One benchmark is open at a time,
+ * and a sample begins and ends on one thread. name is copied; if it is NULL, the samples wait for
+ * kymo_benchmark_set_name(). failure is NULL if all went well. */
+KYMO_API void kymo_benchmark_begin(const char *name);
+KYMO_API void kymo_benchmark_set_name(const char *name);
+KYMO_API void kymo_sample_begin(void);
+KYMO_API void kymo_sample_end(int64_t iterations);
+KYMO_API void kymo_benchmark_end(const char *failure);
+
 #ifdef __cplusplus
 }
 #endif
@@ -99,6 +108,11 @@ __attribute__((always_inline)) static inline uint64_t kymo_count_down_(uint64_t 
 #define kymo_benchmark_register(name, file, line, run) \
     ((void)sizeof((void)(name), (void)(file), (void)(line), (void)(run), 0))
 #define kymo_benchmark_fail(reason) ((void)(reason))
+#define kymo_benchmark_begin(name) ((void)sizeof((void)(name), 0))
+#define kymo_benchmark_set_name(name) ((void)sizeof((void)(name), 0))
+#define kymo_sample_begin() ((void)0)
+#define kymo_sample_end(iterations) ((void)sizeof((void)(iterations), 0))
+#define kymo_benchmark_end(failure) ((void)sizeof((void)(failure), 0))
 
 KYMO_BENCHMARK_UNUSED_ static inline int kymo_benchmark_main(int argc, char **argv)
 {

@@ -137,7 +137,9 @@ typedef enum {
     KYMO_FACT_SYSTEM_THREAD_NAME, /* name */
     KYMO_FACT_ENVIRONMENT,        /* section, key, value */
     KYMO_FACT_MODULE,             /* is the program; path */
-    KYMO_FACT_SAMPLE,             /* pid, iterations, duration; benchmark */
+    KYMO_FACT_SAMPLE,             /* pid, iterations, duration; benchmark, more numbers as text */
+    KYMO_FACT_REFERENCE,          /* pid, duration; benchmark, reference */
+    KYMO_FACT_TRAITS,             /* threads, bytes, items; benchmark, why it was skipped */
     KYMO_FACT_RESULT,             /* traced iterations, failed; benchmark, failure */
     KYMO_FACT_TRACK_BLOCK,        /* descriptor, start, end; track, label */
 } KymoFactType;

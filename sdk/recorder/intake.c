@@ -1,5 +1,6 @@
 #include "sdk/recorder/intake.h"
 
+#include "sdk/recorder/benchmarks.h"
 #include "sdk/recorder/environment.h"
 
 #include <fnmatch.h>
@@ -70,7 +71,6 @@ gboolean kymo_intake_add_fact(KymoIntake *intake, const KymoClient *client,
 {
     const int64_t *numbers = fact->numbers;
     g_autofree char *name = g_utf8_make_valid(fact->strings[0], -1);
-    g_autofree char *failure = NULL;
     switch (fact->type) {
     case KYMO_FACT_ENVIRONMENT:
         kymo_writer_set_environment(intake->writer, client->pid, name, fact->strings[1],
@@ -80,14 +80,10 @@ gboolean kymo_intake_add_fact(KymoIntake *intake, const KymoClient *client,
         add_module(intake, client, fact->strings[0], numbers[0] != 0);
         return TRUE;
     case KYMO_FACT_SAMPLE:
-        KYMO_WRITE(intake->writer, "INSERT INTO benchmark_samples VALUES (?, ?, ?, ?)",
-                   KYMO_STRING(name), KYMO_INT(numbers[0]), KYMO_INT(numbers[1]),
-                   KYMO_INT(numbers[2]));
-        return TRUE;
+    case KYMO_FACT_REFERENCE:
+    case KYMO_FACT_TRAITS:
     case KYMO_FACT_RESULT:
-        failure = numbers[1] ? g_utf8_make_valid(fact->strings[1], -1) : NULL;
-        KYMO_WRITE(intake->writer, "REPLACE INTO benchmarks VALUES (?, ?, ?)", KYMO_STRING(name),
-                   KYMO_STRING(failure), KYMO_INT(numbers[0]));
+        kymo_intake_add_benchmark_fact(intake, fact, name);
         return TRUE;
     case KYMO_FACT_TRACK_BLOCK:
         return add_track_block(intake, client, fact, name);

@@ -12,7 +12,8 @@ demangler_dep = cc.find_library('iberty', has_headers: 'libiberty/demangle.h')
 recorder_lib = static_library(
   'kymo-recorder',
   environment_sources + files(
-    'catalogue.c',
+    'benchmarks.c',
+  'catalogue.c',
     'clients.c',
     'clock.c',
     'drain.c',

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "viewer/analysis/units.h"
+
 /* The chance that any interval of a comparison misses, shared out among its benchmarks. */
 #define ALPHA 0.01
 
@@ -13,11 +15,23 @@ const char *kymo_verdict_name(KymoVerdict verdict)
     return names[verdict];
 }
 
+char *kymo_benchmark_format_value(const KymoBenchmarkRun *run, double value)
+{
+    if (isnan(value))
+        return g_strdup("");
+    if (!run->counts_instructions)
+        return kymo_format_duration(value);
+    g_autofree char *count = kymo_format_count(llround(value));
+    return g_strconcat(count, " instr", NULL);
+}
+
 static void benchmark_free(gpointer data)
 {
     KymoBenchmarkChange *benchmark = data;
     for (int side = 0; side < KYMO_SIDES; side++) {
         g_free(benchmark->runs[side].failure);
+        g_free(benchmark->runs[side].skipped);
+        g_array_unref(benchmark->runs[side].samples);
         g_array_unref(benchmark->runs[side].sample_ns);
         g_array_unref(benchmark->runs[side].process_ns);
     }
@@ -41,6 +55,9 @@ static KymoBenchmarkRun *run_of_row(Reader *reader, sqlite3_stmt *row)
         benchmark = g_new0(KymoBenchmarkChange, 1);
         benchmark->name = g_steal_pointer(&name);
         for (int side = 0; side < KYMO_SIDES; side++) {
+            benchmark->runs[side].cpu_ns = NAN;
+            benchmark->runs[side].threads = 1;
+            benchmark->runs[side].samples = g_array_new(FALSE, FALSE, sizeof(KymoBenchmarkSample));
             benchmark->runs[side].sample_ns = g_array_new(FALSE, FALSE, sizeof(double));
             benchmark->runs[side].process_ns = g_array_new(FALSE, FALSE, sizeof(double));
         }
@@ -56,6 +73,8 @@ static void take_sample(Reader *reader, sqlite3_stmt *row)
     KymoBenchmarkRun *run = run_of_row(reader, row);
     double ns = sqlite3_column_double(row, 1);
     g_array_append_val(run->sample_ns, ns);
+    KymoBenchmarkSample sample = {ns, NAN, 1, -1, run->process_ns->len};
+    g_array_append_val(run->samples, sample);
     /* A process's samples come together and in order of size, and its last gives its time.
      * Noise only ever adds time, so the lower quartile holds steadier than the median. */
     gsize position = (gsize)sqlite3_column_int64(row, 2);
@@ -181,6 +200,7 @@ void kymo_benchmarks_judge(GPtrArray *benchmarks, double least_effect, double dr
     for (guint i = 0; i < benchmarks->len; i++) {
         KymoBenchmarkChange *benchmark = benchmarks->pdata[i];
         g_clear_pointer(&benchmark->note, g_free);
+        benchmark->least_effect = least_effect;
         benchmark->verdict = judge(benchmark, ALPHA / MAX(n_comparable, 1), least_effect, drift);
     }
 }

@@ -20,13 +20,27 @@ typedef enum {
 
 const char *kymo_verdict_name(KymoVerdict verdict);
 
-/* One benchmark in one trace. Times are of one iteration. */
+/* Figures are of one iteration. */
+typedef struct {
+    double ns;     /* what is compared: wall time less what other programs took, or instructions */
+    double cpu_ns; /* or NaN */
+    gint64 iterations;
+    gint64 ts_ns;  /* when it began, or -1 */
+    guint process; /* an index into process_ns */
+} KymoBenchmarkSample;
+
+/* One benchmark in one trace. Figures are of one iteration. */
 typedef struct {
     gboolean present;
-    char *failure;      /* or NULL */
-    GArray *sample_ns;  /* doubles, sorted */
-    GArray *process_ns; /* doubles: each process's lower quartile, in the order they ran */
-    double typical_ns;  /* NaN if it failed or has no samples */
+    char *failure, *skipped;      /* why, or NULL */
+    gboolean counts_instructions; /* then the fields named ns hold instructions, but for cpu_ns */
+    GArray *samples;              /* of KymoBenchmarkSample, in the order they were taken */
+    GArray *sample_ns;            /* doubles, sorted */
+    GArray *process_ns;           /* doubles: one for each process, in the order they ran */
+    double typical_ns;            /* NaN if it failed, was skipped or has no samples */
+    double cpu_ns;                /* typical too, or NaN */
+    double bytes, items;          /* handled by one iteration, or 0 */
+    int threads;
     gint64 traced_iterations;
 } KymoBenchmarkRun;
 
@@ -34,9 +48,14 @@ typedef struct {
     char *name;
     KymoBenchmarkRun runs[KYMO_SIDES];
     KymoVerdict verdict;
-    KymoChange change; /* NaN where there is none */
-    char *note;        /* why it failed or has no interval, or NULL */
+    KymoChange change;   /* NaN where there is none */
+    double least_effect; /* the smallest change that matters for this one */
+    guint n_pairs;       /* 0 unless the runs were interleaved by `kymo ab` */
+    char *note;          /* why it failed, was skipped or has no interval; or NULL */
 } KymoBenchmarkChange;
+
+/* One of a run's figures as text: "1.25 ms", "1,204 instr", or "" for NaN. (transfer full) */
+char *kymo_benchmark_format_value(const KymoBenchmarkRun *run, double value);
 
 /* KymoBenchmarkChange pointers, not yet judged: the new trace's in its order, then those that were
  * removed. (transfer full) */

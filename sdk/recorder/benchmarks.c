@@ -1,0 +1,51 @@
+#include "sdk/recorder/benchmarks.h"
+
+/* The next number of a list. One that is missing or negative is unknown. */
+static KymoParameter take_number(const char **list)
+{
+    char *end = NULL;
+    gint64 number = g_ascii_strtoll(*list, &end, 10);
+    gboolean known = end != *list && number >= 0;
+    *list = end;
+    return known ? KYMO_INT(number) : KYMO_NULL;
+}
+
+static void add_sample(KymoIntake *intake, const KymoParsedFact *fact, const char *name)
+{
+    const char *list = fact->strings[1];
+    KymoParameter ts = take_number(&list), cpu = take_number(&list), stolen = take_number(&list),
+                  instructions = take_number(&list);
+    KYMO_WRITE(intake->writer,
+               "INSERT INTO benchmark_samples VALUES (?, ?, ?, ?, ? - ?, ?, ?, ?, NULL)",
+               KYMO_STRING(name), KYMO_INT(fact->numbers[0]), KYMO_INT(fact->numbers[1]),
+               KYMO_INT(fact->numbers[2]), ts, KYMO_INT(intake->clocks[0].origin_ns), cpu, stolen,
+               instructions);
+}
+
+void kymo_intake_add_benchmark_fact(KymoIntake *intake, const KymoParsedFact *fact,
+                                    const char *name)
+{
+    const int64_t *numbers = fact->numbers;
+    g_autofree char *text = g_utf8_make_valid(fact->strings[1], -1);
+    if (fact->type == KYMO_FACT_SAMPLE)
+        add_sample(intake, fact, name);
+    else if (fact->type == KYMO_FACT_REFERENCE)
+        KYMO_WRITE(intake->writer, "INSERT INTO benchmark_references VALUES (?, ?, ?, ?)",
+                   KYMO_STRING(name), KYMO_INT(numbers[0]), KYMO_STRING(text),
+                   KYMO_INT(numbers[1]));
+    else if (fact->type == KYMO_FACT_TRAITS)
+        KYMO_WRITE(
+            intake->writer,
+            "INSERT INTO benchmarks (name, traced_iterations, threads, bytes, items, skipped)"
+            " VALUES (?, 0, ?, nullif(?, 0), nullif(?, 0), nullif(?, ''))"
+            " ON CONFLICT DO UPDATE SET threads = excluded.threads, bytes = excluded.bytes,"
+            " items = excluded.items, skipped = excluded.skipped",
+            KYMO_STRING(name), KYMO_INT(numbers[0]), KYMO_INT(numbers[1]), KYMO_INT(numbers[2]),
+            KYMO_STRING(text));
+    else /* One process that went well does not undo another's failure. */
+        KYMO_WRITE(intake->writer,
+                   "INSERT INTO benchmarks (name, failure, traced_iterations) VALUES (?, ?, ?)"
+                   " ON CONFLICT DO UPDATE SET failure = ifnull(failure, excluded.failure),"
+                   " traced_iterations = traced_iterations + excluded.traced_iterations",
+                   KYMO_STRING(name), KYMO_STRING(numbers[1] ? text : NULL), KYMO_INT(numbers[0]));
+}
