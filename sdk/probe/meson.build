@@ -3,6 +3,7 @@ session_sources = files('launch.c', 'session.c', 'system.c')
 session_args = ['-DKYMO_RECORDER_FOLDER="@0@"'.format(get_option('prefix') / private_libdir)]
 
 probe_sources = session_sources + bench_sources + files(
+  'adapting.c',
   'facts.c',
   'lifecycle.c',
   'records.c',

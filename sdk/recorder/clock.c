@@ -10,35 +10,7 @@
  */
 #define MOST_RATE_CHANGE 0.01
 
-enum { PAIR_TRIES = 5, LEAST_BASELINE_NS = 1000000 };
-
-KymoCounter kymo_trusted_counter(void)
-{
-    g_autofree char *source = NULL;
-    g_file_get_contents("/sys/devices/system/clocksource/clocksource0/current_clocksource", &source,
-                        NULL, NULL);
-    static const char *const names[] = {[KYMO_COUNTER_NONE] = "",
-                                        [KYMO_COUNTER_X86] = "tsc\n",
-                                        [KYMO_COUNTER_ARM] = "arch_sys_counter\n"};
-    return g_strcmp0(source, names[KYMO_NATIVE_COUNTER]) == 0 ? KYMO_NATIVE_COUNTER
-                                                              : KYMO_COUNTER_NONE;
-}
-
-/* The tightest of a few tries, since any one may be interrupted. */
-static void read_pair(guint64 *ticks, gint64 *ns)
-{
-    gint64 tightest = G_MAXINT64;
-    for (int i = 0; i < PAIR_TRIES; i++) {
-        gint64 before = kymo_monotonic_ns();
-        guint64 between = kymo_counter_ticks_();
-        gint64 width = kymo_monotonic_ns() - before;
-        if (width < tightest) {
-            tightest = width;
-            *ticks = between;
-            *ns = before + width / 2;
-        }
-    }
-}
+enum { LEAST_BASELINE_NS = 1000000 };
 
 void kymo_clock_init_monotonic(KymoClock *clock, gint64 origin_ns)
 {
@@ -52,7 +24,7 @@ void kymo_clock_init(KymoClock *clock, KymoCounter counter)
     kymo_clock_init_monotonic(clock, kymo_monotonic_ns());
     if (counter != KYMO_COUNTER_NONE) {
         *clock = (KymoClock){.has_counter = TRUE};
-        read_pair(&clock->seen_ticks, &clock->origin_ns);
+        kymo_read_clock_pair(&clock->seen_ticks, &clock->origin_ns);
     }
 }
 
@@ -91,7 +63,7 @@ gboolean kymo_clock_update(KymoClock *clock)
         return FALSE;
     if (clock->n_segments == 0 && kymo_clock_now(clock) < LEAST_BASELINE_NS)
         g_usleep(LEAST_BASELINE_NS / 1000);
-    read_pair(&ticks, &now_ns);
+    kymo_read_clock_pair(&ticks, &now_ns);
     now_ns -= clock->origin_ns;
 
     double rate = (double)(now_ns - clock->seen_ns) / (double)(gint64)(ticks - clock->seen_ticks);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "schema/block-page.h"
-#include "sdk/probe/spool.h"
+#include "sdk/probe/counter.h"
 
 typedef struct {
     guint64 first_ticks, end_ticks;
@@ -25,9 +25,6 @@ typedef struct {
     guint32 n_segments;
     guint32 has_counter;
 } KymoClock;
-
-/* The counter that the kernel's own clock runs on, if the probe can read it. */
-KymoCounter kymo_trusted_counter(void);
 
 /* Time 0 is now. */
 void kymo_clock_init(KymoClock *clock, KymoCounter counter);

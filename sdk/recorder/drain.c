@@ -280,6 +280,10 @@ static void note_losses(KymoDrain *drain, const KymoClient *client, gint64 now_n
         [KYMO_LOSS_SIGNAL] = "a signal handler interrupted the probe",
         [KYMO_LOSS_DESCRIPTOR] = "there was no room for another descriptor",
         [KYMO_LOSS_TEXT_CUT] = "the end of a long text was cut off",
+        [KYMO_LOSS_BAD_ARGUMENT] = "a call had a null pointer, or a handle that is not valid",
+        [KYMO_LOSS_UNBALANCED] = "a start or a stop had no partner",
+        [KYMO_LOSS_UNNAMED_SAMPLE] = "a benchmark's sample was never given a name",
+        [KYMO_LOSS_ADAPTER_FULL] = "an adapter reached one of its limits, or had no memory",
     };
     gint64 time_ns =
         since_origin(drain, client->state == KYMO_CLIENT_LIVE ? now_ns : client->end_ns);

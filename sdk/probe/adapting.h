@@ -1,0 +1,10 @@
+/* What libkymo exports for the libraries in sdk/adapters alone. */
+#pragma once
+
+#include "sdk/probe/spool.h"
+
+/* Does nothing unless the process is being recorded. */
+KYMO_API void kymo_count_loss_(KymoLoss loss, uint64_t count);
+
+/* The name that the current trace will have. False if there is no trace. */
+KYMO_API bool kymo_get_output_(char path[PATH_MAX]);
