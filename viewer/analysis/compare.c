@@ -58,9 +58,10 @@ KymoComparison *kymo_comparison_new_within(KymoTrace *const traces[KYMO_SIDES],
     for (guint i = 0; i < self->environment->len; i++)
         self->n_differences += ((KymoFactPair *)self->environment->pdata[i])->differs;
     /* Traced passes last a fixed time, so their totals by name would mislead. */
-    self->names = has_benchmarks(self, KYMO_BASE) && has_benchmarks(self, KYMO_NEW)
-                      ? g_ptr_array_new()
-                      : kymo_names_compare(traces, scopes, error);
+    self->is_by_name = !has_benchmarks(self, KYMO_BASE) || !has_benchmarks(self, KYMO_NEW);
+    self->call_paths = kymo_name_changes_new();
+    self->names =
+        self->is_by_name ? kymo_names_compare(traces, scopes, error) : kymo_name_changes_new();
     return self->names != NULL ? g_steal_pointer(&self) : NULL;
 }
 
@@ -71,6 +72,7 @@ void kymo_comparison_free(KymoComparison *comparison)
     g_strfreev(comparison->warnings);
     g_clear_pointer(&comparison->benchmarks, g_ptr_array_unref);
     g_clear_pointer(&comparison->names, g_ptr_array_unref);
+    g_clear_pointer(&comparison->call_paths, g_ptr_array_unref);
     g_clear_pointer(&comparison->environment, g_ptr_array_unref);
     g_free(comparison);
 }
@@ -116,7 +118,7 @@ GStrv kymo_comparison_explain(const KymoComparison *comparison)
 {
     GPtrArray *sentences = g_ptr_array_new();
     if (comparison->names->len > 0)
-        g_ptr_array_add(sentences, g_strdup("Totals by name come from one run each, so any "
+        g_ptr_array_add(sentences, g_strdup("Figures by name come from one run each, so any "
                                             "difference may be noise."));
     if (fabs(comparison->drift) >= NOTABLE_DRIFT)
         g_ptr_array_add(

@@ -12,7 +12,9 @@ typedef struct {
     char *paths[KYMO_SIDES];
     GStrv warnings;         /* losses, waits and the like, each with its file's name */
     GPtrArray *benchmarks;  /* of KymoBenchmarkChange */
-    GPtrArray *names;       /* of KymoNameChange; empty if both traces have benchmarks */
+    gboolean is_by_name;    /* unless both traces have benchmarks; else the next two are empty */
+    GPtrArray *names;       /* of KymoNameChange */
+    GPtrArray *call_paths;  /* the same, each before its children; see compare-durations.h */
     GPtrArray *environment; /* of KymoFactPair */
     guint n_differences;    /* the first so many of environment */
     double least_effect;

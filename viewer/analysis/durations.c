@@ -2,29 +2,15 @@
 
 #include <math.h>
 
-#include "schema/store.h"
+#include "viewer/analysis/duration-scan.h"
 #include "viewer/analysis/names.h"
 
-/* Each doubling is split into 128 cells. */
-enum { CELL_BITS = 7, N_CELLS = (60 - CELL_BITS + 1) << CELL_BITS };
 enum { WANTED_BARS = 72, PAGES_WORTH_A_HELPER = 64 };
 #define NARROWEST_BAR 1.01
 
 typedef struct {
     gint64 count, min_ns, max_ns;
 } Cell;
-
-static guint cell_of(gint64 dur_ns)
-{
-    guint shift = g_bit_storage((guint64)dur_ns | 1 << CELL_BITS) - 1 - CELL_BITS;
-    return (shift << CELL_BITS) + (guint)(dur_ns >> shift);
-}
-
-static gint64 cell_start_ns(guint cell)
-{
-    guint shift = MAX(cell >> CELL_BITS, 1) - 1;
-    return (gint64)(cell - (shift << CELL_BITS)) << shift;
-}
 
 /* One core's share of a scan. With cells it counts every block; without, it lists a bar's. */
 typedef struct {
@@ -57,17 +43,8 @@ static void keep_slowest(GArray *found)
     g_array_set_size(found, MIN(found->len, KYMO_SLOWEST_KEPT));
 }
 
-static void keep_block(Scan *scan, const KymoPage *page, guint32 index)
+static void keep_block(Scan *scan, KymoFoundBlock found)
 {
-    const KymoPageBlock *block = &page->blocks.blocks[index];
-    guint32 first_new = page->blocks.first_new;
-    KymoFoundBlock found = {scan->thread->id,
-                            page->blocks.descriptors[block->code],
-                            index < first_new ? page->inherited[index - 1].ordinal
-                                              : page->node.first_ordinal + (index - first_new),
-                            block->start_ns,
-                            block->end_ns - block->start_ns,
-                            (block->flags & KYMO_BLOCK_UNFINISHED) != 0};
     g_array_append_val(scan->found, found);
     if (scan->found->len < scan->limit)
         return;
@@ -88,8 +65,17 @@ static void add_to_cell(Cell *cell, Cell more)
     cell->count += more.count;
 }
 
-/* A block belongs to the page where it ends, as stored totals know its length only there; or else
- * to the last page that is read. */
+/* Returns whether the block is one to keep. */
+static gboolean count_block(Scan *scan, gint64 dur_ns, gboolean is_unfinished)
+{
+    if (scan->cells != NULL) {
+        add_to_cell(&scan->cells[kymo_cell_of(dur_ns)], (Cell){1, dur_ns, dur_ns});
+        scan->sum_ns += (double)dur_ns;
+        scan->n_unfinished += is_unfinished;
+    }
+    return dur_ns >= scan->bar.low_ns && dur_ns < scan->bar.high_ns;
+}
+
 static void scan_page(Scan *scan, const KymoPage *page, gboolean is_last)
 {
     const KymoDurationQuery query = *scan->query;
@@ -97,18 +83,35 @@ static void scan_page(Scan *scan, const KymoPage *page, gboolean is_last)
     guint32 later = is_last ? 0 : KYMO_BLOCK_OPEN;
     for (guint32 i = 1; i < blocks->n_blocks && blocks->blocks[i].start_ns < query.to_ns; i++) {
         const KymoPageBlock *block = &blocks->blocks[i];
-        if (!query.wanted[blocks->descriptors[block->code]] || (block->flags & later) ||
-            (block->end_ns <= query.from_ns && block->start_ns < query.from_ns))
+        guint32 descriptor = blocks->descriptors[block->code];
+        if (!query.wanted[descriptor] || (block->flags & later) ||
+            kymo_lies_before(block->start_ns, block->end_ns, query.from_ns))
             continue;
-        gint64 dur_ns = CLAMP(block->end_ns - block->start_ns, 0, 2 * KYMO_MAX_TIME_NS);
-        if (scan->cells != NULL) {
-            add_to_cell(&scan->cells[cell_of(dur_ns)], (Cell){1, dur_ns, dur_ns});
-            scan->sum_ns += (double)dur_ns;
-            scan->n_unfinished += block->flags & KYMO_BLOCK_UNFINISHED;
-        }
-        if (dur_ns >= scan->bar.low_ns && dur_ns < scan->bar.high_ns)
-            keep_block(scan, page, i);
+        gint64 dur_ns = kymo_length_of(block->start_ns, block->end_ns);
+        gboolean is_unfinished = (block->flags & KYMO_BLOCK_UNFINISHED) != 0;
+        if (count_block(scan, dur_ns, is_unfinished))
+            keep_block(scan,
+                       (KymoFoundBlock){scan->thread->id, descriptor, kymo_page_ordinal(page, i),
+                                        block->start_ns, dur_ns, is_unfinished});
     }
+}
+
+static gboolean scan_span(const KymoBlock *span, gpointer data)
+{
+    Scan *scan = data;
+    gint64 dur_ns = kymo_length_of(span->start_ns, span->end_ns);
+    if (scan->query->wanted[span->descriptor] && count_block(scan, dur_ns, span->unfinished))
+        keep_block(scan, (KymoFoundBlock){span->thread, span->descriptor, span->ordinal,
+                                          span->start_ns, dur_ns, span->unfinished});
+    return !g_atomic_int_get(scan->stopped);
+}
+
+static gboolean wants_spans(const KymoTraceInfo *info, const KymoDurationQuery *query)
+{
+    for (guint32 id = 1; id <= info->n_descriptors && query->thread == 0; id++)
+        if (query->wanted[id] && info->descriptors[id].kind == KYMO_KIND_SPAN)
+            return TRUE;
+    return FALSE;
 }
 
 static gboolean may_hold_any(const Scan *scan, const KymoNode *node, GError **error)
@@ -129,14 +132,10 @@ static gboolean may_go_on(const Scan *scan, const KymoNode *node, GError **error
 {
     gint64 done = scan->pages_before + kymo_place_first_page(node->place) -
                   scan->thread->first_page[KYMO_STREAM_BLOCKS];
-    if (scan->part == 0 && scan->query->progress != NULL &&
-        !scan->query->progress((double)done / (double)scan->all_pages,
-                               scan->query->progress_data)) {
-        g_set_error(error, KYMO_ERROR, KYMO_ERROR_CANCELLED, "%s: cancelled",
-                    kymo_trace_get_info(scan->trace)->path);
-        return FALSE;
-    }
-    return !g_atomic_int_get(scan->stopped);
+    return kymo_scan_report(scan->trace, scan->part == 0 ? scan->query->progress : NULL,
+                            scan->query->progress_data, (double)done / (double)scan->all_pages,
+                            error) &&
+           !g_atomic_int_get(scan->stopped);
 }
 
 static KymoVisit scan_node(const KymoNode *node, gpointer data, GError **error)
@@ -150,8 +149,7 @@ static KymoVisit scan_node(const KymoNode *node, gpointer data, GError **error)
     if (node->end_ns < scan->query->from_ns ||
         (place.level <= KYMO_FIRST_TOTALS_LEVEL && turn % scan->n_parts != scan->part))
         return KYMO_GO_ON;
-    gboolean is_last = node->end_ns >= scan->query->to_ns ||
-                       kymo_place_end_page(place) >= scan->thread->end_page[KYMO_STREAM_BLOCKS];
+    gboolean is_last = kymo_node_is_last(node, scan->thread, scan->query->to_ns);
     if (place.level > 0) {
         gboolean is_summed = place.level >= KYMO_FIRST_TOTALS_LEVEL &&
                              node->end_ns < scan->query->to_ns &&
@@ -163,11 +161,6 @@ static KymoVisit scan_node(const KymoNode *node, gpointer data, GError **error)
     if (page != NULL)
         scan_page(scan, page, is_last);
     return KYMO_GO_ON;
-}
-
-static gint64 count_pages(const KymoThread *thread)
-{
-    return thread->end_page[KYMO_STREAM_BLOCKS] - thread->first_page[KYMO_STREAM_BLOCKS];
 }
 
 static guint32 last_thread(const Scan *scan)
@@ -185,8 +178,13 @@ static gpointer scan_threads(gpointer data)
         if (!kymo_store_walk(kymo_trace_get_store(scan->trace), id, KYMO_STREAM_BLOCKS, scan_node,
                              scan, &scan->error))
             g_atomic_int_set(scan->stopped, TRUE);
-        scan->pages_before += count_pages(scan->thread);
+        scan->pages_before += kymo_thread_count_pages(scan->thread);
     }
+    const KymoDurationQuery *query = scan->query;
+    KymoLaneScan spans = {KYMO_KIND_SPAN,       query->from_ns, query->to_ns, query->progress,
+                          query->progress_data, scan_span,      scan};
+    if (scan->part == 0 && !g_atomic_int_get(scan->stopped) && wants_spans(info, query))
+        kymo_lanes_scan(scan->trace, &spans, &scan->error);
     return NULL;
 }
 
@@ -198,7 +196,7 @@ static Scan scan_new(KymoTrace *trace, const KymoDurationQuery *query, KymoBar b
     scan.found = g_array_new(FALSE, FALSE, sizeof(KymoFoundBlock));
     const KymoTraceInfo *info = kymo_trace_get_info(trace);
     for (guint32 id = MAX(query->thread, 1); id <= last_thread(&scan); id++)
-        scan.all_pages += count_pages(&info->threads[id]);
+        scan.all_pages += kymo_thread_count_pages(&info->threads[id]);
     return scan;
 }
 
@@ -224,13 +222,13 @@ static KymoTrace *open_twin(const KymoTraceInfo *info)
 static void scan_with_helper(Scan *scan, KymoTrace *twin)
 {
     g_auto(Scan) helper = scan_new(twin, scan->query, scan->bar, scan->limit, scan->stopped);
-    helper.cells = g_new0(Cell, N_CELLS);
+    helper.cells = g_new0(Cell, KYMO_N_CELLS);
     helper.part = 1;
     helper.n_parts = scan->n_parts = 2;
     GThread *thread = g_thread_new("durations", scan_threads, &helper);
     scan_threads(scan);
     g_thread_join(thread);
-    for (guint i = 0; i < N_CELLS; i++)
+    for (guint i = 0; i < KYMO_N_CELLS; i++)
         if (helper.cells[i].count > 0)
             add_to_cell(&scan->cells[i], helper.cells[i]);
     g_array_append_vals(scan->found, helper.found->data, helper.found->len);
@@ -253,16 +251,17 @@ static KymoEstimate find_percentile(const Cell *cell, gint64 count, int percent)
 
 static void make_bars(KymoDurations *durations, const Cell *cells)
 {
-    guint last = cell_of(durations->max_ns);
+    guint last = kymo_cell_of(durations->max_ns);
     double ratio =
         pow((double)(durations->max_ns + 1) / (double)MAX(durations->min_ns, 1), 1.0 / WANTED_BARS);
     ratio = MAX(ratio, NARROWEST_BAR);
-    for (guint cell = cell_of(durations->min_ns); cell <= last;) {
-        KymoBar bar = {.low_ns = cell_start_ns(cell)};
+    for (guint cell = kymo_cell_of(durations->min_ns); cell <= last;) {
+        KymoBar bar = {.low_ns = kymo_cell_start_ns(cell)};
         do
             bar.count += cells[cell++].count;
-        while (cell < N_CELLS - 1 && (double)cell_start_ns(cell) < (double)bar.low_ns * ratio);
-        bar.high_ns = cell_start_ns(cell);
+        while (cell < KYMO_N_CELLS - 1 &&
+               (double)kymo_cell_start_ns(cell) < (double)bar.low_ns * ratio);
+        bar.high_ns = kymo_cell_start_ns(cell);
         g_array_append_val(durations->bars, bar);
     }
 }
@@ -271,7 +270,7 @@ static KymoDurations *summarise(Scan *scan)
 {
     static const int percents[KYMO_N_PERCENTILES] = {50, 90, 99};
     Cell all = {0};
-    for (guint i = 0; i < N_CELLS; i++)
+    for (guint i = 0; i < KYMO_N_CELLS; i++)
         if (scan->cells[i].count > 0)
             add_to_cell(&all, scan->cells[i]);
     keep_slowest(scan->found);
@@ -297,7 +296,7 @@ KymoDurations *kymo_durations_query(KymoTrace *trace, const KymoDurationQuery *q
     gint stopped = FALSE;
     g_auto(Scan) scan =
         scan_new(trace, query, (KymoBar){.high_ns = G_MAXINT64}, 2 * KYMO_SLOWEST_KEPT, &stopped);
-    scan.cells = g_new0(Cell, N_CELLS);
+    scan.cells = g_new0(Cell, KYMO_N_CELLS);
     g_autoptr(KymoTrace) twin =
         scan.all_pages >= PAGES_WORTH_A_HELPER ? open_twin(kymo_trace_get_info(trace)) : NULL;
     if (twin != NULL)

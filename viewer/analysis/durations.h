@@ -8,7 +8,7 @@ typedef struct {
     gint64 from_ns, to_ns; /* a block that overlaps this range counts, with its whole length */
     KymoProgress progress; /* or NULL */
     gpointer progress_data;
-    guint32 thread; /* or a lane; 0 for all threads */
+    guint32 thread; /* or a lane; 0 for all threads, and for wanted spans */
 } KymoDurationQuery;
 
 typedef struct {

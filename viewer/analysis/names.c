@@ -51,7 +51,7 @@ char *kymo_thread_dup_title(const KymoThread *thread)
 
 const KymoThread *kymo_thread_of_block(const KymoTraceInfo *info, gint64 block_id)
 {
-    for (guint32 id = 1; id <= info->n_threads; id++) {
+    for (guint32 id = 1; id <= info->n_threads + info->n_lanes; id++) {
         const KymoThread *thread = &info->threads[id];
         if (block_id >= thread->first_block_id &&
             block_id - thread->first_block_id < thread->next_ordinal)

@@ -21,7 +21,7 @@ GArray *kymo_totals_by_name(const KymoTraceInfo *info, const KymoTotals *totals,
 /* "render (4711)", with the thread's id in the system if it has one. (transfer full) */
 char *kymo_thread_dup_title(const KymoThread *thread);
 
-/* The thread whose block has this id in SQL, or NULL. */
+/* The thread or lane whose block has this id in SQL, or NULL. */
 const KymoThread *kymo_thread_of_block(const KymoTraceInfo *info, gint64 block_id);
 
 /* Whether ids mean the same in two connections: each saw the same file in the same state. */

@@ -21,8 +21,10 @@ KymoSheet *kymo_names_sheet(const KymoTraceInfo *info, const GArray *names, gboo
     KymoSheet *sheet = kymo_sheet_new(columns, brief ? 3 : G_N_ELEMENTS(columns));
     for (guint i = 0; i < names->len; i++) {
         const KymoNameTotal *row = &g_array_index(names, KymoNameTotal, i);
+        gboolean is_span = info->descriptors[row->name_id].kind == KYMO_KIND_SPAN;
+        g_autofree char *title = is_span ? g_strconcat(row->name, " (span)", NULL) : NULL;
         kymo_sheet_add(sheet, row->name_id, &info->descriptors[row->name_id],
-                       CELLS(kymo_text_cell(row->name), kymo_int_cell(row->count),
+                       CELLS(kymo_text_cell(is_span ? title : row->name), kymo_int_cell(row->count),
                              kymo_int_cell(row->total_ns), kymo_int_cell(row->self_ns),
                              kymo_real_cell(row->mean_ns), kymo_int_cell(row->min_ns),
                              kymo_int_cell(row->max_ns)));
@@ -199,7 +201,8 @@ KymoSheet *kymo_comparison_sheet(const KymoComparison *comparison)
         kymo_sheet_add(sheet, 0, NULL,
                        CELLS(kymo_text_cell(row->name), kymo_text_cell("block"), none,
                              total_cell(row, KYMO_BASE), total_cell(row, KYMO_NEW),
-                             kymo_real_cell(row->change), none, none));
+                             kymo_real_cell(kymo_name_figure_change(row, KYMO_FIGURE_TOTAL)), none,
+                             none));
     }
     return sheet;
 }

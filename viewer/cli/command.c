@@ -36,6 +36,29 @@ static gboolean parse_to(const char *option, const char *text, gpointer data, GE
     return kymo_parse_time(option, text, &((Parser *)data)->arguments.to_ns, error);
 }
 
+static gboolean parse_side(const char *option, const char *text, gpointer data, GError **error)
+{
+    KymoTotalsQuery *side = &((Parser *)data)->arguments.sides[g_str_has_prefix(option, "--new")];
+    return kymo_parse_time(option, text,
+                           g_str_has_suffix(option, "from") ? &side->from_ns : &side->to_ns, error);
+}
+
+/* An end that a side was not given is that of --from or --to. */
+static gboolean complete_sides(KymoArguments *arguments, GError **error)
+{
+    for (KymoTotalsQuery *side = arguments->sides; side < arguments->sides + 2; side++) {
+        side->from_ns = side->from_ns != G_MININT64 ? side->from_ns : arguments->from_ns;
+        side->to_ns = side->to_ns != G_MAXINT64 ? side->to_ns : arguments->to_ns;
+        if (side->from_ns >= side->to_ns) {
+            g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                        "the %s trace's range must start before it ends",
+                        side == arguments->sides ? "base" : "new");
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
 static GOptionContext *new_context(Parser *parser)
 {
     const KymoCommand *command = parser->command;
@@ -46,6 +69,13 @@ static GOptionContext *new_context(Parser *parser)
         {"from", 0, 0, G_OPTION_ARG_CALLBACK, parse_from,
          "Start at this time in the trace: nanoseconds, or with us, ms or s", "NS"},
         {"to", 0, 0, G_OPTION_ARG_CALLBACK, parse_to, "End before this time", "NS"},
+        G_OPTION_ENTRY_NULL};
+    const GOptionEntry sides[] = {
+        {"base-from", 0, 0, G_OPTION_ARG_CALLBACK, parse_side, "--from for the base alone", "NS"},
+        {"base-to", 0, 0, G_OPTION_ARG_CALLBACK, parse_side, "--to for the base alone", "NS"},
+        {"new-from", 0, 0, G_OPTION_ARG_CALLBACK, parse_side, "--from for the new trace alone",
+         "NS"},
+        {"new-to", 0, 0, G_OPTION_ARG_CALLBACK, parse_side, "--to for the new trace alone", "NS"},
         G_OPTION_ENTRY_NULL};
     const GOptionEntry common[] = {
         {"help", 'h', 0, G_OPTION_ARG_NONE, &parser->wants_help, "Show this help", NULL},
@@ -58,6 +88,8 @@ static GOptionContext *new_context(Parser *parser)
         g_option_group_add_entries(group, command->options);
     if (command->flags & KYMO_TAKES_RANGE)
         g_option_group_add_entries(group, range);
+    if (command->flags & KYMO_TAKES_SIDE_RANGES)
+        g_option_group_add_entries(group, sides);
     if (command->flags & KYMO_TAKES_FORMAT)
         g_option_group_add_entries(group, format);
     g_option_group_add_entries(group, common);
@@ -95,7 +127,10 @@ int kymo_command_run(const KymoCommand *command, char **argv, GError **error)
     g_autofree char *program = g_strconcat("kymo ", command->name, NULL);
     g_set_prgname(program);
 
-    Parser parser = {.command = command, .arguments = {.from_ns = G_MININT64, .to_ns = G_MAXINT64}};
+    Parser parser = {.command = command,
+                     .arguments = {.from_ns = G_MININT64,
+                                   .to_ns = G_MAXINT64,
+                                   .sides = {KYMO_TOTALS_QUERY_ALL, KYMO_TOTALS_QUERY_ALL}}};
     g_autoptr(GOptionContext) context = new_context(&parser);
     g_auto(GStrv) words = g_strdupv(argv);
     if (!g_option_context_parse_strv(context, &words, error))
@@ -110,7 +145,7 @@ int kymo_command_run(const KymoCommand *command, char **argv, GError **error)
         puts(g_strchomp(help));
         return KYMO_EXIT_DONE;
     }
-    if (!check_arguments(command, arguments, error))
+    if (!check_arguments(command, arguments, error) || !complete_sides(arguments, error))
         return KYMO_EXIT_ERROR;
     return command->run(arguments, error);
 }

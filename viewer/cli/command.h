@@ -2,22 +2,25 @@
 #pragma once
 
 #include "schema/quantity.h"
+#include "schema/totals.h"
 #include "viewer/cli/output.h"
 
 typedef enum { KYMO_EXIT_DONE, KYMO_EXIT_REGRESSION, KYMO_EXIT_ERROR } KymoExitStatus;
 
 typedef enum {
-    KYMO_TAKES_FORMAT = 1 << 0,   /* --format table|json|csv */
-    KYMO_TAKES_MARKDOWN = 1 << 1, /* with KYMO_TAKES_FORMAT: also --format markdown */
-    KYMO_TAKES_RANGE = 1 << 2,    /* --from and --to */
-    KYMO_TAKES_COMMAND = 1 << 3,  /* options end at the first operand */
+    KYMO_TAKES_FORMAT = 1 << 0,      /* --format table|json|csv */
+    KYMO_TAKES_MARKDOWN = 1 << 1,    /* with KYMO_TAKES_FORMAT: also --format markdown */
+    KYMO_TAKES_RANGE = 1 << 2,       /* --from and --to */
+    KYMO_TAKES_COMMAND = 1 << 3,     /* options end at the first operand */
+    KYMO_TAKES_SIDE_RANGES = 1 << 8, /* with KYMO_TAKES_RANGE: --base-from, --new-to and so on */
 } KymoCommandFlags;
 
 typedef struct {
     GStrv operands; /* ends with NULL */
     guint n_operands;
     KymoFormat format;
-    gint64 from_ns, to_ns; /* G_MININT64 and G_MAXINT64 unless given */
+    gint64 from_ns, to_ns;    /* G_MININT64 and G_MAXINT64 unless given */
+    KymoTotalsQuery sides[2]; /* the ranges of the base and the new trace */
 } KymoArguments;
 
 typedef struct {

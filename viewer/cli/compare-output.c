@@ -59,22 +59,41 @@ static void put_benchmark(Row *row, gconstpointer item)
     put_text(row, benchmark->note);
 }
 
-static const KymoColumn name_columns[] = {
-    {.key = "name"},          {.key = "change"},       {.key = "base_count"},
-    {.key = "base_total_ns"}, {.key = "base_self_ns"}, {.key = "new_count"},
-    {.key = "new_total_ns"},  {.key = "new_self_ns"},
+/* A name has all but the first. */
+static const KymoColumn path_columns[] = {
+    {.key = "path"},         {.key = "name"},           {.key = "kind"},
+    {.key = "change"},       {.key = "base_count"},     {.key = "base_total_ns"},
+    {.key = "base_self_ns"}, {.key = "base_median_ns"}, {.key = "base_p99_ns"},
+    {.key = "base_max_ns"},  {.key = "new_count"},      {.key = "new_total_ns"},
+    {.key = "new_self_ns"},  {.key = "new_median_ns"},  {.key = "new_p99_ns"},
+    {.key = "new_max_ns"},
 };
 
 static void put_name(Row *row, gconstpointer item)
 {
     const KymoNameChange *name = item;
     put_text(row, name->name);
-    put_real(row, name->change);
+    put_text(row, kymo_kind_name(name->kind));
+    put_real(row, kymo_name_figure_change(name, KYMO_FIGURE_TOTAL));
     for (int side = 0; side < KYMO_SIDES; side++) {
         put_integer(row, name->count[side]);
         put_integer(row, name->total_ns[side]);
         put_integer(row, name->self_ns[side]);
+        for (KymoFigure figure = KYMO_FIGURE_MEDIAN; figure <= KYMO_FIGURE_MAX; figure++) {
+            double ns = kymo_name_figure(name, figure, side);
+            if (isnan(ns))
+                put_text(row, NULL);
+            else
+                put_integer(row, llround(ns));
+        }
     }
+}
+
+static void put_path(Row *row, gconstpointer item)
+{
+    g_autofree char *path = kymo_name_change_dup_path(item, ";");
+    put_text(row, path);
+    put_name(row, item);
 }
 
 static const KymoColumn fact_columns[] = {
@@ -139,8 +158,10 @@ void kymo_comparison_print(const KymoComparison *comparison, KymoFormat format)
     const List lists[] = {
         {"benchmarks", benchmark_columns, G_N_ELEMENTS(benchmark_columns), put_benchmark,
          comparison->benchmarks->pdata, comparison->benchmarks->len},
-        {"names", name_columns, G_N_ELEMENTS(name_columns), put_name, comparison->names->pdata,
-         comparison->names->len},
+        {"names", path_columns + 1, G_N_ELEMENTS(path_columns) - 1, put_name,
+         comparison->names->pdata, comparison->names->len},
+        {"paths", path_columns, G_N_ELEMENTS(path_columns), put_path, comparison->call_paths->pdata,
+         comparison->call_paths->len},
         {"environment", fact_columns, G_N_ELEMENTS(fact_columns), put_fact,
          comparison->environment->pdata, comparison->n_differences},
     };

@@ -9,6 +9,7 @@
 
 /* A pull request's comment has a size limit. */
 #define MAX_MARKDOWN_NAMES 50
+#define MAX_TABLE_PATHS 200
 
 typedef struct {
     KymoTable *table;       /* NULL for Markdown */
@@ -102,32 +103,45 @@ static void print_benchmarks(const KymoComparison *comparison, KymoFormat format
     end_section(&section);
 }
 
-static void print_names(const KymoComparison *comparison, KymoFormat format)
+static char *dup_title(const KymoNameChange *row, gboolean is_path, KymoFormat format)
+{
+    if (row->kind != KYMO_KIND_BLOCK)
+        return g_strdup_printf("%s (%s)", row->name, kymo_kind_name(row->kind));
+    if (is_path && format == KYMO_FORMAT_MARKDOWN)
+        return kymo_name_change_dup_path(row, " › ");
+    return g_strdup_printf("%*s%s", 2 * (int)row->depth, "", row->name);
+}
+
+static void print_names(const GPtrArray *rows, gboolean are_paths, KymoFormat format)
 {
     Section section =
         begin_section(format, "lrrrrrrr",
-                      (const char *[]){"name", "base count", "new count", "base mean", "new mean",
-                                       "base total", "new total", "change"});
-    guint count = comparison->names->len;
-    guint shown = format == KYMO_FORMAT_MARKDOWN ? MIN(count, MAX_MARKDOWN_NAMES) : count;
+                      (const char *[]){are_paths ? "call path" : "name", "count", "median",
+                                       "change", "p99", "max", "total", "change"});
+    guint shown = MIN(rows->len, format == KYMO_FORMAT_MARKDOWN ? MAX_MARKDOWN_NAMES
+                                 : are_paths                    ? MAX_TABLE_PATHS
+                                                                : G_MAXUINT);
     for (guint i = 0; i < shown; i++) {
-        const KymoNameChange *name = comparison->names->pdata[i];
-        add_cell(&section, name->name);
-        for (int side = 0; side < KYMO_SIDES; side++)
-            take_cell(&section, kymo_format_count(name->count[side]));
-        for (int cell = 0; cell < 2 * KYMO_SIDES; cell++) {
-            int side = cell % KYMO_SIDES;
-            double ns = cell < KYMO_SIDES ? name->mean_ns[side] : (double)name->total_ns[side];
-            take_cell(&section, name->count[side] > 0 ? kymo_format_duration(ns) : g_strdup(""));
+        take_cell(&section, dup_title(rows->pdata[i], are_paths, format));
+        for (KymoFigure figure = 0; figure < KYMO_N_FIGURES; figure++) {
+            take_cell(&section, kymo_name_figure_format_step(rows->pdata[i], figure));
+            if (figure == KYMO_FIGURE_MEDIAN || figure == KYMO_FIGURE_TOTAL)
+                take_cell(&section, kymo_name_figure_format_change(rows->pdata[i], figure));
         }
-        if (name->count[KYMO_BASE] == 0 || name->count[KYMO_NEW] == 0)
-            add_cell(&section, name->count[KYMO_BASE] == 0 ? "added" : "removed");
-        else
-            take_cell(&section, kymo_format_change(name->change));
     }
     end_section(&section);
-    if (shown < count)
-        printf("Names that changed less are left out: %u.\n\n", count - shown);
+    if (shown < rows->len)
+        printf("%u more %s are left out; --format json has them all.\n\n", rows->len - shown,
+               are_paths ? "call paths" : "names");
+}
+
+/* Paths say no more than names unless blocks nest. */
+static gboolean has_nesting(const GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len; i++)
+        if (((KymoNameChange *)paths->pdata[i])->depth > 0)
+            return TRUE;
+    return FALSE;
 }
 
 static void print_environment(const KymoComparison *comparison, KymoFormat format)
@@ -152,7 +166,9 @@ void kymo_comparison_print_text(const KymoComparison *comparison, KymoFormat for
     if (comparison->benchmarks->len > 0)
         print_benchmarks(comparison, format);
     if (comparison->names->len > 0)
-        print_names(comparison, format);
+        print_names(comparison->names, FALSE, format);
+    if (has_nesting(comparison->call_paths))
+        print_names(comparison->call_paths, TRUE, format);
     if (comparison->n_differences > 0)
         print_environment(comparison, format);
 

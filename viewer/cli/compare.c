@@ -1,4 +1,5 @@
 #include "schema/arrival.h"
+#include "viewer/analysis/compare-durations.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/compare-output.h"
 
@@ -33,9 +34,12 @@ static int run(const KymoArguments *arguments, GError **error)
     g_autoptr(KymoTrace) new = base ? kymo_trace_open_latest(arguments->operands[1], error) : NULL;
     if (new == NULL)
         return KYMO_EXIT_ERROR;
+    KymoTrace *traces[] = {base, new};
     g_autoptr(KymoComparison) comparison =
-        kymo_comparison_new((KymoTrace *[]){base, new}, least_effect, error);
-    if (comparison == NULL)
+        kymo_comparison_new_within(traces, arguments->sides, least_effect, error);
+    if (comparison == NULL ||
+        !kymo_comparison_check_ranges(comparison, traces, arguments->sides, error) ||
+        !kymo_comparison_read_durations(comparison, traces, arguments->sides, error))
         return KYMO_EXIT_ERROR;
     kymo_comparison_print(comparison, arguments->format);
     return kymo_comparison_regressed(comparison) ? KYMO_EXIT_REGRESSION : KYMO_EXIT_DONE;
@@ -53,7 +57,7 @@ const KymoCommand kymo_compare_command = {
         "Exit status: 1 if a benchmark is slower or newly fails, 2 on an error, else 0.",
     .min_operands = 2,
     .max_operands = 2,
-    .flags = KYMO_TAKES_FORMAT | KYMO_TAKES_MARKDOWN,
+    .flags = KYMO_TAKES_FORMAT | KYMO_TAKES_MARKDOWN | KYMO_TAKES_RANGE | KYMO_TAKES_SIDE_RANGES,
     .options = options,
     .run = run,
 };

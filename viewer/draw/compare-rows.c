@@ -139,7 +139,7 @@ static void draw_name(const KymoCompareView *view, cairo_t *cr, const KymoNameCh
                             ceil((double)name->total_ns[side] / longest_ns * room), 7);
     g_autofree char *step =
         format_step(total_or_nan(name, KYMO_BASE), total_or_nan(name, KYMO_NEW));
-    g_autofree char *change = kymo_format_change(name->change);
+    g_autofree char *change = kymo_name_figure_format_change(name, KYMO_FIGURE_TOTAL);
     kymo_compare_text(cr, theme->dim_text, KYMO_FONT_NORMAL, step, columns.interval_left, middle,
                       columns.verdict_left - 4);
     kymo_compare_text(cr, theme->text, KYMO_FONT_NORMAL, change, columns.verdict_left, middle,

@@ -1,5 +1,6 @@
 #include "viewer/ui/statistics-page.h"
 
+#include "viewer/analysis/duration-scan.h"
 #include "viewer/analysis/range-totals.h"
 #include "viewer/analysis/sheets.h"
 #include "viewer/ui/data-table.h"
@@ -18,7 +19,8 @@ struct _KymoStatisticsPage {
 
     KymoDocument *document;
     gboolean is_stale;       /* the names are of another range, or other hidden descriptors */
-    guint32 heaviest, shown; /* name_ids, or 0 */
+    guint32 heaviest, shown; /* a name_id or a span's descriptor, or 0 */
+    guint32 span;            /* the one that was chosen since the last block, or 0 */
     GArray *sources;         /* the descriptors of the shown name */
 };
 
@@ -40,10 +42,12 @@ static void list_sources(KymoStatisticsPage *self, guint32 name_id)
 {
     const KymoDocument *document = self->document;
     g_autoptr(GtkStringList) titles = gtk_string_list_new((const char *[]){"All Sources", NULL});
+    const KymoDescriptor *named = &document->info->descriptors[name_id];
     g_array_set_size(self->sources, 0);
     for (guint32 id = 1; id <= document->info->n_descriptors; id++) {
         const KymoDescriptor *descriptor = &document->info->descriptors[id];
-        if (descriptor->name_id != name_id || document->hidden[id])
+        if (descriptor->name_id != named->name_id || document->hidden[id] ||
+            (descriptor->kind == KYMO_KIND_SPAN) != (named->kind == KYMO_KIND_SPAN))
             continue;
         g_autofree char *file = g_path_get_basename(descriptor->file);
         g_array_append_val(self->sources, id);
@@ -55,7 +59,9 @@ static void list_sources(KymoStatisticsPage *self, guint32 name_id)
 
 static void show_subject(KymoStatisticsPage *self)
 {
-    guint32 name_id = self->document->subject ? self->document->subject : self->heaviest;
+    guint32 name_id = self->span                ? self->span
+                      : self->document->subject ? self->document->subject
+                                                : self->heaviest;
     if (self->is_stale || name_id == self->shown || !gtk_widget_get_mapped(GTK_WIDGET(self)))
         return;
     self->shown = 0;
@@ -63,6 +69,28 @@ static void show_subject(KymoStatisticsPage *self)
     self->shown = name_id;
     kymo_data_table_select_id(self->table, name_id);
     show_histogram(self);
+}
+
+static void on_subject_changed(KymoStatisticsPage *self)
+{
+    self->span = 0;
+    show_subject(self);
+}
+
+/* The document's subject is always a block, so spans are followed here. */
+static void choose(KymoStatisticsPage *self, guint32 descriptor)
+{
+    const KymoTraceInfo *info = self->document->info;
+    self->span = info->descriptors[descriptor].kind == KYMO_KIND_SPAN
+                     ? kymo_span_name_id(info, descriptor)
+                     : 0;
+    show_subject(self);
+}
+
+static void on_block_changed(KymoStatisticsPage *self)
+{
+    if (self->document->block != NULL)
+        choose(self, self->document->block->descriptor);
 }
 
 typedef struct {
@@ -75,12 +103,14 @@ typedef struct {
 static gboolean run_job(gpointer data, KymoTrace *trace, GCancellable *cancellable, GError **error)
 {
     NamesJob *job = data;
-    KymoTotalsQuery query = {job->scope.from_ns, job->scope.to_ns, .progress = kymo_job_report,
-                             .progress_data = cancellable};
+    KymoTotalsQuery query = {job->scope.from_ns, job->scope.to_ns, .hidden = job->hidden,
+                             .progress = kymo_job_report, .progress_data = cancellable};
     g_autoptr(KymoTotals) totals = kymo_range_totals(trace, &query, error);
     if (totals == NULL)
         return FALSE;
     g_autoptr(GArray) names = kymo_totals_by_name(job->info, totals, job->hidden);
+    if (!kymo_spans_add_totals(trace, &query, names, error))
+        return FALSE;
     job->sheet = kymo_names_sheet(job->info, names, TRUE);
     return TRUE;
 }
@@ -127,8 +157,9 @@ static void invalidate(KymoStatisticsPage *self)
 
 static void on_name_selected(KymoStatisticsPage *self, guint row)
 {
-    kymo_document_highlight(self->document,
-                            kymo_sheet_row(kymo_data_table_get_sheet(self->table), row)->id);
+    guint32 id = kymo_sheet_row(kymo_data_table_get_sheet(self->table), row)->id;
+    kymo_document_highlight(self->document, self->document->info->descriptors[id].name_id);
+    choose(self, id);
 }
 
 static void on_name_activated(KymoStatisticsPage *self, guint row)
@@ -205,6 +236,8 @@ GtkWidget *kymo_statistics_page_new(KymoDocument *document)
     kymo_histogram_pane_attach(self->pane, document, self->activity);
     kymo_listen_to(document, "range-changed", invalidate, self);
     kymo_listen_to(document, "hidden-changed", invalidate, self);
-    kymo_listen_to(document, "subject-changed", show_subject, self);
+    kymo_listen_to(document, "subject-changed", on_subject_changed, self);
+    kymo_listen_to(document, "block-changed", on_block_changed, self);
+    on_block_changed(self);
     return GTK_WIDGET(self);
 }

@@ -1,0 +1,103 @@
+#include "viewer/analysis/spread.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "viewer/analysis/duration-scan.h"
+
+enum { MAX_EXACT = 512, OUTLINE_POINTS = 200, SPARE_CELLS = 64 };
+
+static void cover_cell(KymoSpread *spread, guint cell)
+{
+    guint first = MAX(cell, SPARE_CELLS) - SPARE_CELLS, end = cell + SPARE_CELLS;
+    if (spread->n_cells > 0) {
+        first = MIN(first, spread->first_cell);
+        end = MAX(end, spread->first_cell + spread->n_cells);
+    }
+    gint64 *counts = g_new0(gint64, end - first);
+    if (spread->n_cells > 0)
+        memcpy(counts + (spread->first_cell - first), spread->slots,
+               spread->n_cells * sizeof *counts);
+    g_free(spread->slots);
+    spread->slots = counts;
+    spread->first_cell = first;
+    spread->n_cells = end - first;
+}
+
+static void count_in_cell(KymoSpread *spread, gint64 dur_ns)
+{
+    guint cell = kymo_cell_of(dur_ns);
+    if (cell - spread->first_cell >= spread->n_cells)
+        cover_cell(spread, cell);
+    spread->slots[cell - spread->first_cell]++;
+}
+
+void kymo_spread_add(KymoSpread *spread, gint64 dur_ns)
+{
+    gint64 index = spread->count++;
+    spread->min_ns = index == 0 ? dur_ns : MIN(spread->min_ns, dur_ns);
+    spread->max_ns = MAX(spread->max_ns, dur_ns);
+    if (index < MAX_EXACT) {
+        if ((index & (index - 1)) == 0)
+            spread->slots = g_renew(gint64, spread->slots, MAX(2 * index, 1));
+        spread->slots[index] = dur_ns;
+        return;
+    }
+    if (index == MAX_EXACT) {
+        g_autofree gint64 *exact = g_steal_pointer(&spread->slots);
+        for (int i = 0; i < MAX_EXACT; i++)
+            count_in_cell(spread, exact[i]);
+    }
+    count_in_cell(spread, dur_ns);
+}
+
+static int order_durations(const void *a, const void *b)
+{
+    gint64 left = *(const gint64 *)a, right = *(const gint64 *)b;
+    return (left > right) - (left < right);
+}
+
+/* A place among the cells, which only moves on. */
+typedef struct {
+    guint slot;
+    gint64 below;
+} Place;
+
+/* Ranks count from 1. */
+static double find_rank(const KymoSpread *spread, Place *place, gint64 rank)
+{
+    if (spread->n_cells == 0)
+        return (double)spread->slots[rank - 1];
+    while (place->below + spread->slots[place->slot] < rank)
+        place->below += spread->slots[place->slot++];
+    guint cell = spread->first_cell + place->slot;
+    gint64 low_ns = MAX(kymo_cell_start_ns(cell), spread->min_ns);
+    gint64 high_ns = MIN(kymo_cell_start_ns(cell + 1) - 1, spread->max_ns);
+    return ((double)low_ns + (double)high_ns) / 2;
+}
+
+void kymo_spread_finish(KymoSpread *spread)
+{
+    gint64 count = spread->count, n_points = MIN(count, OUTLINE_POINTS);
+    if (count == 0)
+        return;
+    if (spread->n_cells == 0)
+        qsort(spread->slots, count, sizeof *spread->slots, order_durations);
+    Place place = {0};
+    spread->median_ns = find_rank(spread, &place, (count + 1) / 2);
+    spread->p99_ns = find_rank(spread, &place, (count * 99 + 99) / 100);
+    spread->outline_ns = g_array_sized_new(FALSE, FALSE, sizeof(double), n_points);
+    place = (Place){0};
+    for (gint64 i = 0; i < n_points; i++) {
+        /* A block too short for the clock is drawn as one nanosecond, which has a logarithm. */
+        double ns = find_rank(spread, &place, 1 + count * (2 * i + 1) / (2 * n_points));
+        g_array_append_vals(spread->outline_ns, &(double){MAX(ns, 1)}, 1);
+    }
+    g_clear_pointer(&spread->slots, g_free);
+}
+
+void kymo_spread_clear(KymoSpread *spread)
+{
+    g_clear_pointer(&spread->slots, g_free);
+    g_clear_pointer(&spread->outline_ns, g_array_unref);
+}
