@@ -91,6 +91,8 @@ gboolean kymo_writer_finish(KymoWriter *writer, gint64 end_ns, GError **error)
     remove_empty_threads(writer);
     KYMO_WRITE(writer, "UPDATE main.processes SET end_ts = ? WHERE end_ts IS NULL",
                KYMO_INT(end_ns));
+    KYMO_WRITE(writer, "UPDATE main.pauses SET end_ts = max(ts, ?) WHERE end_ts IS NULL",
+               KYMO_INT(end_ns));
     kymo_writer_set_meta(writer, "end_ns", KYMO_INT(end_ns));
     kymo_writer_set_meta(writer, "finished", KYMO_INT(TRUE));
     kymo_writer_run(writer, "DELETE FROM main.meta WHERE key = 'spool'", NULL, 0);

@@ -107,6 +107,8 @@ void kymo_writer_keep_newest(KymoWriter *writer, gint64 most_bytes)
         return;
     kymo_writer_set_meta(writer, "start_ns", KYMO_INT(start_ns));
     KYMO_WRITE(writer, "DELETE FROM main.losses WHERE ts + dur < ?", KYMO_INT(start_ns));
+    KYMO_WRITE(writer, "DELETE FROM main.flag_changes WHERE ts < ?", KYMO_INT(start_ns));
+    KYMO_WRITE(writer, "DELETE FROM main.pauses WHERE end_ts < ?", KYMO_INT(start_ns));
 }
 
 guint32 kymo_writer_place_process(KymoWriter *writer, guint32 n_kept, guint32 *cursor, int pid,

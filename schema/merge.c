@@ -63,6 +63,12 @@ static const Copy copies[] = {
      " skipped = iif(excluded.skipped IS NULL, NULL, skipped),"
      " pairing = iif(pairing = excluded.pairing, pairing, NULL),"
      " traced_iterations = traced_iterations + excluded.traced_iterations"},
+    {"SELECT ts + ?1, iif(descriptor IS NULL, NULL, new_descriptor(descriptor)), mode, previous,"
+     " rule FROM flag_changes",
+     "INSERT INTO flag_changes VALUES (?, ?, ?, ?, ?)"},
+    {"SELECT new_pid(p.pid), pauses.ts + ?1, end_ts + ?1 FROM pauses"
+     " JOIN (SELECT DISTINCT pid FROM processes) p ON ifnull(pauses.pid, p.pid) = p.pid",
+     "INSERT INTO pauses VALUES (?, ?, ?)"},
     {"SELECT new_pid(pid), section, key, value FROM environment WHERE pid IS NOT NULL"
      " OR is_common(" KYMO_FACT_KEY_SQL ") ORDER BY rowid",
      "INSERT OR IGNORE INTO environment VALUES (?, ?, ?, ?)"},

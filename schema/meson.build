@@ -10,6 +10,7 @@ reader_sources = files(
   'index-map.c',
   'intervals.c',
   'model.c',
+  'modes.c',
   'packing.c',
   'page-sums.c',
   'run-builder.c',

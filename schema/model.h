@@ -54,6 +54,8 @@ typedef struct {
     int line;
     gint32 color; /* 0xRRGGBB or KYMO_NO_COLOR */
     gboolean enabled;
+    guint mode; /* a KymoMode; for a writer, enabled decides whether it is off */
+
 } KymoDescriptor;
 
 /* Sets name_id, given descriptors in the order of their ids and two string tables that start empty

@@ -55,9 +55,27 @@ CREATE TABLE descriptors (
     file TEXT NOT NULL,
     line INTEGER NOT NULL,
     color INTEGER,  -- 0xRRGGBB; NULL if the site gave none
-    enabled INTEGER NOT NULL,
-    unit TEXT
+    enabled INTEGER NOT NULL,  -- this and mode are the latest
+    unit TEXT,
+    mode TEXT NOT NULL  -- on, off, on-without-children, off-with-children, forced and so on
 );
+
+-- Each change to a descriptor's mode while the program ran.
+CREATE TABLE flag_changes (
+    ts INTEGER NOT NULL,
+    descriptor INTEGER,  -- NULL for a rule that matched none that had run by then
+    mode TEXT NOT NULL,
+    previous TEXT,
+    rule TEXT  -- the glob; NULL if the one descriptor was chosen
+);
+
+-- Stretches in which recording was paused.
+CREATE TABLE pauses (
+    pid INTEGER,  -- NULL for every process
+    ts INTEGER NOT NULL,
+    end_ts INTEGER  -- NULL while it lasts
+);
+
 
 CREATE TABLE environment (
     pid INTEGER,  -- NULL for a fact about the whole trace

@@ -1,5 +1,6 @@
 #include "schema/trace.h"
 
+#include "schema/modes.h"
 #include "schema/store.h"
 
 #include <errno.h>
@@ -73,6 +74,8 @@ static gboolean add_descriptor(KymoTrace *trace, sqlite3_stmt *row)
                                               : sqlite3_column_int(row, 5) & 0xffffff,
                                  .enabled = sqlite3_column_int(row, 6) != 0,
                                  .unit = keep_text(trace, row, 7, NULL)};
+    const KymoModeWords *mode = kymo_mode_of_name((const char *)sqlite3_column_text(row, 8));
+    descriptor.mode = mode ? mode->mode : !descriptor.enabled;
     const char *kind = (const char *)sqlite3_column_text(row, 1);
     while (descriptor.kind < KYMO_KIND_COUNT &&
            g_strcmp0(kind, kymo_kind_name(descriptor.kind)) != 0)
@@ -210,7 +213,8 @@ static gboolean load_tables(KymoTrace *trace, GError **error)
     } tables[] = {
         {add_meta, "its times are impossible", "SELECT key, value FROM main.meta"},
         {add_descriptor, "a descriptor is impossible",
-         "SELECT id, kind, name, file, line, color, enabled, unit FROM main.descriptors ORDER BY "
+         "SELECT id, kind, name, file, line, color, enabled, unit, mode FROM main.descriptors "
+         "ORDER BY "
          "id"},
         {add_process, "a process is impossible",
          "SELECT id, pid, name, ending, ts, ifnull(end_ts, ts), descriptor_map FROM main.processes "

@@ -1,5 +1,6 @@
 #include "schema/writer.h"
 
+#include "schema/modes.h"
 #include "schema/trace.h"
 
 #include <string.h>
@@ -230,11 +231,13 @@ guint32 kymo_writer_add_descriptor(KymoWriter *writer, const KymoDescriptor *des
     if (id != 0)
         return id;
     id = remember_descriptor(writer, *descriptor, identity);
-    KYMO_WRITE(writer, "INSERT INTO main.descriptors VALUES (?, ?, ?, ?, ?, nullif(?, -1), ?, ?)",
-               KYMO_INT(id), KYMO_STRING(kymo_kind_name(descriptor->kind)),
-               KYMO_STRING(descriptor->name), KYMO_STRING(descriptor->file),
-               KYMO_INT(descriptor->line), KYMO_INT(descriptor->color),
-               KYMO_INT(descriptor->enabled), KYMO_STRING(descriptor->unit));
+    KYMO_WRITE(
+        writer, "INSERT INTO main.descriptors VALUES (?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?)",
+        KYMO_INT(id), KYMO_STRING(kymo_kind_name(descriptor->kind)), KYMO_STRING(descriptor->name),
+        KYMO_STRING(descriptor->file), KYMO_INT(descriptor->line), KYMO_INT(descriptor->color),
+        KYMO_INT(descriptor->enabled), KYMO_STRING(descriptor->unit),
+        KYMO_STRING(
+            kymo_mode_words((descriptor->mode & ~KYMO_MODE_OFF) | !descriptor->enabled)->name));
     return id;
 }
 
