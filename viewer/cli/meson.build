@@ -7,6 +7,7 @@ cli_sources = files(
   'main.c',
   'merge.c',
   'output.c',
+  'preload.c',
   'record.c',
   'recorder-path.c',
   'recover.c',
