@@ -3,7 +3,15 @@
 #include <math.h>
 #include <string.h>
 
+/* gcc would pair a run's fields in vector registers, which stalls on the stores before. */
+#if defined __GNUC__ && !defined __clang__
+#pragma GCC optimize("no-tree-slp-vectorize")
+#endif
+
 enum { MAX_RUN_TEXT = 160 };
+
+/* A lane that gets this many runs at once is dense, and gets room for a run in each cell. */
+enum { MANY_RUNS = 16, WIDEST_CELLS = 16384 };
 enum { HAS_TEXT = 1, IS_UNFINISHED = 2, IS_COUNTER = 2, FLAG_BITS = 2 };
 
 static void lane_clear(gpointer lane)
@@ -40,14 +48,19 @@ KymoLane *kymo_run_builder_reach(KymoRunBuilder *builder, guint32 depth)
     return lane_at(builder, depth);
 }
 
+static void reserve(KymoLane *lane, gsize more, gsize usual)
+{
+    if (lane->n_runs + more <= lane->capacity)
+        return;
+    lane->capacity = MAX(2 * (lane->n_runs + more), usual);
+    lane->runs = g_renew(KymoRun, lane->runs, lane->capacity);
+}
+
 static void put_away_last(KymoLane *lane)
 {
     if (lane->last.count == 0)
         return;
-    if (lane->n_runs == lane->capacity) {
-        lane->capacity = MAX(4, lane->capacity * 4);
-        lane->runs = g_renew(KymoRun, lane->runs, lane->capacity);
-    }
+    reserve(lane, 1, 4);
     if (lane->last.count > 1)
         lane->last.text = NULL;
     lane->runs[lane->n_runs++] = lane->last;
@@ -55,12 +68,15 @@ static void put_away_last(KymoLane *lane)
 
 static const char *keep_text(GStringChunk *texts, const char *text)
 {
-    if (text == NULL)
-        return NULL;
     gsize size = strnlen(text, MAX_RUN_TEXT);
     while ((text[size] & 0xc0) == 0x80)
         size--;
     return g_string_chunk_insert_len(texts, text, (gssize)size);
+}
+
+static inline gint64 end_of_cell(gint64 time_ns, gint64 cell_ns)
+{
+    return (time_ns | (cell_ns - 1)) + 1;
 }
 
 static void start_run(KymoRunBuilder *builder, KymoLane *lane, const KymoRun *run)
@@ -68,9 +84,9 @@ static void start_run(KymoRunBuilder *builder, KymoLane *lane, const KymoRun *ru
     gint64 cell_ns = builder->window.pixel_ns;
     put_away_last(lane);
     lane->last = *run;
-    lane->last.text = keep_text(builder->texts, run->text);
+    lane->last.text = run->text ? keep_text(builder->texts, run->text) : NULL;
     lane->joins_until =
-        run->end_ns - run->start_ns < cell_ns ? (run->start_ns | (cell_ns - 1)) + 1 : G_MININT64;
+        run->end_ns - run->start_ns < cell_ns ? end_of_cell(run->start_ns, cell_ns) : G_MININT64;
 }
 
 static inline gboolean has_lane(const KymoRunQuery *window, guint32 lane)
@@ -182,13 +198,69 @@ void kymo_run_builder_add_points(KymoRunBuilder *builder, const KymoPoint *point
     }
 }
 
+static inline gint64 choose(gint64 mask, gint64 if_set, gint64 if_clear)
+{
+    return if_clear ^ ((if_set ^ if_clear) & mask);
+}
+
+/* add_block_run() for many runs of one depth, where a view of dense lanes spends its time. */
+static void add_lane_runs(KymoRunBuilder *builder, const KymoRun *run, const KymoRun *end)
+{
+    const KymoRunQuery *window = &builder->window;
+    while (run < end && run->end_ns < window->from_ns)
+        run++;
+    while (run < end && end[-1].start_ns > window->to_ns)
+        end--;
+    if (run == end)
+        return;
+    const gint64 cell_ns = window->pixel_ns;
+    guint64 n_cells = ((guint64)window->to_ns - (guint64)window->from_ns) / cell_ns;
+    KymoLane *lane = lane_at(builder, run->lane - window->first_lane);
+    reserve(lane, end - run + 1,
+            end - run >= MANY_RUNS && n_cells < WIDEST_CELLS ? n_cells * 5 / 4 : 0);
+    if (lane->last.count == 0)
+        start_run(builder, lane, run++);
+    KymoRun *last = &lane->runs[lane->n_runs];
+    *last = lane->last;
+    last->text = last->count == 1 ? last->text : NULL;
+    gint64 joins_until = lane->joins_until;
+    for (; run < end; run++) {
+        /* Whether it joins is as good as random, so masks decide instead of branches. */
+        gint64 is_narrow = -(gint64)(run->end_ns - run->start_ns < cell_ns);
+        gint64 joins = is_narrow & -(gint64)(run->start_ns < joins_until);
+        gint64 stays_longest = joins & -(gint64)(run->longest_ns <= last->longest_ns);
+        KymoRun *next = last + 1 + joins;
+        next->start_ns = choose(joins, last->start_ns, run->start_ns);
+        next->end_ns = run->end_ns;
+        next->count = run->count + (joins & last->count);
+        next->lane = run->lane;
+        next->descriptor = choose(stays_longest, last->descriptor, run->descriptor);
+        next->busy_ns = run->busy_ns + (joins & last->busy_ns);
+        next->longest_ns = choose(stays_longest, last->longest_ns, run->longest_ns);
+        next->unfinished = run->unfinished | (gboolean)(joins & last->unfinished);
+        next->text =
+            G_UNLIKELY(run->text != NULL) && !joins ? keep_text(builder->texts, run->text) : NULL;
+        joins_until = choose(joins, joins_until,
+                             choose(is_narrow, end_of_cell(run->start_ns, cell_ns), G_MININT64));
+        last = next;
+    }
+    lane->joins_until = joins_until;
+    lane->n_runs = last - lane->runs;
+    lane->last = *last;
+}
+
 void kymo_run_builder_add_runs(KymoRunBuilder *builder, const KymoRuns *runs)
 {
-    for (gsize i = 0; i < runs->n_runs; i++) {
-        if (builder->window.stream == KYMO_STREAM_BLOCKS)
-            add_block_run(builder, &runs->runs[i]);
-        else
-            add_point_run(builder, &runs->runs[i]);
+    for (gsize first = 0, end = 0; first < runs->n_runs; first = end) {
+        const KymoRun *run = &runs->runs[end++];
+        if (builder->window.stream == KYMO_STREAM_POINTS) {
+            add_point_run(builder, run);
+            continue;
+        }
+        for (; end < runs->n_runs && runs->runs[end].lane == run->lane; end++)
+            kymo_runs_prefetch(&runs->runs[end], runs->runs + runs->n_runs);
+        if (has_lane(&builder->window, run->lane))
+            add_lane_runs(builder, run, runs->runs + end);
     }
 }
 

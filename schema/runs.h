@@ -10,6 +10,12 @@ typedef struct {
     GStringChunk *texts;
 } KymoRuns;
 
+/* For a pass over runs that are not in the cache, and too few for the processor to catch on. */
+static inline void kymo_runs_prefetch(const KymoRun *run, const KymoRun *end)
+{
+    __builtin_prefetch(run + MIN(end - run, 32));
+}
+
 void kymo_runs_free(KymoRuns *runs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoRuns, kymo_runs_free)
 

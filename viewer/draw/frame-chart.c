@@ -138,8 +138,9 @@ void kymo_frame_chart_draw(const KymoFrameChart *chart, cairo_t *cr)
 {
     const KymoTimelineView *view = chart->view;
     const int gutter = KYMO_TIMELINE_GUTTER_PX;
-    kymo_fill_rectangle(cr, view->theme->background, 0, 0, view->width, view->height);
+
     kymo_fill_rectangle(cr, view->theme->panel, 0, 0, gutter, view->height);
+    kymo_backdrop_draw(view, cr, KYMO_TIMELINE_RULER_PX, view->height);
     kymo_ruler_draw(view, cr);
     kymo_fill_rectangle(cr, view->theme->grid, gutter - 1, 0, 1, view->height);
     if (chart->frames->count == 0)

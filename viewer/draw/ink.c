@@ -62,8 +62,9 @@ void kymo_hatch_rectangle(cairo_t *cr, double x, double y, double width, double 
     ink.left = (int)MAX(ink.left, x * ink.scale);
     ink.right = (int)MIN(ink.right, (x + width) * ink.scale);
     ink.bottom = (int)MIN(ink.bottom, (y + height) * ink.scale);
-    for (int row = (int)MAX(ink.top, y * ink.scale); row < ink.bottom; row++)
-        for (int first = ink.left - (ink.left + row) % spacing; first < ink.right; first += spacing)
+    for (int row = (int)MAX(ink.top, y * ink.scale), shift = (ink.left + row) % spacing;
+         row < ink.bottom; row++, shift = shift + 1 < spacing ? shift + 1 : 0)
+        for (int first = ink.left - shift; first < ink.right; first += spacing)
             for (int column = first; column < first + 2 * ink.scale; column++)
                 kymo_ink_dot(&ink, column, row, 0xff);
     kymo_ink_end(&ink);

@@ -35,13 +35,6 @@ KymoPixels kymo_pixels_begin(cairo_t *cr)
     return pixels;
 }
 
-KymoPixels kymo_pixels_begin_bands(cairo_t *cr)
-{
-    KymoPixels pixels = kymo_pixels_begin(cr);
-    pixels.in_bands = TRUE;
-    return pixels;
-}
-
 static guint32 *address_of(const KymoPixels *pixels, int x, int y)
 {
     gsize scale = pixels->scale;
@@ -49,13 +42,10 @@ static guint32 *address_of(const KymoPixels *pixels, int x, int y)
            (x + pixels->origin_x) * scale;
 }
 
-static void finish_band(const KymoPixels *pixels)
+static void repeat_first_row(const KymoPixels *pixels, guint32 *first, int width, int height)
 {
-    if (pixels->band_bottom == pixels->band_top)
-        return;
-    gsize scale = pixels->scale, n_columns = (pixels->band_right - pixels->band_left) * scale;
-    guint32 *first = address_of(pixels, pixels->band_left, pixels->band_top);
-    for (gsize y = 1; y < (pixels->band_bottom - pixels->band_top) * scale; y++) {
+    gsize scale = pixels->scale, n_columns = width * scale;
+    for (gsize y = 1; y < height * scale; y++) {
         guint32 *row = (guint32 *)((guint8 *)first + y * pixels->stride);
         if (n_columns == 1)
             *row = *first;
@@ -75,17 +65,10 @@ static void flush(KymoPixels *pixels)
         kymo_fill_rectangle(pixels->cr, pixels->color, left, top, width, height);
         return;
     }
-    if (!pixels->in_bands || top != pixels->band_top || top + height != pixels->band_bottom) {
-        finish_band(pixels);
-        pixels->band_left = pixels->band_right = left;
-        pixels->band_top = top;
-        pixels->band_bottom = top + height;
-    }
-    pixels->band_left = MIN(pixels->band_left, left);
-    pixels->band_right = MAX(pixels->band_right, left + width);
     guint32 *first = address_of(pixels, left, top), value = 0xff000000 | pixels->color;
     for (int x = 0, end = width * pixels->scale; x < end; x++)
         first[x] = value;
+    repeat_first_row(pixels, first, width, height);
 }
 
 void kymo_pixels_fill(KymoPixels *pixels, KymoColor color, int left, int top, int right, int bottom)
@@ -101,10 +84,32 @@ void kymo_pixels_fill(KymoPixels *pixels, KymoColor color, int left, int top, in
     pixels->right = MAX(pixels->right, right);
 }
 
+void kymo_pixels_fill_columns(KymoPixels *pixels, const KymoColor *colors, int top, int bottom)
+{
+    const int left = pixels->clip_left, right = pixels->clip_right, scale = pixels->scale;
+    if (pixels->image == NULL) {
+        for (int x = left; x < right; x++)
+            kymo_pixels_fill(pixels, colors[x], x, top, x + 1, bottom);
+        return;
+    }
+    top = MAX(top, pixels->clip_top);
+    bottom = MIN(bottom, pixels->clip_bottom);
+    if (left >= right || top >= bottom)
+        return;
+    flush(pixels);
+    pixels->right = pixels->left;
+
+    guint32 *dots = address_of(pixels, left, top);
+    for (int part = 0; part < scale; part++)
+        for (int x = 0; x < right - left; x++)
+            dots[x * scale + part] = 0xff000000 | colors[left + x];
+    repeat_first_row(pixels, dots, right - left, bottom - top);
+}
+
 void kymo_pixels_end(KymoPixels *pixels)
 {
     flush(pixels);
-    finish_band(pixels);
+
     if (pixels->image != NULL)
         cairo_surface_mark_dirty(cairo_get_group_target(pixels->cr));
 }

@@ -11,17 +11,15 @@ typedef struct {
     int clip_left, clip_top, clip_right, clip_bottom;
     int left, top, right, bottom; /* a rectangle that the next may extend */
     KymoColor color;
-    gboolean in_bands;
-    int band_left, band_top, band_right, band_bottom; /* only its first row is drawn yet */
 } KymoPixels;
 
 /* cr's clip must be a rectangle. Draw nothing else on it until kymo_pixels_end(). */
 KymoPixels kymo_pixels_begin(cairo_t *cr);
 
-/* Faster, where what lies under and between rectangles of one top and bottom is the same in each
- * of their rows: only the first row is drawn, and then copied. */
-KymoPixels kymo_pixels_begin_bands(cairo_t *cr);
-
 void kymo_pixels_fill(KymoPixels *pixels, KymoColor color, int left, int top, int right,
                       int bottom);
+
+/* Across the clip, each column in colors[x]. */
+void kymo_pixels_fill_columns(KymoPixels *pixels, const KymoColor *colors, int top, int bottom);
+
 void kymo_pixels_end(KymoPixels *pixels);

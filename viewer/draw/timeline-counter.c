@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "viewer/analysis/exact.h"
-#include "viewer/draw/pixels.h"
 #include "viewer/draw/timeline-track.h"
 
 #define HEIGHT_PX 56

@@ -22,6 +22,36 @@ static gint64 round_down(gint64 time_ns, gint64 step_ns)
     return time_ns - (time_ns % step_ns + step_ns) % step_ns;
 }
 
+KymoColor *kymo_backdrop_dup_columns(const KymoTimelineView *view)
+{
+    const KymoTheme *theme = view->theme;
+    const int gutter = KYMO_TIMELINE_GUTTER_PX;
+    KymoColor *colors = g_new(KymoColor, view->width + 1);
+    for (int x = 0; x <= view->width; x++)
+        colors[x] = theme->background;
+    KymoColor faint = kymo_color_mix(theme->background, theme->grid, 0.55);
+    gint64 step_ns = choose_step(view);
+    for (gint64 tick_ns = round_down(view->visible.from_ns, step_ns);
+         tick_ns <= view->visible.to_ns; tick_ns += step_ns) {
+        int x = (int)floor(kymo_timeline_view_x(view, tick_ns));
+        if (x >= gutter && x < view->width)
+            colors[x] = faint;
+    }
+    return colors;
+}
+
+void kymo_backdrop_draw(const KymoTimelineView *view, cairo_t *cr, int top, int bottom)
+{
+    if (top >= bottom)
+        return;
+    g_autofree KymoColor *colors = kymo_backdrop_dup_columns(view);
+    KymoPixels pixels = kymo_pixels_begin(cr);
+    pixels.clip_right = MIN(pixels.clip_right, view->width);
+    pixels.clip_left = MAX(pixels.clip_left, KYMO_TIMELINE_GUTTER_PX);
+    kymo_pixels_fill_columns(&pixels, colors, top, bottom);
+    kymo_pixels_end(&pixels);
+}
+
 void kymo_ruler_draw(const KymoTimelineView *view, cairo_t *cr)
 {
     const KymoTheme *theme = view->theme;
@@ -41,13 +71,12 @@ void kymo_ruler_draw(const KymoTimelineView *view, cairo_t *cr)
         kymo_label_draw(cr, KYMO_FONT_BOLD, base, gutter - 8 - width, height / 2.0, width);
     }
 
-    KymoColor faint = kymo_color_mix(theme->background, theme->grid, 0.55);
     for (gint64 tick_ns = round_down(view->visible.from_ns, step_ns);
          tick_ns <= view->visible.to_ns; tick_ns += step_ns) {
         double x = floor(kymo_timeline_view_x(view, tick_ns));
         if (x < gutter)
             continue;
-        kymo_fill_rectangle(cr, faint, x, height, 1, view->height - height);
+
         kymo_fill_rectangle(cr, theme->neutral, x, 8, 1, height - 8);
         g_autofree char *time = kymo_format_instant(tick_ns - base_ns);
         g_autofree char *label =

@@ -1,10 +1,10 @@
 /* A thread's track: a row of events, then a lane of blocks for each depth. */
 #include <math.h>
+#include <string.h>
 
 #include "schema/search.h"
 #include "viewer/analysis/units.h"
 #include "viewer/draw/ink.h"
-#include "viewer/draw/pixels.h"
 #include "viewer/draw/timeline-track.h"
 
 #define EVENTS_PX 16
@@ -159,50 +159,108 @@ static void draw_detail(const KymoTimelineView *view, cairo_t *cr, const KymoRun
         draw_label(view, cr, run, box, ink);
 }
 
-static void draw_blocks(const KymoTrackPlace *place, cairo_t *cr, const KymoRuns *blocks)
+static void draw_details(const KymoTimelineView *view, cairo_t *cr, const GArray *details)
 {
-    const KymoTimelineView *view = place->view;
-    g_autoptr(GArray) details = g_array_new(FALSE, FALSE, sizeof(Detail));
-    int top = lanes_top(place), n_depths = count_depths(place), previous_right = 0;
-    const KymoRun *previous = NULL;
-    gboolean was_faded = FALSE;
+    const Detail *first = (const Detail *)details->data;
+    KymoPixels pixels = kymo_pixels_begin(cr);
+    /* A run whose longest block is hidden is underlined, since the others may not be. */
+    for (guint i = 0; i < details->len; i++) {
+        Box box = first[i].box;
+        if (kymo_timeline_view_hides(view, first[i].run->descriptor))
+            kymo_pixels_fill(&pixels, view->theme->neutral, box.left, box.top + BLOCK_PX - 1,
+                             box.right, box.top + BLOCK_PX);
+    }
+    kymo_pixels_end(&pixels);
+    for (guint i = 0; i < details->len; i++)
+        if (!kymo_timeline_view_hides(view, first[i].run->descriptor))
+            draw_detail(view, cr, first[i].run, first[i].box);
+}
+
+/* Those of lesser depths, and those of this one that end before a time. */
+static gsize count_runs_before(const KymoRuns *runs, guint32 depth, gint64 time_ns)
+{
+    gsize low = 0;
+    for (gsize high = runs->n_runs; low < high;) {
+        const KymoRun *run = &runs->runs[low + (high - low) / 2];
+        if (run->lane < depth || (run->lane == depth && run->end_ns < time_ns))
+            low = run - runs->runs + 1;
+        else
+            high = run - runs->runs;
+    }
+    return low;
+}
+
+/* Colours the columns of one depth's runs, and lists those that need more than a colour. Dense runs
+ * are one to three pixels wide at random, so nothing branches on that. */
+static void paint_lane(const KymoTimelineView *view, const KymoRun *runs, gsize n_runs, int top,
+                       KymoColor *columns, GArray *details)
+{
     const Scale scale = scale_of(view);
-    KymoPixels pixels = kymo_pixels_begin_bands(cr);
-    for (gsize i = 0; i < blocks->n_runs && blocks->runs[i].lane < (guint32)n_depths; i++) {
-        const KymoRun *run = &blocks->runs[i];
-        Box box = scaled_box(&scale, run->start_ns, run->end_ns,
-                             top + (int)run->lane * KYMO_TIMELINE_LANE_PX);
-        if (box.top >= pixels.clip_bottom || box.top + BLOCK_PX <= pixels.clip_top)
-            continue;
+    const KymoColor faded = view->theme->grid;
+    const int spare = view->width;
+    int previous_right = 0;
+    gint64 previous_rank = -1;
+    for (const KymoRun *run = runs; run < runs + n_runs; run++) {
+        kymo_runs_prefetch(run, runs + n_runs);
+        Box box = scaled_box(&scale, run->start_ns, run->end_ns, top);
         if (kymo_timeline_view_hides(view, run->descriptor)) {
-            /* Its longest block is hidden, but the others may not be. */
             if (run->count > 1)
-                kymo_pixels_fill(&pixels, view->theme->neutral, box.left, box.top + BLOCK_PX - 1,
-                                 box.right, box.top + BLOCK_PX);
+                g_array_append_vals(details, &(Detail){run, box}, 1);
             continue;
         }
         /* A pixel that two runs share goes to the one that is lit, or else to the longer. */
         KymoColor fill = fill_of(view, run);
-        gboolean is_faded = fill == view->theme->grid;
-        if (previous && previous->lane == run->lane &&
-            (is_faded != was_faded ? is_faded : previous->longest_ns > run->longest_ns))
-            box.left = MAX(box.left, previous_right);
-        if (box.right <= box.left)
-            continue;
-        if (run->count == 1 && box.right - box.left > 3)
-            box.right--;
-        kymo_pixels_fill(&pixels, fill, box.left, box.top, box.right, box.top + BLOCK_PX);
-        if (run->unfinished ||
-            box.right - box.left >= (is_wait(view, run) ? MIN_HATCHED_PX : MIN_LABELLED_PX))
-            g_array_append_vals(details, &(Detail){run, box}, 1);
-        previous = run;
-        was_faded = is_faded;
-        previous_right = box.right;
+        gint64 rank = run->longest_ns + ((gint64)(fill != faded) << 62);
+        box.left = MAX(box.left, previous_right & -(previous_rank > rank));
+        int is_shown = -(box.right > box.left);
+        if (G_UNLIKELY(box.right - box.left > 3 || run->unfinished) && is_shown) {
+            box.right -= run->count == 1 && box.right - box.left > 3;
+            for (int x = box.left; x < MIN(box.right, spare); x++)
+                columns[x] = fill;
+            if (run->unfinished ||
+                box.right - box.left >= (is_wait(view, run) ? MIN_HATCHED_PX : MIN_LABELLED_PX))
+                g_array_append_vals(details, &(Detail){run, box}, 1);
+        }
+        int first = box.left | ~is_shown, last = (box.right - 1) | ~is_shown;
+        columns[MIN((guint)first, (guint)spare)] = fill;
+        columns[MIN((guint)((first + last) / 2), (guint)spare)] = fill;
+        columns[MIN((guint)last, (guint)spare)] = fill;
+        previous_rank ^= (previous_rank ^ rank) & is_shown;
+        previous_right ^= (previous_right ^ box.right) & is_shown;
     }
-    kymo_pixels_end(&pixels);
-    for (guint i = 0; i < details->len; i++) {
-        const Detail *detail = &g_array_index(details, Detail, i);
-        draw_detail(view, cr, detail->run, detail->box);
+}
+
+static KymoRows find_covered(const KymoTrackPlace *place)
+{
+    int top = lanes_top(place);
+    return (KymoRows){top, top + count_depths(place) * KYMO_TIMELINE_LANE_PX};
+}
+
+/* Each pixel is written once, since a frame is bound by memory. */
+static void draw_lanes(const KymoTrackPlace *place, cairo_t *cr)
+{
+    const KymoTimelineView *view = place->view;
+    const KymoRuns *blocks = place->slice->blocks;
+    const KymoPixels blank = kymo_pixels_begin(cr);
+    g_autofree KymoColor *backdrop = kymo_backdrop_dup_columns(view);
+    g_autofree KymoColor *columns = g_new(KymoColor, view->width + 1);
+    g_autoptr(GArray) details = g_array_new(FALSE, FALSE, sizeof(Detail));
+    KymoTrackWindow window;
+    find_depths(place, blank.clip_top, blank.clip_bottom, &window);
+    for (guint32 depth = window.first_depth; depth < window.first_depth + window.n_depths;
+         depth++) {
+        int top = lanes_top(place) + (int)depth * KYMO_TIMELINE_LANE_PX;
+        gsize first = blocks ? count_runs_before(blocks, depth, G_MININT64) : 0;
+        gsize end = blocks ? count_runs_before(blocks, depth + 1, G_MININT64) : 0;
+        memcpy(columns, backdrop, view->width * sizeof *columns);
+        if (first < end)
+            paint_lane(view, blocks->runs + first, end - first, top, columns, details);
+        KymoPixels pixels = blank;
+        kymo_pixels_fill_columns(&pixels, columns, top, top + BLOCK_PX);
+        kymo_pixels_fill_columns(&pixels, backdrop, top + BLOCK_PX, top + KYMO_TIMELINE_LANE_PX);
+        kymo_pixels_end(&pixels);
+        draw_details(view, cr, details);
+        g_array_set_size(details, 0);
     }
 }
 
@@ -225,14 +283,7 @@ static void draw_gap(const KymoTrackPlace *place, cairo_t *cr, const KymoRun *ga
 /* The run of a depth that covers a time, or NULL. */
 static const KymoRun *find_run(const KymoRuns *runs, guint32 depth, gint64 time_ns)
 {
-    gsize low = 0;
-    for (gsize high = runs->n_runs; low < high;) {
-        const KymoRun *run = &runs->runs[low + (high - low) / 2];
-        if (run->lane < depth || (run->lane == depth && run->end_ns < time_ns))
-            low = run - runs->runs + 1;
-        else
-            high = run - runs->runs;
-    }
+    gsize low = count_runs_before(runs, depth, time_ns);
     return low < runs->n_runs && runs->runs[low].lane == depth &&
                    runs->runs[low].start_ns <= time_ns
                ? &runs->runs[low]
@@ -264,8 +315,7 @@ static void light_up(const KymoTrackPlace *place, cairo_t *cr, const KymoBlock *
     KymoTimelineView view = *place->view;
     view.links = NULL;
     view.emphasis = (KymoEmphasis){0};
-    KymoTrackPlace plain = *place;
-    plain.view = &view;
+
     const KymoRun *drawn =
         find_run(place->slice->blocks, depth, block->start_ns / 2 + block->end_ns / 2);
     gint64 least_ns = kymo_timeline_view_time(&view, KYMO_TIMELINE_GUTTER_PX + LEAST_LIT_PX) -
@@ -277,7 +327,14 @@ static void light_up(const KymoTrackPlace *place, cairo_t *cr, const KymoBlock *
                    block->descriptor,
                    .text = drawn ? drawn->text : NULL};
     run.unfinished = block->unfinished;
-    draw_blocks(&plain, cr, &(KymoRuns){&run, 1, NULL});
+    Box box =
+        box_of(&view, run.start_ns, run.end_ns, lanes_top(place) + depth * KYMO_TIMELINE_LANE_PX);
+    box.right -= box.right - box.left > 3;
+    if (box.right <= box.left || kymo_timeline_view_hides(&view, run.descriptor))
+        return;
+    kymo_fill_rectangle(cr, fill_of(&view, &run), box.left, box.top, box.right - box.left,
+                        BLOCK_PX);
+    draw_detail(&view, cr, &run, box);
 }
 
 static void outline_chosen(const KymoTrackPlace *place, cairo_t *cr, const KymoBlock *block,
@@ -296,10 +353,10 @@ static void outline_chosen(const KymoTrackPlace *place, cairo_t *cr, const KymoB
 static void draw(const KymoTrackPlace *place, cairo_t *cr)
 {
     const KymoBlock *chosen = place->view->chosen;
+    draw_lanes(place, cr);
     if (events_height(place) > 0)
         kymo_instants_draw(place, cr, lanes_top(place) - EVENTS_PX / 2 - 2);
-    if (place->slice->blocks != NULL)
-        draw_blocks(place, cr, place->slice->blocks);
+
     for (guint i = 0; i < place->slice->gaps->len; i++)
         draw_gap(place, cr, &g_array_index(place->slice->gaps, KymoRun, i));
     const KymoLinks *links = place->view->links;
@@ -317,11 +374,8 @@ static const KymoRun *pick_block(const KymoTrackPlace *place, double x, guint32 
     const KymoRuns *blocks = place->slice->blocks;
     if (blocks == NULL || blocks->n_runs == 0 || depth >= (guint32)count_depths(place))
         return NULL;
-    gsize first = 0, end = blocks->n_runs;
-    while (first < end && blocks->runs[first].lane < depth)
-        first++;
-    while (end > first && blocks->runs[end - 1].lane > depth)
-        end--;
+    gsize first = count_runs_before(blocks, depth, G_MININT64);
+    gsize end = count_runs_before(blocks, depth + 1, G_MININT64);
     return kymo_timeline_view_find_run(place->view, blocks->runs + first, end - first, x,
                                        KYMO_PICK_SLACK_PX);
 }
@@ -350,4 +404,5 @@ static char *describe(const KymoTrackPlace *place)
     return tid != 0 ? g_strdup_printf("%d", tid) : NULL;
 }
 
-const KymoTrackOps kymo_thread_track_ops = {measure, find_depths, draw, pick, describe};
+const KymoTrackOps kymo_thread_track_ops = {measure, find_depths, draw,
+                                            pick,    describe,    find_covered};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "viewer/draw/labels.h"
+#include "viewer/draw/pixels.h"
 #include "viewer/draw/timeline.h"
 
 #define KYMO_TRACK_PADDING_PX 5
@@ -16,6 +17,10 @@ typedef struct {
 } KymoTrackPlace;
 
 typedef struct {
+    int top, bottom;
+} KymoRows;
+
+typedef struct {
     /* 0 leaves the track out. */
     int (*measure)(const KymoTrackPlace *place);
     /* The rest may be NULL. */
@@ -24,6 +29,8 @@ typedef struct {
     void (*pick)(const KymoTrackPlace *place, double x, double y, KymoHit *hit);
     /* Small print beside the name. (transfer full) */
     char *(*describe)(const KymoTrackPlace *place);
+    /* The rows of which draw paints every pixel, the backdrop too. */
+    KymoRows (*find_covered)(const KymoTrackPlace *place);
 } KymoTrackOps;
 
 extern const KymoTrackOps kymo_marker_track_ops, kymo_thread_track_ops, kymo_counter_track_ops;
@@ -46,7 +53,15 @@ static inline gboolean kymo_timeline_view_hides(const KymoTimelineView *view, gu
     return view->hidden != NULL && view->hidden[descriptor];
 }
 
-KymoColor kymo_timeline_view_color(const KymoTimelineView *view, guint32 descriptor);
+#define KYMO_UNKNOWN_COLOR G_MAXUINT32
+
+static inline KymoColor kymo_timeline_view_color(const KymoTimelineView *view, guint32 descriptor)
+{
+    if (view->palette[descriptor] == KYMO_UNKNOWN_COLOR)
+        view->palette[descriptor] =
+            kymo_descriptor_color(view->theme, &view->timeline->info->descriptors[descriptor]);
+    return view->palette[descriptor];
+}
 
 /* The shown run nearest to x, within slack_px, or NULL. */
 const KymoRun *kymo_timeline_view_find_run(const KymoTimelineView *view, const KymoRun *runs,
@@ -59,8 +74,13 @@ void kymo_instants_pick(const KymoTrackPlace *place, double x, KymoHit *hit);
 /* The markers' lines, down from their track across all others. */
 void kymo_marker_lines_draw(const KymoTrackPlace *place, cairo_t *cr);
 
-/* The ruler, and its grid behind the tracks. */
 void kymo_ruler_draw(const KymoTimelineView *view, cairo_t *cr);
+
+/* What lies behind the tracks: the background, and a line under each of the ruler's ticks. */
+void kymo_backdrop_draw(const KymoTimelineView *view, cairo_t *cr, int top, int bottom);
+
+/* Its colour at each x up to the width, and one to spare. (transfer full) */
+KymoColor *kymo_backdrop_dup_columns(const KymoTimelineView *view);
 
 void kymo_marks_draw(const KymoTimelineView *view, cairo_t *cr);
 

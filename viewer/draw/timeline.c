@@ -4,7 +4,6 @@
 
 #include "viewer/draw/timeline-track.h"
 
-#define UNKNOWN_COLOR G_MAXUINT32
 #define FAR_OUTSIDE_PX 1e6
 
 static int measure_heading(const KymoTrackPlace *place)
@@ -96,7 +95,7 @@ void kymo_timeline_view_set_theme(KymoTimelineView *view, const KymoTheme *theme
         return;
     view->theme = theme;
     for (guint32 id = 0; id <= view->timeline->info->n_descriptors; id++)
-        view->palette[id] = UNKNOWN_COLOR;
+        view->palette[id] = KYMO_UNKNOWN_COLOR;
 }
 
 void kymo_timeline_view_set_hidden(KymoTimelineView *view, const guint8 *hidden)
@@ -124,14 +123,6 @@ gint64 kymo_timeline_view_time(const KymoTimelineView *view, double x)
     const double limit_ns = 2.0 * (double)KYMO_TIME_LIMIT_NS;
     double offset_ns = (x - KYMO_TIMELINE_GUTTER_PX) * ns_per_pixel(view);
     return view->visible.from_ns + llround(CLAMP(offset_ns, -limit_ns, limit_ns));
-}
-
-KymoColor kymo_timeline_view_color(const KymoTimelineView *view, guint32 descriptor)
-{
-    if (view->palette[descriptor] == UNKNOWN_COLOR)
-        view->palette[descriptor] =
-            kymo_descriptor_color(view->theme, &view->timeline->info->descriptors[descriptor]);
-    return view->palette[descriptor];
 }
 
 static void plan_row(const KymoTimelineView *view, guint row, int top, int bottom, GArray *windows)
@@ -203,6 +194,11 @@ static void draw_track(const KymoTrackPlace *place, cairo_t *cr, int visible_top
     if (bottom <= top)
         return;
     clip_to(cr, 0, top, view->width, bottom);
+    KymoRows own = {bottom, bottom};
+    if (place->slice != NULL && ops_of(place)->find_covered != NULL)
+        own = ops_of(place)->find_covered(place);
+    kymo_backdrop_draw(view, cr, top, own.top);
+    kymo_backdrop_draw(view, cr, own.bottom, bottom);
     if (place->track->kind == KYMO_TRACK_PROCESS)
         kymo_fill_rectangle(cr, view->theme->grid, 0, top, view->width, bottom - top);
     if (bottom == place->top + place->height)
@@ -225,10 +221,13 @@ static void draw_rows(const KymoTimelineView *view, const KymoSlice *slice, cair
 {
     int top = kymo_timeline_view_scrolled_top(view);
     guint end = MIN(find_scrolling_row(view, view->height - 1) + 1, view->n_rows);
+    int bottom = top;
     for (guint row = find_scrolling_row(view, top); row < end; row++) {
         KymoTrackPlace place = kymo_timeline_view_place(view, slice, view->rows[row]);
         draw_track(&place, cr, top);
+        bottom = place.top + place.height;
     }
+    kymo_backdrop_draw(view, cr, bottom, view->height);
     for (guint row = kymo_timeline_view_count_fixed_rows(view); row-- > 0;) {
         KymoTrackPlace place = kymo_timeline_view_place(view, slice, view->rows[row]);
         draw_track(&place, cr, KYMO_TIMELINE_RULER_PX);
@@ -256,7 +255,7 @@ void kymo_timeline_view_draw(KymoTimelineView *view, const KymoSlice *slice, cai
     const KymoTheme *theme = view->theme;
     const int gutter = KYMO_TIMELINE_GUTTER_PX;
     clip_to(cr, 0, 0, view->width, view->height);
-    kymo_fill_rectangle(cr, theme->background, gutter, 0, view->width - gutter, view->height);
+
     kymo_fill_rectangle(cr, theme->panel, 0, 0, gutter, view->height);
     kymo_ruler_draw(view, cr);
     kymo_fill_rectangle(cr, theme->grid, gutter - 1, 0, 1, view->height);
