@@ -93,6 +93,13 @@ static gboolean turn_page(Pages *pages, GError **error)
         if (!kymo_store_walk(store, thread->id, pages->stream, find_first_page, pages, error))
             return FALSE;
     }
+    if (is_lookup && pages->next_seq == G_MAXINT64 && pages->stream == KYMO_STREAM_BLOCKS) {
+        pages->page = kymo_store_dup_pageless_blocks(store, thread->id, error);
+        pages->next = 1;
+        pages->end = pages->page ? pages->page->blocks.n_blocks : 1;
+        skip_too_early(pages);
+        return pages->page != NULL;
+    }
     KymoPlace place = {thread->id, pages->stream, 0, pages->next_seq};
     KymoNode node;
     if (place.seq >= thread->end_page[pages->stream] ||

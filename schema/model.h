@@ -14,6 +14,7 @@ typedef enum {
     KYMO_ERROR_DAMAGED,
     KYMO_ERROR_DISK_FULL,
     KYMO_ERROR_CANCELLED,
+    KYMO_ERROR_REPLACED, /* another file has taken its name */
 } KymoError;
 
 typedef enum {

@@ -30,6 +30,11 @@ typedef struct {
     gint64 grain_ns;
 } KymoNode;
 
+static inline gboolean kymo_is_within(gint64 value, gint64 low, gint64 high)
+{
+    return value >= low && value <= high;
+}
+
 static inline gint64 kymo_place_first_page(KymoPlace place)
 {
     return place.seq << place.level * KYMO_FANOUT_BITS;

@@ -7,8 +7,6 @@
 
 enum { CACHE_BYTES = 56 << 20, MAX_CACHED_LONG_BLOCKS = 32768, MAX_CACHED_TEXT_BYTES = 8 << 20 };
 
-#define MAX_ORDINAL (G_GINT64_CONSTANT(1) << 48)
-
 typedef struct {
     KymoNode node; /* first, so that its place is the key */
     gboolean exists;
@@ -17,7 +15,7 @@ typedef struct {
     KymoRuns *fine_runs;
     gint64 fine_cell_ns;
     KymoPage *page;
-    gsize bytes, fine_bytes;
+    gsize bytes, fine_bytes, page_bytes;
     GList link;
 } Entry;
 
@@ -32,6 +30,7 @@ struct KymoStore {
     gsize bytes;
     GHashTable *long_blocks;
     gsize text_bytes;
+    gboolean follows; /* a growing recording, so what a flight has dropped is passed over */
 };
 
 static void page_clear(gpointer data)
@@ -116,6 +115,50 @@ void kymo_store_free(KymoStore *store)
     g_free(store);
 }
 
+/* A flight recording gives the rows of dropped threads to new ones. */
+static gboolean is_same_thread(const KymoTraceInfo *old, const KymoTraceInfo *info, guint32 id)
+{
+    return id <= MIN(old->n_threads, info->n_threads) &&
+           old->threads[id].tid == info->threads[id].tid &&
+           old->threads[id].start_ns == info->threads[id].start_ns;
+}
+
+static gboolean has_unfinished_block(const KymoPage *page)
+{
+    const KymoBlockPage *blocks = &page->blocks;
+    for (guint32 depth = 1; depth <= blocks->n_open; depth++)
+        if (blocks->blocks[blocks->open[depth]].flags & KYMO_BLOCK_UNFINISHED)
+            return TRUE;
+    return FALSE;
+}
+
+void kymo_store_adopt(KymoStore *store, const KymoTraceInfo *info, const KymoIdMap *maps)
+{
+    for (GList *link = store->by_use.head; link != NULL;) {
+        Entry *entry = link->data;
+        link = link->next;
+        if (!is_same_thread(store->info, info, entry->node.place.thread)) {
+            g_queue_unlink(&store->by_use, &entry->link);
+            store->bytes -= entry->bytes;
+            g_hash_table_remove(store->entries, entry);
+        } else if (entry->page != NULL && has_unfinished_block(entry->page)) {
+            g_clear_pointer(&entry->page, kymo_page_unref);
+            entry->bytes -= entry->page_bytes;
+            store->bytes -= entry->page_bytes;
+        }
+    }
+    g_hash_table_remove_all(store->long_blocks);
+    store->text_bytes = 0;
+    store->info = info;
+    store->maps = maps;
+    store->follows = TRUE;
+}
+
+const KymoTraceInfo *kymo_store_get_info(const KymoStore *store)
+{
+    return store->info;
+}
+
 sqlite3_stmt *kymo_store_hold(KymoStore *store)
 {
     sqlite3_stmt *hold = kymo_db_prepare(store->db, "SELECT 1 FROM main.threads", NULL);
@@ -147,23 +190,6 @@ static void charge(KymoStore *store, Entry *entry, gsize bytes)
         store->bytes -= oldest->bytes;
         g_hash_table_remove(store->entries, oldest);
     }
-}
-
-static gboolean is_within(gint64 value, gint64 low, gint64 high)
-{
-    return value >= low && value <= high;
-}
-
-gboolean kymo_node_from_row(KymoNode *node, KymoPlace place, sqlite3_stmt *row)
-{
-    gint64 values[KYMO_N_NODE_COLUMNS];
-    for (int i = 0; i < KYMO_N_NODE_COLUMNS; i++)
-        values[i] = sqlite3_column_int64(row, i);
-    *node = (KymoNode){place,     values[0], values[1], values[2],
-                       values[3], values[4], values[5], values[6]};
-    return is_within(node->start_ns, -KYMO_MAX_TIME_NS, node->end_ns) &&
-           node->end_ns <= KYMO_MAX_TIME_NS && is_within(node->count, 0, MAX_ORDINAL) &&
-           is_within(node->first_ordinal, 0, MAX_ORDINAL) && node->grain_ns >= 0;
 }
 
 static gboolean load_entry(KymoStore *store, KymoPlace place, Entry *entry, GError **error)
@@ -318,12 +344,12 @@ static gboolean long_block_from_row(const KymoStore *store, KymoBlock *block, sq
     block->start_ns = sqlite3_column_int64(row, 3);
     block->end_ns = sqlite3_column_int64(row, 4);
     block->unfinished = sqlite3_column_int(row, 6) != 0;
-    if (!is_within(depth, 0, KYMO_MAX_DEPTH - 1) ||
+    if (!kymo_is_within(depth, 0, KYMO_MAX_DEPTH - 1) ||
         (block->parent == KYMO_NO_BLOCK) != (depth == 0) ||
-        !is_within(descriptor, 1, store->info->n_descriptors) ||
-        !is_within(block->start_ns, -KYMO_MAX_TIME_NS, block->end_ns) ||
+        !kymo_is_within(descriptor, 1, store->info->n_descriptors) ||
+        !kymo_is_within(block->start_ns, -KYMO_MAX_TIME_NS, block->end_ns) ||
         block->end_ns > KYMO_MAX_TIME_NS ||
-        !is_within(children_ns, 0, block->end_ns - block->start_ns))
+        !kymo_is_within(children_ns, 0, block->end_ns - block->start_ns))
         return FALSE;
     block->self_ns = block->end_ns - block->start_ns - children_ns;
     block->text = kymo_db_dup_text(row, 7);
@@ -344,14 +370,15 @@ static const KymoBlock *get_long_block(KymoStore *store, guint32 thread, gint64 
     GError *failure = NULL;
     sqlite3_stmt *row = kymo_statements_bind(
         store->statements, &failure,
-        "SELECT parent, depth, descriptor, b.ts, ifnull(b.end_ts, max(b.ts, t.end_ts)),"
-        "  children_dur + iif(b.end_ts IS NULL, ifnull((SELECT max(t.end_ts - c.ts, 0)"
+        "SELECT parent, depth, descriptor, b.ts, ifnull(b.end_ts, max(b.ts, t.end_ts, ?3)),"
+        "  children_dur + iif(b.end_ts IS NULL, ifnull((SELECT max(max(t.end_ts, ?3) - c.ts, 0)"
         "    FROM main.long_blocks c WHERE c.thread = ?1 AND c.ordinal > ?2 AND c.end_ts IS NULL"
         "    ORDER BY c.ordinal), 0), 0),"
         "  unfinished OR b.end_ts IS NULL, text"
         " FROM main.long_blocks b LEFT JOIN main.threads t ON t.id = ?1"
         " WHERE thread = ?1 AND ordinal = ?2",
-        KYMO_PARAMETERS(KYMO_INT(thread), KYMO_INT(ordinal)));
+        KYMO_PARAMETERS(KYMO_INT(thread), KYMO_INT(ordinal),
+                        KYMO_INT(store->info->threads[thread].end_ns)));
     gboolean found =
         row != NULL && kymo_db_step(row, &failure) && long_block_from_row(store, &block, row);
     sqlite3_reset(row);
@@ -363,8 +390,45 @@ static const KymoBlock *get_long_block(KymoStore *store, guint32 thread, gint64 
     return kept;
 }
 
+/* The first number that a query about a thread gives, or else if_none. */
+static gint64 select_of_thread(KymoStore *store, const char *sql, guint32 thread, gint64 if_none)
+{
+    sqlite3_stmt *row =
+        kymo_statements_bind(store->statements, NULL, sql, KYMO_PARAMETERS(KYMO_INT(thread)));
+    gint64 number = row != NULL && kymo_db_step(row, NULL) ? sqlite3_column_int64(row, 0) : if_none;
+    sqlite3_reset(row);
+    return number;
+}
+
+gint64 kymo_store_find_first_page(KymoStore *store, guint32 thread, KymoStream stream)
+{
+    static const char *const sql[KYMO_STREAM_COUNT] = {
+        "SELECT first_block_page FROM main.threads WHERE id = ?",
+        "SELECT first_point_page FROM main.threads WHERE id = ?"};
+    gint64 first = store->info->threads[thread].first_page[stream];
+    gint64 now = store->follows ? select_of_thread(store, sql[stream], thread, first) : first;
+    return MAX(first, now);
+}
+
+/* Once a flight recording has dropped all of a thread's pages, none says what is still open. */
+static gint64 find_pageless_block(KymoStore *store, guint32 thread)
+{
+    const KymoThread *bounds = &store->info->threads[thread];
+    gint64 end_page = bounds->end_page[KYMO_STREAM_BLOCKS];
+    if (store->info->finished || end_page == 0 ||
+        kymo_store_find_first_page(store, thread, KYMO_STREAM_BLOCKS) < end_page)
+        return KYMO_NO_BLOCK;
+    gint64 ordinal = select_of_thread(store,
+                                      "SELECT ordinal FROM main.long_blocks WHERE thread = ?"
+                                      " AND end_ts IS NULL ORDER BY ordinal DESC",
+                                      thread, KYMO_NO_BLOCK);
+    return ordinal < bounds->next_ordinal ? ordinal : KYMO_NO_BLOCK;
+}
+
 GArray *kymo_store_dup_stack(KymoStore *store, guint32 thread, gint64 innermost, GError **error)
 {
+    if (innermost == KYMO_NO_BLOCK)
+        innermost = find_pageless_block(store, thread);
     if (g_hash_table_size(store->long_blocks) >
             MAX_CACHED_LONG_BLOCKS + store->info->threads[thread].depths ||
         store->text_bytes > MAX_CACHED_TEXT_BYTES) {
@@ -473,11 +537,28 @@ KymoPage *kymo_store_ref_page(KymoStore *store, KymoPlace place, gboolean keep, 
     }
     if (keep) {
         entry->page = g_rc_box_acquire(page);
-        charge(store, entry,
-               bytes + page->blocks.capacity * sizeof(KymoPageBlock) +
-                   page->blocks.first_new * sizeof(KymoBlock));
+        entry->page_bytes = bytes + page->blocks.capacity * sizeof(KymoPageBlock) +
+                            page->blocks.first_new * sizeof(KymoBlock);
+        charge(store, entry, entry->page_bytes);
     }
     return g_steal_pointer(&page);
+}
+
+KymoPage *kymo_store_dup_pageless_blocks(KymoStore *store, guint32 thread, GError **error)
+{
+    g_autoptr(GArray) stack = kymo_store_dup_stack(store, thread, KYMO_NO_BLOCK, error);
+    if (stack == NULL || stack->len == 0)
+        return NULL;
+    g_autoptr(KymoPage) page = g_rc_box_new0(KymoPage);
+    gsize count;
+    page->inherited = g_array_steal(stack, &count);
+    const KymoBlock *innermost = &page->inherited[count - 1];
+    page->node = (KymoNode){.place.thread = thread, .open_after = innermost->ordinal};
+    guint32 dictionary[KYMO_FIRST_CODE] = {0};
+    KymoOps none = {
+        .line.first_ns = innermost->start_ns, .dictionary = dictionary, .n_codes = KYMO_FIRST_CODE};
+    kymo_block_page_expand(&page->blocks, &none, page->inherited, count, innermost->start_ns);
+    return complete_open_blocks(store, page, error) ? g_steal_pointer(&page) : NULL;
 }
 
 KymoPage *kymo_store_next_long_args(KymoStore *store, guint32 thread, gint64 ordinal, gint64 *seq,
@@ -486,8 +567,9 @@ KymoPage *kymo_store_next_long_args(KymoStore *store, guint32 thread, gint64 ord
     sqlite3_stmt *row = kymo_statements_bind(
         store->statements, error,
         "SELECT data, seq FROM main.long_args WHERE thread = ? AND ordinal = ? AND seq >= ?"
-        " AND seq < 1 << 62 ORDER BY seq",
-        KYMO_PARAMETERS(KYMO_INT(thread), KYMO_INT(ordinal), KYMO_INT(*seq)));
+        " AND seq < ? ORDER BY seq",
+        KYMO_PARAMETERS(KYMO_INT(thread), KYMO_INT(ordinal), KYMO_INT(*seq),
+                        KYMO_INT(store->info->threads[thread].end_page[KYMO_STREAM_BLOCKS])));
     if (row == NULL || !kymo_db_step(row, error))
         return NULL;
     g_auto(KymoUnpacker) unpacker = {0};
@@ -500,47 +582,4 @@ KymoPage *kymo_store_next_long_args(KymoStore *store, guint32 thread, gint64 ord
     page->notes = kymo_unpack_notes(&unpacker, map_of(store, thread), 1, &page->n_notes);
     page->bytes = g_steal_pointer(&unpacker.bytes);
     return unpacker.failed ? undecodable(store, thread, NULL, error) : g_steal_pointer(&page);
-}
-
-typedef struct {
-    KymoStore *store;
-    gint64 first_page, end_page;
-    KymoVisitor visit;
-    gpointer data;
-    GError *error;
-} Walk;
-
-static KymoVisit walk_from(Walk *walk, KymoPlace place)
-{
-    gint64 first = kymo_place_first_page(place), end = kymo_place_end_page(place);
-    if (first >= walk->end_page || end <= walk->first_page)
-        return KYMO_GO_ON;
-    /* A recording may have grown since it was opened. */
-    gboolean may_exist =
-        first >= walk->first_page && (end <= walk->end_page || walk->store->info->finished);
-    KymoNode node;
-    KymoVisit answer = KYMO_DESCEND;
-    if (may_exist && kymo_store_find_node(walk->store, place, &node, &walk->error))
-        answer = walk->visit(&node, walk->data, &walk->error);
-    if (walk->error != NULL)
-        return KYMO_STOP;
-    if (answer != KYMO_DESCEND)
-        return answer;
-    for (int child = 0; child < KYMO_FANOUT && place.level > 0; child++)
-        if (walk_from(walk, kymo_place_child(place, child)) == KYMO_STOP)
-            return KYMO_STOP;
-    return KYMO_GO_ON;
-}
-
-gboolean kymo_store_walk(KymoStore *store, guint32 thread, KymoStream stream, KymoVisitor visit,
-                         gpointer data, GError **error)
-{
-    const KymoThread *bounds = &store->info->threads[thread];
-    Walk walk = {store, bounds->first_page[stream], bounds->end_page[stream], visit, data, NULL};
-    if (walk.first_page < walk.end_page)
-        walk_from(&walk, (KymoPlace){thread, stream, kymo_root_level(bounds, stream), 0});
-    if (walk.error == NULL)
-        return TRUE;
-    g_propagate_error(error, walk.error);
-    return FALSE;
 }

@@ -36,6 +36,14 @@ typedef struct KymoStore KymoStore;
 KymoStore *kymo_store_new(sqlite3 *db, const KymoTraceInfo *info, const KymoIdMap *maps);
 void kymo_store_free(KymoStore *store);
 
+/* Moves on to a later reading of a recording, and forgets what that may have changed. */
+void kymo_store_adopt(KymoStore *store, const KymoTraceInfo *info, const KymoIdMap *maps);
+
+const KymoTraceInfo *kymo_store_get_info(const KymoStore *store);
+
+/* The thread's first_page, or a later one if a flight that it follows has dropped more since. */
+gint64 kymo_store_find_first_page(KymoStore *store, guint32 thread, KymoStream stream);
+
 KymoStore *kymo_trace_get_store(KymoTrace *trace);
 const KymoIdMap *kymo_trace_get_id_map(const KymoTrace *trace, guint32 process);
 
@@ -66,6 +74,10 @@ KymoTotals *kymo_store_dup_totals(KymoStore *store, KymoPlace place, GError **er
 
 /* keep: it is likely to be wanted again. (transfer full) */
 KymoPage *kymo_store_ref_page(KymoStore *store, KymoPlace place, gboolean keep, GError **error);
+
+/* The open blocks of a thread whose pages a flight recording has all dropped, as a page that only
+ * inherits them. NULL without error if there are none. (transfer full) */
+KymoPage *kymo_store_dup_pageless_blocks(KymoStore *store, guint32 thread, GError **error);
 
 /* A long block and those around it, outermost first, as KymoBlock. Their texts last until the
  * store is next used. (transfer full) */

@@ -1,243 +1,29 @@
 #include "schema/trace.h"
 
-#include "schema/modes.h"
+#include "schema/reading.h"
 #include "schema/store.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/stat.h>
 
 enum { BUSY_TIMEOUT_MS = 5000 };
 
-#define MAX_PAGES (G_GINT64_CONSTANT(1) << 40)
-#define MAX_COUNT (G_GINT64_CONSTANT(1) << 48)
-
 struct KymoTrace {
-    KymoTraceInfo info;
+    const KymoTraceInfo *info;
     sqlite3 *db;
     gboolean owns_db;
-    GStringChunk *strings;
-    GArray *descriptors, *processes, *maps, *threads, *series, *lanes;
-    GHashTable *name_ids[2]; /* while loading: of blocks, and of the rest */
     KymoStore *store;
 };
-
-static void id_map_clear(gpointer map)
-{
-    g_free((gpointer)((KymoIdMap *)map)->ids);
-}
 
 void kymo_trace_free(KymoTrace *trace)
 {
     if (trace == NULL)
         return;
-    g_clear_pointer(&trace->store, kymo_store_free);
+    kymo_store_free(trace->store);
     if (trace->owns_db)
         sqlite3_close_v2(trace->db);
-    g_string_chunk_free(trace->strings);
-    GArray *arrays[] = {trace->descriptors, trace->processes, trace->maps,
-                        trace->threads,     trace->series,    trace->lanes};
-    for (gsize i = 0; i < G_N_ELEMENTS(arrays); i++)
-        g_array_unref(arrays[i]);
+    kymo_trace_info_unref(trace->info);
     g_free(trace);
-}
-
-static const char *keep_text(KymoTrace *trace, sqlite3_stmt *row, int column, const char *if_null)
-{
-    g_autofree char *text = kymo_db_dup_text(row, column);
-    return text ? g_string_chunk_insert_const(trace->strings, text) : if_null;
-}
-
-/* Clears *possible if the column is out of bounds. */
-static gint64 bounded(sqlite3_stmt *row, int column, gint64 low, gint64 high, gboolean *possible)
-{
-    gint64 value = sqlite3_column_int64(row, column);
-    *possible &= value >= low && value <= high;
-    return CLAMP(value, low, high);
-}
-
-static gint64 time_at(sqlite3_stmt *row, int column, gboolean *possible)
-{
-    return bounded(row, column, -KYMO_MAX_TIME_NS, KYMO_MAX_TIME_NS, possible);
-}
-
-static gboolean add_descriptor(KymoTrace *trace, sqlite3_stmt *row)
-{
-    gboolean possible = TRUE;
-    guint32 id = trace->descriptors->len;
-    KymoDescriptor descriptor = {.id = bounded(row, 0, id, id, &possible),
-                                 .name = keep_text(trace, row, 2, ""),
-                                 .file = keep_text(trace, row, 3, ""),
-                                 .line = sqlite3_column_int(row, 4),
-                                 .color = sqlite3_column_type(row, 5) == SQLITE_NULL
-                                              ? KYMO_NO_COLOR
-                                              : sqlite3_column_int(row, 5) & 0xffffff,
-                                 .enabled = sqlite3_column_int(row, 6) != 0,
-                                 .unit = keep_text(trace, row, 7, NULL)};
-    const KymoModeWords *mode = kymo_mode_of_name((const char *)sqlite3_column_text(row, 8));
-    descriptor.mode = mode ? mode->mode : !descriptor.enabled;
-    const char *kind = (const char *)sqlite3_column_text(row, 1);
-    while (descriptor.kind < KYMO_KIND_COUNT &&
-           g_strcmp0(kind, kymo_kind_name(descriptor.kind)) != 0)
-        descriptor.kind++;
-    kymo_descriptor_find_name_id(&descriptor, trace->name_ids);
-    g_array_append_val(trace->descriptors, descriptor);
-    return possible && descriptor.kind < KYMO_KIND_COUNT;
-}
-
-static gboolean add_process(KymoTrace *trace, sqlite3_stmt *row)
-{
-    gboolean possible = TRUE;
-    guint32 id = trace->processes->len;
-    KymoProcess process = {.id = bounded(row, 0, id, id, &possible),
-                           .pid = sqlite3_column_int(row, 1),
-                           .name = keep_text(trace, row, 2, ""),
-                           .ending = keep_text(trace, row, 3, NULL),
-                           .start_ns = time_at(row, 4, &possible),
-                           .end_ns = time_at(row, 5, &possible)};
-    g_array_append_val(trace->processes, process);
-
-    KymoIdMap map = {NULL, trace->descriptors->len - 1};
-    const guint8 *stored = sqlite3_column_blob(row, 6);
-    if (stored != NULL) {
-        map.count = sqlite3_column_bytes(row, 6) / sizeof(guint32);
-        guint32 *ids = g_new0(guint32, map.count + 1);
-        memcpy(ids + 1, stored, map.count * sizeof *ids);
-        for (guint32 i = 1; i <= map.count; i++) {
-            ids[i] = GUINT32_FROM_LE(ids[i]);
-            possible &= ids[i] >= 1 && ids[i] < trace->descriptors->len;
-        }
-        map.ids = ids;
-    }
-    g_array_append_val(trace->maps, map);
-    return possible;
-}
-
-static gboolean add_thread(KymoTrace *trace, sqlite3_stmt *row)
-{
-    gboolean possible = TRUE;
-    guint32 id = trace->threads->len;
-    const KymoThread *before = &g_array_index(trace->threads, KymoThread, id - 1);
-    KymoThread thread = {
-        .id = bounded(row, 0, id, id, &possible),
-        .process = bounded(row, 1, 1, trace->processes->len - 1, &possible),
-        .pid = sqlite3_column_int(row, 2),
-        .tid = sqlite3_column_int(row, 3),
-        .name = keep_text(trace, row, 4, ""),
-        .start_ns = time_at(row, 5, &possible),
-        .end_ns = time_at(row, 6, &possible),
-        .depths = bounded(row, 7, 0, KYMO_MAX_DEPTH, &possible),
-        .n_blocks = bounded(row, 8, 0, MAX_COUNT - trace->info.n_blocks, &possible),
-        .n_points = bounded(row, 9, 0, MAX_COUNT - trace->info.n_points, &possible),
-        .first_block_id = MAX(before->first_block_id + before->next_ordinal, 1)};
-    thread.next_ordinal = bounded(row, 10, 0, 64 * MAX_COUNT - thread.first_block_id, &possible);
-    for (int stream = 0; stream < KYMO_STREAM_COUNT; stream++) {
-        thread.first_page[stream] = bounded(row, 11 + 2 * stream, 0, MAX_PAGES, &possible);
-        thread.end_page[stream] =
-            bounded(row, 12 + 2 * stream, thread.first_page[stream], MAX_PAGES, &possible);
-    }
-    g_array_append_val(trace->threads, thread);
-    trace->info.n_blocks += thread.n_blocks;
-    trace->info.n_points += thread.n_points;
-    trace->info.end_ns = MAX(trace->info.end_ns, thread.end_ns);
-    if (trace->info.start_ns <= 0)
-        trace->info.start_ns = MIN(trace->info.start_ns, thread.start_ns);
-    return possible;
-}
-
-static gboolean add_series(KymoTrace *trace, sqlite3_stmt *row)
-{
-    gboolean possible = TRUE;
-    KymoSeries series = {bounded(row, 0, 1, trace->descriptors->len - 1, &possible),
-                         bounded(row, 1, 1, trace->threads->len - 1, &possible)};
-    g_array_append_val(trace->series, series);
-    return possible;
-}
-
-static gboolean add_lane(KymoTrace *trace, sqlite3_stmt *row)
-{
-    gboolean possible = TRUE;
-    guint32 id = trace->threads->len;
-    const KymoThread *before = &g_array_index(trace->threads, KymoThread, id - 1);
-    KymoLaneInfo lane = {.thread = bounded(row, 0, id, id, &possible),
-                         .descriptor = bounded(row, 2, 1, trace->descriptors->len - 1, &possible),
-                         .row = bounded(row, 3, 0, KYMO_MAX_DEPTH, &possible),
-                         .reach_ns = bounded(row, 4, 0, 2 * KYMO_MAX_TIME_NS, &possible)};
-    KymoThread thread = {.id = id,
-                         .process = bounded(row, 1, 1, trace->processes->len - 1, &possible),
-                         .start_ns = time_at(row, 5, &possible),
-                         .end_ns = time_at(row, 6, &possible),
-                         .depths = 1,
-                         .first_block_id = MAX(before->first_block_id + before->next_ordinal, 1),
-                         .end_page = {bounded(row, 8, 0, MAX_PAGES, &possible)}};
-    thread.n_blocks = thread.next_ordinal =
-        bounded(row, 7, 0, 64 * MAX_COUNT - thread.first_block_id, &possible);
-    if (!possible)
-        return FALSE;
-    const KymoDescriptor *descriptor =
-        &g_array_index(trace->descriptors, KymoDescriptor, lane.descriptor);
-    thread.name = descriptor->name;
-    thread.pid = g_array_index(trace->processes, KymoProcess, thread.process).pid;
-    g_array_append_val(trace->threads, thread);
-    g_array_append_val(trace->lanes, lane);
-    *(descriptor->kind == KYMO_KIND_FRAME  ? &trace->info.n_frames
-      : descriptor->kind == KYMO_KIND_SPAN ? &trace->info.n_spans
-                                           : &trace->info.n_flows) += thread.n_blocks;
-    return TRUE;
-}
-
-static gboolean add_meta(KymoTrace *trace, sqlite3_stmt *row)
-{
-    gboolean possible = TRUE;
-    const char *key = (const char *)sqlite3_column_text(row, 0);
-    if (g_strcmp0(key, "finished") == 0)
-        trace->info.finished = sqlite3_column_int(row, 1) != 0;
-    else if (g_strcmp0(key, "has_totals") == 0)
-        trace->info.has_totals = sqlite3_column_int(row, 1) != 0;
-    else if (g_strcmp0(key, "paired") == 0)
-        trace->info.is_paired = sqlite3_column_int(row, 1) != 0;
-    else if (g_strcmp0(key, "start_ns") == 0)
-        trace->info.start_ns = time_at(row, 1, &possible);
-    else if (g_strcmp0(key, "end_ns") == 0)
-        trace->info.end_ns = time_at(row, 1, &possible);
-    else if (g_strcmp0(key, "wall_start_ns") == 0)
-        trace->info.wall_start_ns = sqlite3_column_int64(row, 1);
-    return possible;
-}
-
-static gboolean load_tables(KymoTrace *trace, GError **error)
-{
-    static const struct {
-        gboolean (*add)(KymoTrace *trace, sqlite3_stmt *row);
-        const char *complaint, *sql;
-    } tables[] = {
-        {add_meta, "its times are impossible", "SELECT key, value FROM main.meta"},
-        {add_descriptor, "a descriptor is impossible",
-         "SELECT id, kind, name, file, line, color, enabled, unit, mode FROM main.descriptors "
-         "ORDER BY "
-         "id"},
-        {add_process, "a process is impossible",
-         "SELECT id, pid, name, ending, ts, ifnull(end_ts, ts), descriptor_map FROM main.processes "
-         "ORDER BY id"},
-        {add_thread, "a thread is impossible",
-         "SELECT id, process, pid, tid, name, ts, end_ts, depths, blocks, points, next_ordinal,"
-         " first_block_page, end_block_page, first_point_page, end_point_page FROM main.threads "
-         "ORDER BY id"},
-        {add_series, "a series is impossible",
-         "SELECT descriptor, thread FROM main.series ORDER BY 1, 2"},
-        {add_lane, "a lane is impossible",
-         "SELECT id, process, descriptor, row, reach, ts, end_ts, blocks, pages FROM main.lanes"
-         " ORDER BY id"},
-    };
-    for (gsize i = 0; i < G_N_ELEMENTS(tables) && *error == NULL; i++) {
-        g_autoptr(sqlite3_stmt) row = NULL;
-        if (sqlite3_prepare_v2(trace->db, tables[i].sql, -1, &row, NULL) != SQLITE_OK)
-            return kymo_db_damaged(trace->db, sqlite3_errmsg(trace->db), error);
-        while (kymo_db_step(row, error))
-            if (!tables[i].add(trace, row))
-                return kymo_db_damaged(trace->db, tables[i].complaint, error);
-    }
-    return *error == NULL;
 }
 
 static gboolean check_format(sqlite3 *db, const char *path, GError **error)
@@ -268,55 +54,22 @@ static gboolean check_format(sqlite3 *db, const char *path, GError **error)
     return *error == NULL;
 }
 
-static GArray *new_array_from_1(guint element_size)
+/* Takes info. */
+static KymoTrace *trace_new(sqlite3 *db, const KymoTraceInfo *info)
 {
-    return g_array_set_size(g_array_new(FALSE, TRUE, element_size), 1);
+    KymoTrace trace = {info, db, FALSE, kymo_store_new(db, info, kymo_reading_get_maps(info))};
+    return g_memdup2(&trace, sizeof trace);
 }
 
 static KymoTrace *load(sqlite3 *db, const char *path, GError **error)
 {
-    g_autoptr(KymoTrace) trace = g_new(KymoTrace, 1);
-    g_autoptr(GHashTable) block_names = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) other_names = g_hash_table_new(g_str_hash, g_str_equal);
-    *trace = (KymoTrace){.db = db,
-                         .strings = g_string_chunk_new(4096),
-                         .descriptors = new_array_from_1(sizeof(KymoDescriptor)),
-                         .processes = new_array_from_1(sizeof(KymoProcess)),
-                         .maps = new_array_from_1(sizeof(KymoIdMap)),
-                         .threads = new_array_from_1(sizeof(KymoThread)),
-                         .series = g_array_new(FALSE, FALSE, sizeof(KymoSeries)),
-                         .lanes = g_array_new(FALSE, FALSE, sizeof(KymoLaneInfo)),
-                         .name_ids = {block_names, other_names}};
-    g_array_set_clear_func(trace->maps, id_map_clear);
-
-    /* A statement that has a row holds one view of a recording that is still growing. */
     GError *failure = NULL;
-    g_autoptr(sqlite3_stmt) view = NULL;
-    if (check_format(db, path, &failure))
-        view = kymo_db_prepare(db, "SELECT 1 FROM main.sqlite_schema", &failure);
-    if (view != NULL)
-        kymo_db_step(view, &failure);
-    if (failure != NULL || !load_tables(trace, &failure)) {
+    if (!check_format(db, path, &failure)) {
         g_propagate_error(error, failure);
         return NULL;
     }
-
-    KymoTraceInfo *info = &trace->info;
-    info->path = g_string_chunk_insert(trace->strings, path);
-    info->end_ns = MAX(info->end_ns, info->start_ns);
-    info->descriptors = (KymoDescriptor *)trace->descriptors->data;
-    info->processes = (KymoProcess *)trace->processes->data;
-    info->threads = (KymoThread *)trace->threads->data;
-    info->series = (KymoSeries *)trace->series->data;
-    info->n_descriptors = trace->descriptors->len - 1;
-    info->n_processes = trace->processes->len - 1;
-    info->lanes = (KymoLaneInfo *)trace->lanes->data;
-    info->n_lanes = trace->lanes->len;
-    info->n_threads = trace->threads->len - 1 - info->n_lanes;
-    g_array_index(trace->maps, KymoIdMap, 0).count = info->n_descriptors;
-    info->n_series = trace->series->len;
-    trace->store = kymo_store_new(db, info, (KymoIdMap *)trace->maps->data);
-    return g_steal_pointer(&trace);
+    const KymoTraceInfo *info = kymo_reading_load(db, path, NULL, error);
+    return info ? trace_new(db, info) : NULL;
 }
 
 KymoTrace *kymo_trace_new_for_database(sqlite3 *db, GError **error)
@@ -354,24 +107,67 @@ static gboolean check_whole(sqlite3 *db, const char *path, GError **error)
     return FALSE;
 }
 
+static sqlite3 *connect_to(const char *path, GError **error)
+{
+    sqlite3 *db = check_file(path, error) ? kymo_db_open(path, SQLITE_OPEN_READONLY, error) : NULL;
+    if (db != NULL)
+        sqlite3_busy_timeout(db, BUSY_TIMEOUT_MS);
+    return db;
+}
+
 KymoTrace *kymo_trace_open(const char *path, GError **error)
 {
-    if (!check_file(path, error))
-        return NULL;
-    g_autoptr(sqlite3) db = kymo_db_open(path, SQLITE_OPEN_READONLY, error);
-    if (db == NULL)
-        return NULL;
-    sqlite3_busy_timeout(db, BUSY_TIMEOUT_MS);
-    g_autoptr(KymoTrace) trace = load(db, path, error);
-    if (trace == NULL || (trace->info.finished && !check_whole(db, path, error)))
+    g_autoptr(sqlite3) db = connect_to(path, error);
+    g_autoptr(KymoTrace) trace = db ? load(db, path, error) : NULL;
+    if (trace == NULL || (trace->info->finished && !check_whole(db, path, error)))
         return NULL;
     trace->owns_db = g_steal_pointer(&db) != NULL;
     return g_steal_pointer(&trace);
 }
 
+KymoTrace *kymo_trace_open_twin(const KymoTrace *trace, GError **error)
+{
+    const char *path = trace->info->path;
+    g_autoptr(sqlite3) db = connect_to(path, error);
+    /* The first read opens a recording's log, which is found by name too. */
+    if (db == NULL || !kymo_db_exec(db, "PRAGMA main.user_version", error))
+        return NULL;
+    int has_moved = TRUE;
+    sqlite3_file_control(trace->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    if (has_moved) {
+        g_set_error(error, KYMO_ERROR, KYMO_ERROR_REPLACED, "%s: it has changed; open it again",
+                    path);
+        return NULL;
+    }
+    KymoTrace *twin = trace_new(g_steal_pointer(&db), kymo_trace_info_ref(trace->info));
+    twin->owns_db = TRUE;
+    return twin;
+}
+
+gboolean kymo_trace_catch_up(KymoTrace *trace, GError **error)
+{
+    if (trace->info->finished)
+        return TRUE;
+    const KymoTraceInfo *info = kymo_reading_load(trace->db, trace->info->path, trace->info, error);
+    if (info == NULL)
+        return FALSE;
+    kymo_trace_adopt(trace, info);
+    kymo_trace_info_unref(info);
+    return TRUE;
+}
+
+void kymo_trace_adopt(KymoTrace *trace, const KymoTraceInfo *info)
+{
+    if (info == trace->info)
+        return;
+    kymo_store_adopt(trace->store, info, kymo_reading_get_maps(info));
+    kymo_trace_info_unref(trace->info);
+    trace->info = kymo_trace_info_ref(info);
+}
+
 const KymoTraceInfo *kymo_trace_get_info(const KymoTrace *trace)
 {
-    return &trace->info;
+    return trace->info;
 }
 
 sqlite3 *kymo_trace_get_database(KymoTrace *trace)
@@ -386,5 +182,5 @@ KymoStore *kymo_trace_get_store(KymoTrace *trace)
 
 const KymoIdMap *kymo_trace_get_id_map(const KymoTrace *trace, guint32 process)
 {
-    return &g_array_index(trace->maps, KymoIdMap, process);
+    return &kymo_reading_get_maps(trace->info)[process];
 }

@@ -38,10 +38,23 @@ KymoTrace *kymo_trace_open(const char *path, GError **error);
 /* Reads the main database of a connection that stays the caller's. Free the trace first. */
 KymoTrace *kymo_trace_new_for_database(sqlite3 *db, GError **error);
 
+/* Another connection to the same file, for another thread. The two share one KymoTraceInfo. */
+KymoTrace *kymo_trace_open_twin(const KymoTrace *trace, GError **error);
+
 void kymo_trace_free(KymoTrace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoTrace, kymo_trace_free)
 
 const KymoTraceInfo *kymo_trace_get_info(const KymoTrace *trace);
+
+/* For keeping it beyond its trace. */
+const KymoTraceInfo *kymo_trace_info_ref(const KymoTraceInfo *info);
+void kymo_trace_info_unref(const KymoTraceInfo *info);
+
+/* Gives a recording that has grown a new KymoTraceInfo, at a cost that follows its threads and new
+ * descriptors, not its records. The old one's descriptors and strings last as long as the new one.
+ * Only one of a set of twins may do this; the others adopt what it reads. No cursor may be open. */
+gboolean kymo_trace_catch_up(KymoTrace *trace, GError **error);
+void kymo_trace_adopt(KymoTrace *trace, const KymoTraceInfo *info);
 
 /* For the plain tables: environment, benchmarks, benchmark_samples, losses, meta. */
 sqlite3 *kymo_trace_get_database(KymoTrace *trace);

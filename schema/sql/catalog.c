@@ -29,7 +29,7 @@ KymoSqlCatalog *kymo_sql_catalog_new(KymoTrace *trace)
 {
     KymoSqlCatalog *catalog = g_new(KymoSqlCatalog, 1);
     catalog->trace = trace;
-    catalog->info = kymo_trace_get_info(trace);
+    catalog->info = kymo_trace_info_ref(kymo_trace_get_info(trace));
     number_names(catalog);
     group_series(catalog);
     return catalog;
@@ -40,6 +40,7 @@ void kymo_sql_catalog_free(KymoSqlCatalog *catalog)
     g_free(catalog->name_numbers);
     g_hash_table_unref(catalog->numbers_by_name);
     g_ptr_array_unref(catalog->series);
+    kymo_trace_info_unref(catalog->info);
     g_free(catalog);
 }
 

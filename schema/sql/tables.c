@@ -94,7 +94,14 @@ static int disconnect_table(sqlite3_vtab *base)
 static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *plan)
 {
     const Table *table = (Table *)base;
-    return kymo_sql_plan(table->definition, table->shared->catalog->info, plan);
+    Shared *shared = table->shared;
+    KymoTrace *trace = shared->catalog->trace;
+    /* A recording that is followed has grown since the last statement. */
+    if (shared->catalog->info != kymo_trace_get_info(trace)) {
+        kymo_sql_catalog_free(shared->catalog);
+        shared->catalog = kymo_sql_catalog_new(trace);
+    }
+    return kymo_sql_plan(table->definition, shared->catalog->info, plan);
 }
 
 static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **result)

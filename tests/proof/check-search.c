@@ -42,6 +42,8 @@ static void check_search(const KymoExpected *expected, const KymoSearch *search)
     g_assert_no_error(error);
     KymoBlock best = {0}, found = {0};
     for (guint32 id = 1; id <= expected->info->n_threads; id++) {
+        if (expected->threads[id].kept_from_ns == G_MAXINT64)
+            continue;
         for (gsize i = 0; i < expected->threads[id].n_blocks; i++) {
             KymoBlock block = expected->threads[id].blocks[i].block;
             block.thread = id;

@@ -25,13 +25,13 @@ static void expect_blocks(KymoExpectedThread *wanted, const KymoStory *story,
             blocks[wanted->n_blocks++] = blocks[i];
     wanted->blocks = blocks;
     g_assert_cmpint(thread->n_blocks, ==, wanted->n_blocks);
-    /* A thread whose pages are all dropped shows its open blocks only once it gets another. */
-    if (first_page == thread->end_page[KYMO_STREAM_BLOCKS] && told->open->len > 0)
-        wanted->n_blocks = 0;
     wanted->kept_from_ns = G_MININT64;
     if (first_page > 0 && wanted->n_blocks > 0)
         wanted->kept_from_ns =
             g_array_index(told->page_ends, gint64, first_page - 1) + story->shift_ns;
+    /* A thread whose pages are all dropped has open blocks, but no time to add up or search. */
+    if (first_page == thread->end_page[KYMO_STREAM_BLOCKS] && told->open->len > 0)
+        wanted->kept_from_ns = G_MAXINT64;
 }
 
 static void expect_points(KymoExpectedThread *wanted, const KymoStory *story,

@@ -10,7 +10,7 @@ typedef struct {
     KymoStoryBlock *blocks; /* with self_ns; the keys of args are still lines */
     KymoPoint *points;
     gsize n_blocks, n_points;
-    gint64 kept_from_ns; /* where the dropped blocks end, or G_MININT64 */
+    gint64 kept_from_ns; /* where the dropped blocks end, or G_MININT64; G_MAXINT64 if all are */
 } KymoExpectedThread;
 
 typedef struct {

@@ -1,13 +1,12 @@
 #include "viewer/analysis/range-totals.h"
 
 #include "schema/tally.h"
-#include "viewer/analysis/names.h"
 
 #define LEAST_SHARED_BLOCKS 2000000
 #define MOST_PARTS 8
 
 typedef struct {
-    const KymoTraceInfo *info;
+    KymoTrace *twin; /* NULL if the file has been replaced or removed since it was opened */
     KymoTotalsQuery query;
     GThread *thread;
     KymoTotals *totals; /* NULL if the caller has to do this part itself */
@@ -18,15 +17,12 @@ static gboolean goes_on(double fraction, gpointer has_failed)
     return !g_atomic_int_get((int *)has_failed);
 }
 
-/* The file may have been replaced or removed since the caller opened it. */
 static gpointer add_up_part(gpointer data)
 {
     Part *part = data;
-    g_autoptr(KymoTrace) trace = kymo_trace_open(part->info->path, NULL);
+    g_autoptr(KymoTrace) trace = part->twin;
     g_autoptr(GError) error = NULL;
-    if (trace != NULL && kymo_trace_infos_agree(part->info, kymo_trace_get_info(trace)) &&
-        part->info->n_blocks == kymo_trace_get_info(trace)->n_blocks)
-        part->totals = kymo_trace_query_totals(trace, &part->query, &error);
+    part->totals = kymo_trace_query_totals(trace, &part->query, &error);
     return NULL;
 }
 
@@ -43,12 +39,12 @@ KymoTotals *kymo_range_totals_in_parts(KymoTrace *trace, const KymoTotalsQuery *
     KymoTotalsQuery own = *query;
     own.n_parts = n_parts;
     for (guint i = 0; i < n_parts; i++) {
-        parts[i] = (Part){.info = info, .query = own};
+        parts[i] = (Part){.twin = i > 0 ? kymo_trace_open_twin(trace, NULL) : NULL, .query = own};
         parts[i].query.part = i;
         parts[i].query.progress = goes_on;
         parts[i].query.progress_data = &has_failed;
-        if (i > 0)
-            parts[i].thread = g_thread_try_new("totals", add_up_part, &parts[i], NULL);
+        if (parts[i].twin != NULL)
+            parts[i].thread = g_thread_new("totals", add_up_part, &parts[i]);
     }
     g_auto(KymoTally) tally;
     kymo_tally_init(&tally, KYMO_STORED_PATHS, NULL);

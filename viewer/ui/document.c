@@ -2,7 +2,6 @@
 
 #include "schema/arrival.h"
 #include "viewer/analysis/facts.h"
-#include "viewer/analysis/names.h"
 #include "viewer/analysis/relatives.h"
 
 #define OPEN_ATTEMPTS 5
@@ -17,21 +16,21 @@ static GStrv fold_names(const KymoTraceInfo *info)
     return names;
 }
 
-static KymoDocument *try_open(const char *path, gboolean *changed, GError **error)
+static KymoDocument *try_open(const char *path, GError **error)
 {
     g_autoptr(KymoDocument) self = g_object_new(KYMO_TYPE_DOCUMENT, NULL);
-    KymoTrace *trace = NULL;
-    for (int role = 0; role < KYMO_WORKER_COUNT; role++) {
+    KymoTrace *trace = kymo_trace_open(path, error);
+    if (trace == NULL)
+        return NULL;
+    self->info = kymo_trace_get_info(trace);
+    self->workers[0] = kymo_worker_new(trace, G_OBJECT(self));
+    for (int role = 1; role < KYMO_WORKER_COUNT; role++) {
         if (role == KYMO_WORKER_FRAMES && self->info->n_frames == 0)
             break;
-        trace = kymo_trace_open(path, error);
-        if (trace == NULL)
+        KymoTrace *twin = kymo_trace_open_twin(trace, error);
+        if (twin == NULL)
             return NULL;
-        self->workers[role] = kymo_worker_new(trace, G_OBJECT(self));
-        *changed = role > 0 && !kymo_trace_infos_agree(self->info, kymo_trace_get_info(trace));
-        if (*changed)
-            return NULL;
-        self->info = kymo_trace_get_info(trace);
+        self->workers[role] = kymo_worker_new(twin, G_OBJECT(self));
     }
     self->hidden = g_new0(guint8, self->info->n_descriptors + 1);
     for (guint32 id = 1; id <= self->info->n_descriptors; id++)
@@ -47,14 +46,17 @@ KymoDocument *kymo_document_open(const char *path, GError **error)
 {
     if (!kymo_await_trace(path, error))
         return NULL;
-    for (int attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
-        gboolean changed = FALSE;
-        KymoDocument *self = try_open(path, &changed, error);
-        if (!changed)
-            return self;
+    GError *failure = NULL;
+    KymoDocument *self = try_open(path, &failure);
+    for (int attempt = 1;
+         attempt < OPEN_ATTEMPTS && g_error_matches(failure, KYMO_ERROR, KYMO_ERROR_REPLACED);
+         attempt++) {
+        g_clear_error(&failure);
+        self = try_open(path, &failure);
     }
-    g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s: it keeps changing; try again", path);
-    return NULL;
+    if (self == NULL)
+        g_propagate_error(error, failure);
+    return self;
 }
 
 void kymo_document_select_range(KymoDocument *self, KymoRange range)
