@@ -52,6 +52,7 @@ static inline KymoSite *kymo_no_site_(void)
     (KYMO_THREE_(KYMO_THREE_(kind, name, file), KYMO_THREE_(line, color, off), unit), \
      kymo_no_site_())
 #define kymo_site_free(site) KYMO_MENTION_(site)
+#define kymo_site_set_mode(site, mode) KYMO_TWO_(site, mode)
 #define kymo_begin(site) KYMO_MENTION_(site)
 #define kymo_end() ((void)0)
 #define kymo_text(text) KYMO_MENTION_(text)

@@ -36,10 +36,11 @@ typedef struct KymoSiteOptions {
     uint32_t color KYMO_DEFAULT_(0);
     bool off KYMO_DEFAULT_(false);
     const char *unit KYMO_DEFAULT_(nullptr);
+    KymoMode mode KYMO_DEFAULT_(KYMO_MODE_ON);
 } KymoSiteOptions;
 
 struct KymoSite {
-    /* Below zero: off. Zero: not registered yet. Else the descriptor's id, shifted into place. */
+    /* Below zero: off. Zero: ask the library. Else the descriptor's id, shifted into place. */
     const int32_t *gate;
     const char *name;
     const char *file;
@@ -63,29 +64,36 @@ enum { KYMO_RECORD_BEGIN_, KYMO_RECORD_END_, KYMO_RECORD_OPEN_, KYMO_RECORD_CLOS
 #define KYMO_MUTED_ 1U /* the innermost block is not recorded, so neither are its labels */
 #define KYMO_BUSY_ 2U  /* a record is being written: a signal handler must keep out */
 
+/* In place of a token's state: the library must end this block. */
+#define KYMO_SPECIAL_ 2U
+
 /* The marks that start KymoThreadHead.opened. */
 enum { KYMO_OPENED_BOTTOM_ = 1, KYMO_OPENED_MORE_ = 2 };
 
 typedef struct {
+    /* Where inline code writes, by a token's state: chunk, or one with no room for the library's
+     * turn. That is always so for KYMO_SPECIAL_, and for all while the thread is hiding. */
+    KymoChunkHead *ways[KYMO_SPECIAL_ + 1];
     KymoChunkHead *chunk;
-    uint32_t state;
+    size_t state;       /* wide, since it indexes ways */
+    uint32_t is_hiding; /* a block that hides its children is open */
     /* A mark, then for each open KYMO_BEGIN two bits: it is recorded; the thread was muted. */
     uint64_t opened;
 } KymoThreadHead;
 
 /* What a block's end needs to know of its begin. */
 typedef struct {
-    uint32_t gate;   /* 0 if the begin was not recorded */
-    uint32_t before; /* the thread's state */
+    uint32_t gate; /* 0 if the begin was not recorded */
+    size_t before; /* the thread's state */
 } KymoToken;
 
 KYMO_API extern __thread KymoThreadHead kymo_thread_ __attribute__((tls_model("initial-exec")));
 KYMO_API extern int32_t kymo_idle_gate_; /* the gate of every site that is not registered */
 KYMO_API extern int32_t kymo_paused_;    /* below zero while paused */
 
-KYMO_API KymoToken kymo_enter_slowly_(KymoSite *site, uint32_t type, uint32_t before)
+KYMO_API KymoToken kymo_enter_slowly_(KymoSite *site, uint32_t type, size_t before)
     __attribute__((cold));
-KYMO_API void kymo_leave_slowly_(uint32_t tag, uint32_t after) __attribute__((cold));
+KYMO_API void kymo_leave_slowly_(uint32_t tag, size_t after) __attribute__((cold));
 KYMO_API bool kymo_is_on_slowly_(KymoSite *site) __attribute__((cold));
 KYMO_API void kymo_spill_opened_(void) __attribute__((cold));
 KYMO_API void kymo_refill_opened_(void) __attribute__((cold));
@@ -115,7 +123,7 @@ KYMO_INLINE_ int32_t kymo_gate_(const KymoSite *site)
 }
 
 /* The fences order the state against a signal handler on this thread; they emit nothing. */
-KYMO_INLINE_ void kymo_set_state_(uint32_t state)
+KYMO_INLINE_ void kymo_set_state_(size_t state)
 {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     kymo_thread_.state = state;
@@ -123,10 +131,10 @@ KYMO_INLINE_ void kymo_set_state_(uint32_t state)
 }
 
 /* Writes a one-word record and sets the state. On failure the thread is left busy. */
-KYMO_INLINE_ bool kymo_put_(uint32_t tag, uint32_t after)
+KYMO_INLINE_ bool kymo_put_(uint32_t tag, size_t way, size_t after)
 {
     kymo_set_state_(KYMO_BUSY_);
-    KymoChunkHead *chunk = kymo_thread_.chunk;
+    KymoChunkHead *chunk = kymo_thread_.ways[way];
     uint32_t length = KYMO_PEEK_(chunk->length);
     if (!KYMO_LIKELY_(length < KYMO_PEEK_(chunk->limit)))
         return false;
@@ -151,7 +159,7 @@ KYMO_INLINE_ KymoToken kymo_enter_(KymoSite *site, uint32_t type)
         return token;
     }
     token.gate = (uint32_t)gate;
-    if (KYMO_LIKELY_(gate != 0 && token.before < KYMO_BUSY_ && kymo_put_(token.gate + type, 0)))
+    if (KYMO_LIKELY_(gate != 0 && token.before < KYMO_BUSY_ && kymo_put_(token.gate + type, 0, 0)))
         return token;
     return kymo_enter_slowly_(site, type, token.before);
 }
@@ -161,7 +169,7 @@ KYMO_INLINE_ void kymo_leave_(const KymoToken *token)
     if (KYMO_IS_OFF_(token->gate == 0)) {
         if (KYMO_LIKELY_(token->before == 0))
             kymo_thread_.state = 0;
-    } else if (!kymo_put_(token->gate + KYMO_RECORD_END_, token->before)) {
+    } else if (!kymo_put_(token->gate + KYMO_RECORD_END_, token->before, token->before)) {
         kymo_leave_slowly_(token->gate + KYMO_RECORD_END_, token->before);
     }
 }
@@ -180,10 +188,10 @@ KYMO_INLINE_ void kymo_close_(void)
     uint64_t opened = kymo_thread_.opened;
     if (!KYMO_LIKELY_(opened != KYMO_OPENED_BOTTOM_))
         return;
-    uint32_t after = (kymo_thread_.state & KYMO_BUSY_) | (opened & 1 ? KYMO_MUTED_ : 0);
+    size_t after = (kymo_thread_.state & KYMO_BUSY_) | (opened & 1 ? KYMO_MUTED_ : 0);
     if (!(opened & 2) || after & KYMO_BUSY_)
         kymo_thread_.state = after;
-    else if (!kymo_put_(KYMO_RECORD_CLOSE_, after))
+    else if (!kymo_put_(KYMO_RECORD_CLOSE_, 0, after))
         kymo_leave_slowly_(KYMO_RECORD_CLOSE_, after);
     kymo_thread_.opened = opened >> 2;
     if (!KYMO_LIKELY_(opened >> 2 != KYMO_OPENED_MORE_))
@@ -195,9 +203,9 @@ KYMO_INLINE_ void kymo_instant_(KymoSite *site)
     int32_t gate = kymo_gate_(site);
     if (gate < 0)
         return;
-    uint32_t state = kymo_thread_.state;
+    size_t state = kymo_thread_.state;
     if (KYMO_LIKELY_(gate != 0 && !(state & KYMO_BUSY_) &&
-                     kymo_put_((uint32_t)gate | KYMO_RECORD_INSTANT_, state)))
+                     kymo_put_((uint32_t)gate | KYMO_RECORD_INSTANT_, 0, state)))
         return;
     kymo_set_state_(state);
     kymo_instant_slowly_(site);

@@ -3,6 +3,8 @@
 #ifndef KYMO_KYMO_H
 #define KYMO_KYMO_H
 
+#include "mode.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #ifndef __cplusplus
@@ -32,8 +34,9 @@ typedef struct KymoSite KymoSite;
 #else
 #include "inline.h"
 
-/* Names are string literals. The options after them are .color = 0xRRGGBB, .off = true and
- * .unit = "bytes", in that order. A value or label that would not be recorded is not evaluated. */
+/* Names are string literals. The options after them are .color = 0xRRGGBB, .off = true,
+ * .unit = "bytes" and .mode = KYMO_MODE_FORCED, in that order. A value or label that would not be
+ * recorded is not evaluated. */
 
 /* A block to the end of the scope. */
 #define KYMO_BLOCK(...) KYMO_SCOPE_(__COUNTER__, __VA_ARGS__, )
@@ -104,6 +107,9 @@ KYMO_API void kymo_thread_name(const char *name);
 KYMO_API KymoSite *kymo_site_new(KymoSiteKind kind, const char *name, const char *file, int line,
                                  uint32_t color, bool off, const char *unit);
 KYMO_API void kymo_site_free(KymoSite *site);
+
+/* The option .mode. Call it before the descriptor's first use. */
+KYMO_API void kymo_site_set_mode(KymoSite *site, KymoMode mode);
 
 /* KYMO_BEGIN, KYMO_END and KYMO_TEXT. */
 KYMO_API void kymo_begin(KymoSite *site);

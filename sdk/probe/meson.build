@@ -7,7 +7,9 @@ probe_sources = session_sources + bench_sources + files(
   'facts.c',
   'lifecycle.c',
   'records.c',
+  'rules.c',
   'sites.c',
+  'special.c',
   'thread.c',
 )
 

@@ -2,31 +2,33 @@
 #include "sdk/probe/facts.h"
 #include "sdk/probe/lifecycle.h"
 #include "sdk/probe/sites.h"
+#include "sdk/probe/special.h"
 #include "sdk/probe/system.h"
 
 #include <string.h>
 
-static bool put_word(uint32_t tag, KymoTiming timing)
-{
-    KymoSlot slot;
-    if (!kymo_thread_reserve_slowly(&slot, 1, 1, timing))
-        return false;
-    slot.words[0] = kymo_first_word(slot.ticks, tag);
-    kymo_thread_publish(&slot, 1);
-    return true;
-}
-
-/* Returns the site's gate with the thread marked busy, or 0 if there is nothing to record. */
-static inline uint32_t open_site(KymoSite *site, uint32_t *before)
+/* Returns the site's gate with the thread marked busy, or below zero if there is nothing to do. */
+static inline int32_t approach(KymoSite *site, uint32_t *before)
 {
     int32_t gate = site ? kymo_gate_(site) : KYMO_GATE_OFF;
     if (!KYMO_LIKELY_(gate != 0))
         kymo_initialise(); /* a constructor may come before the library's own */
-    if (gate < 0 || !kymo_thread_become_busy(before))
+    return gate >= 0 && kymo_thread_become_busy(before) ? gate : KYMO_GATE_OFF;
+}
+
+/* Returns the site's tag with the thread marked busy, or 0 if there is nothing to record. */
+static inline uint32_t open_site(KymoSite *site, uint32_t *before)
+{
+    int32_t gate = approach(site, before);
+    if (gate < 0)
         return 0;
-    gate = kymo_site_gate(site);
-    if (KYMO_LIKELY_(gate > 0))
+    if (KYMO_LIKELY_(gate > 0 && !kymo_thread_.is_hiding))
         return gate;
+    /* An argument goes with what it is for. */
+    bool is_arg = site->kind == KYMO_SITE_ARG || site->kind == KYMO_SITE_SPAN_ARG;
+    uint32_t traits = kymo_site_traits(site);
+    if (kymo_thread_admits(traits | kymo_traits_with_mode(0, is_arg ? KYMO_MODE_FORCED : 0)))
+        return traits & KYMO_TRAIT_TAG;
     kymo_set_state_(*before);
     return 0;
 }
@@ -39,27 +41,21 @@ bool kymo_is_on_slowly_(KymoSite *site)
     return gate != 0;
 }
 
-KymoToken kymo_enter_slowly_(KymoSite *site, uint32_t type, uint32_t before)
+KymoToken kymo_enter_slowly_(KymoSite *site, uint32_t type, size_t state)
 {
+    uint32_t before = state;
     kymo_set_state_(before);
-    uint32_t gate = open_site(site, &before);
-    if (gate != 0 && !put_word(gate | type, KYMO_TIMED))
-        gate = 0;
-    kymo_set_state_(gate != 0 ? 0 : before != 0 ? before : KYMO_MUTED_);
-    return (KymoToken){gate, before};
-}
-
-void kymo_leave_slowly_(uint32_t tag, uint32_t after)
-{
-    put_word(tag, KYMO_TIMED_END);
-    kymo_set_state_(after);
+    if (approach(site, &before) >= 0)
+        return kymo_block_enter(kymo_site_traits(site), type, before);
+    kymo_set_state_(before != 0 ? before : KYMO_MUTED_);
+    return (KymoToken){0, before};
 }
 
 void kymo_instant_slowly_(KymoSite *site)
 {
     uint32_t before, gate = open_site(site, &before);
     if (gate != 0) {
-        put_word(gate | KYMO_RECORD_INSTANT_, KYMO_TIMED);
+        kymo_thread_put_word(gate | KYMO_RECORD_INSTANT_, KYMO_TIMED);
         kymo_set_state_(before);
     }
 }

@@ -1,10 +1,11 @@
 #include "sdk/probe/sites.h"
 
 #include "sdk/probe/lifecycle.h"
+#include "sdk/probe/rules.h"
 #include "sdk/probe/system.h"
 
 #include <errno.h>
-#include <fnmatch.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +21,12 @@ typedef struct {
     uint32_t hash;
 } Identity;
 
+static uint32_t first_traits(const KymoSite *site)
+{
+    uint32_t mode = site->options.mode | site->options.off;
+    return kymo_traits_with_mode(mode & KYMO_MODE_WATCHED ? KYMO_TRAIT_WATCHED : 0, mode);
+}
+
 static Identity identify(const KymoSite *site)
 {
     Identity identity = {site, {site->name, site->file, site->options.unit}, {0}, 0};
@@ -28,7 +35,7 @@ static Identity identify(const KymoSite *site)
         identity.sizes[i] = kymo_fit_string(identity.strings[i], string_limits[i]);
         identity.hash = kymo_hash(identity.hash, identity.strings[i], identity.sizes[i]);
     }
-    identity.hash = identity.hash * 31 + site->options.off;
+    identity.hash = identity.hash * 31 + (first_traits(site) >> KYMO_TAG_BITS_);
     return identity;
 }
 
@@ -73,37 +80,20 @@ static uint32_t allocate(const KymoSession *session, uint32_t words)
     return room;
 }
 
-/* printf() is not for signal handlers. */
-static void append_line_number(char *end, unsigned line)
+/* Returns the generation of the rules that it applied. */
+static uint32_t apply_rules(const KymoSession *session, const KymoSite *site,
+                            KymoSpooledDescriptor *descriptor)
 {
-    *end = ':';
-    for (unsigned rest = line; end++, rest >= 10;)
-        rest /= 10;
-    end[1] = '\0';
-    for (; *end = (char)('0' + line % 10), line >= 10; end--)
-        line /= 10;
-}
-
-static bool is_enabled(const KymoSession *session, const KymoSite *site, const char *name)
-{
-    bool enabled = !site->options.off;
-    if (session->geometry.rules_bytes == 0)
-        return enabled;
-
-    char place[KYMO_MAX_FILE + 16];
-    append_line_number(kymo_copy_string(place, site->file, KYMO_MAX_FILE) - 1, site->line);
-    const char *base = strrchr(place, '/');
-    const char *rules = (const char *)(session->spool + 1);
-    for (const char *rule = rules; rule < rules + session->geometry.rules_bytes;
-         rule += strlen(rule) + 1) {
-        const char *glob = rule + 1;
-        bool names_a_place = strchr(glob, ':') != NULL;
-        if (fnmatch(glob, name, 0) == 0 ||
-            (names_a_place &&
-             (fnmatch(glob, place, 0) == 0 || (base && fnmatch(glob, base + 1, 0) == 0))))
-            enabled = rule[0] == '+';
-    }
-    return enabled;
+    KymoSpool *spool = session->spool;
+    KymoSourcePlace place;
+    kymo_source_place(place, site->file, site->line);
+    uint32_t generation = atomic_load(&spool->rules_generation);
+    const char *rules = (const char *)spool + kymo_rules_offset(session->geometry, generation);
+    uint32_t traits = kymo_rules_apply(rules, atomic_load(&spool->rules_bytes[generation & 1]),
+                                       descriptor->strings, place, descriptor->first_traits);
+    kymo_descriptor_set_traits(descriptor, traits | atomic_load(&spool->paused));
+    atomic_store(&descriptor->generation, generation);
+    return generation;
 }
 
 static void push(_Atomic uint32_t *head, uint32_t *link, uint32_t word)
@@ -138,10 +128,13 @@ static KymoSpooledDescriptor *add(const KymoSession *session, const Identity *id
     char *next = descriptor->strings;
     for (int i = 0; i < N_STRINGS; i++)
         next = kymo_copy_string(next, identity->strings[i], string_limits[i]);
-    int32_t off = is_enabled(session, site, descriptor->strings) ? 0 : KYMO_GATE_OFF;
-    atomic_store(&descriptor->gate, (int32_t)(id << KYMO_TYPE_BITS_) | off);
+    descriptor->first_traits = first_traits(site) | id << KYMO_TYPE_BITS_;
+    uint32_t generation = apply_rules(session, site, descriptor);
     /* The recorder's list comes first: no record may name a descriptor that it cannot find. */
     push(&spool->newest_descriptor, &descriptor->older, word);
+    /* Either this sees a change of rules, or the recorder sees the descriptor after making it. */
+    while (generation != atomic_load(&spool->rules_generation))
+        generation = apply_rules(session, site, descriptor);
     push(bucket, &descriptor->chained, word);
     return descriptor;
 }
@@ -157,10 +150,10 @@ static KymoSpooledDescriptor *find_or_add(const KymoSession *session, const Kymo
     return add(session, &identity, bucket);
 }
 
-int32_t kymo_site_register(KymoSite *site)
+static uint32_t register_site(KymoSite *site)
 {
     int saved_errno = errno;
-    int32_t gate = KYMO_GATE_OFF;
+    uint32_t traits = 0;
     const KymoSession *session = kymo_session_get();
     if (session == NULL) {
         __atomic_store_n(&site->gate, &kymo_idle_gate_, __ATOMIC_RELAXED);
@@ -169,14 +162,25 @@ int32_t kymo_site_register(KymoSite *site)
         if (descriptor != NULL) {
             /* Release: a thread that reads through this pointer must find the gate set. */
             __atomic_store_n(&site->gate, (int32_t *)&descriptor->gate, __ATOMIC_RELEASE);
-            gate = atomic_load(&descriptor->gate);
-        } else if (!site->options.off) {
+            traits = atomic_load(&descriptor->traits);
+        } else if (!(kymo_traits_mode(first_traits(site)) & KYMO_MODE_OFF)) {
             kymo_session_count_loss(session, KYMO_LOSS_DESCRIPTOR);
         }
         kymo_session_put();
     }
     errno = saved_errno;
-    return gate;
+    return traits;
+}
+
+uint32_t kymo_site_traits(KymoSite *site)
+{
+    const int32_t *gate = __atomic_load_n(&site->gate, __ATOMIC_ACQUIRE);
+    uint32_t traits =
+        gate == &kymo_idle_gate_ ? 0 : atomic_load(&((KymoSpooledDescriptor *)gate)->traits);
+    if (traits == 0)
+        traits = register_site(site);
+    return traits == 0 || traits & KYMO_TRAIT_PAUSED ? kymo_traits_with_mode(0, KYMO_MODE_OFF)
+                                                     : traits;
 }
 
 KymoSite *kymo_site_new(KymoSiteKind kind, const char *name, const char *file, int line,
@@ -202,6 +206,12 @@ KymoSite *kymo_site_new(KymoSiteKind kind, const char *name, const char *file, i
                        kind,
                        {.color = color, .off = off, .unit = strings[2]}};
     return site;
+}
+
+void kymo_site_set_mode(KymoSite *site, KymoMode mode)
+{
+    if (site != NULL)
+        site->options.mode = mode;
 }
 
 void kymo_site_free(KymoSite *site)

@@ -3,12 +3,9 @@
 
 #include "sdk/probe/session.h"
 
-/* Points the site at its descriptor's gate, adding the descriptor if it is new, and returns the
- * gate's value: below zero if nothing is to be recorded. The thread must be marked busy. */
-int32_t kymo_site_register(KymoSite *site);
+/* Added to a site's mode, it gives the descriptor KYMO_TRAIT_WATCHED. */
+enum { KYMO_MODE_WATCHED = 8 };
 
-static inline int32_t kymo_site_gate(KymoSite *site)
-{
-    int32_t gate = kymo_gate_(site);
-    return KYMO_LIKELY_(gate != 0) ? gate : kymo_site_register(site);
-}
+/* Points the site at its descriptor's gate, adding the descriptor if it is new. While nothing is
+ * recorded the traits are just KYMO_MODE_OFF. The thread must be marked busy. */
+uint32_t kymo_site_traits(KymoSite *site);

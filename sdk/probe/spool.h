@@ -1,6 +1,6 @@
 /* The spool: a file in shared memory between the processes of one trace and their recorder.
  *
- *   | KymoSpool | flag rules | large chunks, 64 KiB each | small chunks, 4 KiB each ... grows |
+ *   | KymoSpool | rules, twice | large chunks, 64 KiB each | small chunks, 4 KiB each ... grows |
  *
  * A thread claims a chunk by clearing its bit in a free map, writes records into it and marks it
  * full. The recorder reads up to the published length at any time, and sets the bit again only
@@ -20,7 +20,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define KYMO_SPOOL_MAGIC 0x314c5053204f4d4bULL /* the last byte is the layout's version */
+#define KYMO_SPOOL_MAGIC 0x324c5053204f4d4bULL /* the last byte is the layout's version */
 
 enum {
     KYMO_SMALL_BYTES = 4096,
@@ -58,7 +58,7 @@ typedef enum { KYMO_COUNTER_NONE, KYMO_COUNTER_X86, KYMO_COUNTER_ARM } KymoCount
 
 typedef struct {
     uint32_t max_large;
-    uint32_t rules_bytes; /* each rule is '+' or '-', a glob and a NUL */
+    uint32_t rules_room; /* in bytes, for each of the two copies */
 } KymoGeometry;
 
 typedef struct {
@@ -86,6 +86,12 @@ typedef struct {
     _Atomic uint32_t descriptor_room;
     _Atomic uint32_t expected; /* processes that are about to join */
     _Atomic int64_t expected_since_ns;
+
+    /* The recorder writes new rules over the copy that is not in use, and then counts up. */
+    _Alignas(64) _Atomic uint32_t rules_generation; /* its lowest bit is the copy in use */
+    _Atomic uint32_t rules_bytes[2];
+    _Atomic uint32_t paused;       /* KYMO_TRAIT_PAUSED or 0; the generation moves with it too */
+    _Atomic uint32_t flag_changes; /* a futex that counts up after gates have changed */
 
     char message[1024];
     char recording[PATH_MAX]; /* the unfinished trace */
@@ -148,9 +154,12 @@ enum { KYMO_FACT_FIELDS = 3 };
 typedef int64_t KymoFactNumbers[KYMO_FACT_FIELDS];
 
 typedef struct {
-    _Atomic int32_t gate;
-    uint32_t older;   /* the one registered before it */
-    uint32_t chained; /* the next in its bucket */
+    _Atomic int32_t gate; /* follows from traits */
+    _Atomic uint32_t traits;
+    _Atomic uint32_t generation; /* of the rules that gave the traits, when it was registered */
+    uint32_t first_traits;       /* before any rule */
+    uint32_t older;              /* the one registered before it */
+    uint32_t chained;            /* the next in its bucket */
     uint32_t hash;
     uint32_t kind;
     int32_t line;
@@ -159,6 +168,35 @@ typedef struct {
 } KymoSpooledDescriptor;
 
 #define KYMO_GATE_OFF INT32_MIN
+
+/* A descriptor's traits: its id shifted into place, its KymoMode above that, and two marks. */
+enum {
+    KYMO_TRAIT_TAG = KYMO_MAX_DESCRIPTORS << KYMO_TYPE_BITS_,
+    KYMO_TRAIT_MODE = 7 << KYMO_TAG_BITS_,
+    KYMO_TRAIT_WATCHED = 8 << KYMO_TAG_BITS_, /* by a KymoBlockWatcher */
+    KYMO_TRAIT_PAUSED = 16 << KYMO_TAG_BITS_,
+};
+
+static inline KymoMode kymo_traits_mode(uint32_t traits)
+{
+    return (traits & KYMO_TRAIT_MODE) >> KYMO_TAG_BITS_;
+}
+
+static inline uint32_t kymo_traits_with_mode(uint32_t traits, uint32_t mode)
+{
+    return (traits & ~KYMO_TRAIT_MODE) | (mode << KYMO_TAG_BITS_ & KYMO_TRAIT_MODE);
+}
+
+static inline void kymo_descriptor_set_traits(KymoSpooledDescriptor *descriptor, uint32_t traits)
+{
+    KymoMode mode = kymo_traits_mode(traits);
+    bool is_special = descriptor->kind == KYMO_SITE_BLOCK && !(traits & KYMO_TRAIT_PAUSED) &&
+                      (mode & KYMO_MODE_WITHOUT_CHILDREN ||
+                       (traits & KYMO_TRAIT_WATCHED && !(mode & KYMO_MODE_OFF)));
+    int32_t off = traits & KYMO_TRAIT_PAUSED || mode & KYMO_MODE_OFF ? KYMO_GATE_OFF : 0;
+    atomic_store(&descriptor->traits, traits);
+    atomic_store(&descriptor->gate, is_special ? 0 : (int32_t)(traits & KYMO_TRAIT_TAG) | off);
+}
 
 typedef enum {
     KYMO_LOSS_NO_ROOM,
@@ -215,9 +253,14 @@ static inline size_t kymo_chunk_bytes(KymoChunkSize size)
 
 static inline size_t kymo_chunk_offset(KymoGeometry geometry, KymoChunkSize size, size_t index)
 {
-    size_t header = (sizeof(KymoSpool) + geometry.rules_bytes) / KYMO_LARGE_BYTES + 1;
+    size_t header = (sizeof(KymoSpool) + 2 * (size_t)geometry.rules_room) / KYMO_LARGE_BYTES + 1;
     size_t first = header + (size == KYMO_SMALL ? geometry.max_large : 0);
     return first * KYMO_LARGE_BYTES + index * kymo_chunk_bytes(size);
+}
+
+static inline size_t kymo_rules_offset(KymoGeometry geometry, uint32_t generation)
+{
+    return sizeof(KymoSpool) + (size_t)(generation & 1) * geometry.rules_room;
 }
 
 /* The address space to map, so that growth needs no remapping. */

@@ -2,6 +2,7 @@
 
 #include "sdk/probe/facts.h"
 #include "sdk/probe/lifecycle.h"
+#include "sdk/probe/special.h"
 #include "sdk/probe/system.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@ enum {
     /* Other thread destructors may record. Sanitizers take the last round for themselves. */
     DESTRUCTOR_ROUNDS = PTHREAD_DESTRUCTOR_ITERATIONS - 1,
     MOST_SKEW_TICKS = 1 << 20,
-    SPILL_WORDS = 1 << 17,
+
 };
 
 /* Static thread-local storage is scarce for a library that comes in by dlopen(): keep this small.
@@ -28,8 +29,7 @@ typedef struct {
     uint32_t generation, serial, n_chunks;
     uint32_t unsaid_ends;
     uint32_t destructor_rounds;
-    uint32_t n_spilled;
-    uint64_t *spilled;
+
     char name[64]; /* for traces that start later */
 } Thread;
 
@@ -37,7 +37,9 @@ static KymoChunk no_chunk;
 static pthread_key_t exit_key;
 static _Atomic bool has_exit_key;
 
-__thread KymoThreadHead kymo_thread_ = {.chunk = &no_chunk.head, .opened = KYMO_OPENED_BOTTOM_};
+__thread KymoThreadHead kymo_thread_ = {.ways = {&no_chunk.head, &no_chunk.head, &no_chunk.head},
+                                        .chunk = &no_chunk.head,
+                                        .opened = KYMO_OPENED_BOTTOM_};
 static __thread Thread thread __attribute__((tls_model("initial-exec")));
 
 void kymo_count_loss(KymoLoss loss)
@@ -49,9 +51,22 @@ void kymo_count_loss(KymoLoss loss)
     }
 }
 
+static void set_chunk(KymoChunkHead *chunk)
+{
+    kymo_thread_.chunk = chunk;
+    kymo_thread_.ways[0] = kymo_thread_.ways[KYMO_MUTED_] =
+        kymo_thread_.is_hiding ? &no_chunk.head : chunk;
+}
+
+void kymo_thread_set_hiding(bool is_hiding)
+{
+    kymo_thread_.is_hiding = is_hiding;
+    set_chunk(kymo_thread_.chunk);
+}
+
 void kymo_thread_forget_chunk(void)
 {
-    kymo_thread_.chunk = &no_chunk.head;
+    set_chunk(&no_chunk.head);
     thread.serial = thread.n_chunks = thread.unsaid_ends = 0;
 }
 
@@ -170,7 +185,7 @@ static bool move_to_new_chunk(const KymoSession *session, size_t wanted)
         atomic_store_explicit(&old->use, KYMO_CHUNK_FULL, memory_order_release);
     }
     atomic_store_explicit(&chunk->use, KYMO_CHUNK_WRITING, memory_order_release);
-    kymo_thread_.chunk = &chunk->head;
+    set_chunk(&chunk->head);
     return true;
 }
 
@@ -254,9 +269,7 @@ static void end_thread(void *data)
         atomic_store_explicit(&((KymoChunk *)kymo_thread_.chunk)->use, KYMO_CHUNK_LAST,
                               memory_order_release);
     kymo_thread_forget_chunk();
-    if (thread.spilled != NULL)
-        munmap(thread.spilled, SPILL_WORDS * sizeof *thread.spilled);
-    thread.spilled = NULL;
+    kymo_forget_spills();
     kymo_set_state_(before);
 }
 
@@ -264,27 +277,4 @@ void kymo_thread_watch_exits(void)
 {
     if (!atomic_load(&has_exit_key))
         atomic_store(&has_exit_key, pthread_key_create(&exit_key, end_thread) == 0);
-}
-
-/* Each word holds 31 levels of KYMO_BEGIN. Past the last word, the levels count as not recorded. */
-void kymo_spill_opened_(void)
-{
-    int saved_errno = errno;
-    if (thread.spilled == NULL)
-        thread.spilled = kymo_map(NULL, SPILL_WORDS * sizeof *thread.spilled,
-                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-    uint32_t index = thread.n_spilled++;
-    if (thread.spilled != NULL && index < SPILL_WORDS)
-        thread.spilled[index] = kymo_thread_.opened;
-    kymo_thread_.opened = KYMO_OPENED_MORE_;
-    errno = saved_errno;
-}
-
-void kymo_refill_opened_(void)
-{
-    uint32_t index = thread.n_spilled - 1;
-    uint64_t mark = index > 0 ? KYMO_OPENED_MORE_ : KYMO_OPENED_BOTTOM_;
-    bool was_kept = thread.spilled != NULL && index < SPILL_WORDS;
-    kymo_thread_.opened = was_kept ? thread.spilled[index] : mark << 62;
-    thread.n_spilled = index;
 }

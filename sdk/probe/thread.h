@@ -49,6 +49,25 @@ static inline uint64_t kymo_first_word(uint64_t ticks_or_size, uint32_t tag)
     return ticks_or_size << KYMO_TAG_BITS_ | tag;
 }
 
+static inline bool kymo_thread_put_word(uint32_t tag, KymoTiming timing)
+{
+    KymoSlot slot;
+    if (!kymo_thread_reserve(&slot, 1, 1, timing))
+        return false;
+    slot.words[0] = kymo_first_word(slot.ticks, tag);
+    kymo_thread_publish(&slot, 1);
+    return true;
+}
+
+/* While it is hiding, every record of the thread goes through the library. */
+void kymo_thread_set_hiding(bool is_hiding);
+
+static inline bool kymo_thread_admits(uint32_t traits)
+{
+    KymoMode mode = kymo_traits_mode(traits);
+    return !(mode & KYMO_MODE_OFF) && (!kymo_thread_.is_hiding || mode & KYMO_MODE_FORCED);
+}
+
 void kymo_count_loss(KymoLoss loss);
 
 /* Marks the thread busy and gives its state before. In a signal handler that interrupted the

@@ -53,7 +53,7 @@ static void add(KymoCatalogue *catalogue, const KymoSpooledDescriptor *spooled, 
     g_autofree char *path = take_string(&next, end);
     g_autofree char *unit = take_string(&next, end);
     g_autofree char *file = kymo_environment_hide_homes(path);
-    gint32 gate = spooled->gate;
+    guint32 traits = spooled->traits;
     guint32 kind = spooled->kind, color = spooled->color;
     if (kind >= G_N_ELEMENTS(kinds))
         return;
@@ -63,8 +63,9 @@ static void add(KymoCatalogue *catalogue, const KymoSpooledDescriptor *spooled, 
                                  .unit = *unit ? unit : NULL,
                                  .line = spooled->line,
                                  .color = color ? (gint32)(color & 0xffffff) : KYMO_NO_COLOR,
-                                 .enabled = gate >= 0};
-    catalogue->ids[(guint32)gate >> KYMO_TYPE_BITS_ & KYMO_MAX_DESCRIPTORS] =
+                                 .enabled = !(kymo_traits_mode(traits) & KYMO_MODE_OFF),
+                                 .mode = kymo_traits_mode(traits)};
+    catalogue->ids[traits >> KYMO_TYPE_BITS_ & KYMO_MAX_DESCRIPTORS] =
         kymo_writer_add_descriptor(writer, &descriptor);
 }
 

@@ -2,6 +2,8 @@
 
 #include "schema/destination.h"
 #include "schema/model.h"
+#include "schema/modes.h"
+#include "sdk/probe/rules.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -23,6 +25,12 @@ static void trim(char *line)
     }
 }
 
+void kymo_rules_append(GString *rules, char effect, const char *glob)
+{
+    g_string_append_c(rules, effect);
+    g_string_append_len(rules, glob, (gssize)strlen(glob) + 1);
+}
+
 static gboolean add_rule(char *line, GString *rules)
 {
     trim(line);
@@ -30,13 +38,11 @@ static gboolean add_rule(char *line, GString *rules)
         return TRUE;
     gsize word = strcspn(line, " \t");
     const char *glob = line + word + strspn(line + word, " \t");
-    gboolean enables = word == strlen("enable") && g_ascii_strncasecmp(line, "enable", word) == 0;
-    gboolean disables =
-        word == strlen("disable") && g_ascii_strncasecmp(line, "disable", word) == 0;
-    if (!(enables || disables) || *glob == '\0')
+    line[word] = '\0';
+    const KymoModeWords *words = kymo_mode_of_verb(line);
+    if (words == NULL || *glob == '\0')
         return FALSE;
-    g_string_append_c(rules, enables ? '+' : '-');
-    g_string_append_len(rules, glob, (gssize)strlen(glob) + 1);
+    kymo_rules_append(rules, (char)(KYMO_RULE_MODE + words->mode), glob);
     return TRUE;
 }
 
@@ -67,7 +73,7 @@ gboolean kymo_flags_load(const char *path, GString *rules, GError **error)
         else if (strchr(line, '\n') == NULL && !feof(file))
             complaint = "this is not a line of text, or is longer than 16 KiB";
         else if (!add_rules(line + (g_str_has_prefix(line, byte_order_mark) ? 3 : 0), rules))
-            complaint = "expected 'enable NAME' or 'disable NAME'";
+            complaint = "expected 'enable NAME' or 'disable NAME', or another mode's verb";
         else if (rules->len > MAX_RULES_BYTES)
             complaint = "there are more than 16 MiB of rules";
     }

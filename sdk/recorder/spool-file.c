@@ -22,6 +22,8 @@ enum {
     /* A spool starts with at most this part of the free space, so that many fit in a small one. */
     FIRST_SHARE = 128,
     NEVER_WAIT_SHARE = 4,
+    RULES_SHARE = 16,
+    MOST_ADDED_RULES_BYTES = 1 << 20,
     /* With less space than this, a run must have sent this much before it gets its whole buffer. */
     TIGHT_BYTES = 256 << 20,
     SHORT_RUN_BYTES = 4 << 20,
@@ -90,6 +92,23 @@ static int grow(KymoSpoolFile *file, KymoChunkSize size, guint32 count)
     return 0;
 }
 
+int kymo_spool_file_set_rules(KymoSpoolFile *file, const GString *rules)
+{
+    /* A thread that reads them while they are replaced stops at a NUL past the longest so far. */
+    enum { SPARE_BYTES = 2 };
+    guint32 generation = file->rules_generation + 1;
+    gsize offset = kymo_rules_offset(file->geometry, generation);
+    if (rules->len + SPARE_BYTES > file->geometry.rules_room)
+        return E2BIG;
+    int cause = posix_fallocate(file->fd, (off_t)offset, (off_t)rules->len + SPARE_BYTES);
+    if (cause != 0)
+        return cause;
+    memcpy((char *)file->shared + offset, rules->str, rules->len);
+    atomic_store(&file->shared->rules_bytes[generation & 1], rules->len);
+    atomic_store(&file->shared->rules_generation, file->rules_generation = generation);
+    return 0;
+}
+
 static int lay_out(KymoSpoolFile *file, const KymoSettings *settings)
 {
     struct statvfs space;
@@ -106,13 +125,15 @@ static int lay_out(KymoSpoolFile *file, const KymoSettings *settings)
     guint32 n_small = MIN(free_bytes / FIRST_SHARE, buffer_bytes) / 8 / KYMO_SMALL_BYTES;
     n_small = CLAMP(settings->never_wait ? USUAL_SMALL : n_small, LEAST_SMALL, USUAL_SMALL);
 
-    file->geometry = (KymoGeometry){
-        CLAMP(buffer_bytes / KYMO_LARGE_BYTES, LEAST_LARGE, KYMO_MAX_LARGE), settings->rules->len};
+    file->geometry =
+        (KymoGeometry){CLAMP(buffer_bytes / KYMO_LARGE_BYTES, LEAST_LARGE, KYMO_MAX_LARGE),
+                       settings->rules->len + CLAMP(buffer_bytes / RULES_SHARE, KYMO_SMALL_BYTES,
+                                                    MOST_ADDED_RULES_BYTES)};
     file->small_headroom = n_small / 2;
     file->bytes_until_growth = free_bytes < TIGHT_BYTES ? SHORT_RUN_BYTES : 0;
-    int cause =
-        posix_fallocate(file->fd, 0, (off_t)kymo_chunk_offset(file->geometry, KYMO_LARGE, 0));
+    int cause = posix_fallocate(file->fd, 0, sizeof(KymoSpool));
     cause = cause ? cause : map(file);
+    cause = cause ? cause : kymo_spool_file_set_rules(file, settings->rules);
     cause = cause ? cause : grow(file, KYMO_SMALL, n_small);
     return cause ? cause
                  : grow(file, KYMO_LARGE,
@@ -144,7 +165,7 @@ KymoSpoolFile *kymo_spool_file_create(const KymoSettings *settings, KymoCounter 
     shared->geometry = file->geometry;
     shared->counter = counter;
     shared->never_wait = settings->never_wait;
-    memcpy(shared + 1, settings->rules->str, settings->rules->len);
+
     atomic_store(&shared->state, KYMO_SPOOL_RECORDING);
     shared->magic = KYMO_SPOOL_MAGIC;
     return g_steal_pointer(&file);

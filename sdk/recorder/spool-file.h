@@ -19,6 +19,7 @@ typedef struct {
     KymoGeometry geometry;
     guint32 n_chunks[KYMO_SIZE_COUNT];
     guint64 *taken[KYMO_SIZE_COUNT]; /* chunks that a scan has given out */
+    guint32 rules_generation;
     guint32 small_headroom;
     gsize bytes_until_growth;
 } KymoSpoolFile;
@@ -30,6 +31,9 @@ KymoSpoolFile *kymo_spool_file_create(const KymoSettings *settings, KymoCounter 
 KymoSpoolFile *kymo_spool_file_open(const char *path, GError **error);
 void kymo_spool_file_free(KymoSpoolFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoSpoolFile, kymo_spool_file_free)
+
+/* For descriptors that register from now on. Returns an errno. */
+int kymo_spool_file_set_rules(KymoSpoolFile *file, const GString *rules);
 
 /* How the names of this user's spools start. (transfer full) */
 char *kymo_spool_prefix(void);

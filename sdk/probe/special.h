@@ -1,0 +1,24 @@
+/* Blocks that the library begins and ends itself: those that hide their children, those that are
+ * forced among hidden ones, and those that are watched. Their gates stay zero, which sends a begin
+ * here; the token that it returns sends the end. The thread must be marked busy. */
+#pragma once
+
+#include "sdk/probe/thread.h"
+
+/* Hears of recorded blocks whose descriptors have KYMO_TRAIT_WATCHED: just after the begin is
+ * written and just before the end is, so an argument written then is that block's. The thread is
+ * marked busy. As with any block, an end may be skipped by longjmp(), cross a KYMO_END or come in
+ * a later process or trace. tag is the descriptor's id, shifted into place. */
+typedef struct {
+    void (*begin)(uint32_t tag);
+    void (*end)(uint32_t tag);
+} KymoBlockWatcher;
+
+extern const KymoBlockWatcher *_Atomic kymo_block_watcher;
+
+/* Begins a block with the traits that kymo_site_traits() gave, special or not, and sets the state.
+ */
+KymoToken kymo_block_enter(uint32_t traits, uint32_t type, uint32_t before);
+
+/* For a thread that ends. */
+void kymo_forget_spills(void);
