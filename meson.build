@@ -29,6 +29,7 @@ math_dep = cc.find_library('m')
 
 install_subdir('include/kymo', install_dir: get_option('includedir'))
 subdir('sdk/bench')
+subdir('sdk/perf')
 subdir('sdk/probe')
 
 if get_option('tools')

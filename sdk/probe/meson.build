@@ -2,7 +2,7 @@
 session_sources = files('launch.c', 'session.c', 'system.c')
 session_args = ['-DKYMO_RECORDER_FOLDER="@0@"'.format(get_option('prefix') / private_libdir)]
 
-probe_sources = session_sources + bench_sources + files(
+probe_sources = session_sources + bench_sources + perf_sources + files(
   'adapting.c',
   'facts.c',
   'lifecycle.c',
@@ -42,3 +42,10 @@ kymo_static_dep = declare_dependency(
 meson.override_dependency('kymo', kymo_dep)
 
 import('pkgconfig').generate(kymo_shared, name: 'Kymo', filebase: 'kymo', description: 'Tracing SDK')
+import('pkgconfig').generate(
+  name: 'Kymo for simpleperf',
+  filebase: 'kymo-simpleperf',
+  description: 'simpleperf.h over Kymo',
+  subdirs: 'kymo/simpleperf',
+  requires: 'kymo',
+)

@@ -217,6 +217,8 @@ typedef enum {
     KYMO_REQUEST_FINISH, /* finishes it in any case */
 } KymoRequest;
 
+typedef enum { KYMO_SWITCHES_ANSWERED, KYMO_SWITCHES_ON, KYMO_SWITCHES_OFF } KymoSwitchRequest;
+
 typedef struct {
     KymoChunk chunk; /* only use and member are set */
     int32_t pid;
@@ -227,6 +229,8 @@ typedef struct {
     int32_t answer;    /* an errno */
     int32_t ended_pid; /* with wait_status: itself on exit, or the supervisor's command */
     int32_t wait_status;
+    _Atomic uint32_t switch_request; /* a futex */
+    int32_t switch_error;            /* the answer: an errno */
     uint64_t pid_namespace;
     uint64_t image; /* differs after exec */
     int64_t start_ns;

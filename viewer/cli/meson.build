@@ -3,6 +3,7 @@ cli_sources = files(
   'compare-output.c',
   'compare-text.c',
   'compare.c',
+  'events.c',
   'info.c',
   'main.c',
   'merge.c',
@@ -30,7 +31,7 @@ recorder_from_bindir = run_command(
   check: true,
 ).stdout().strip()
 cli_deps += declare_dependency(
-  sources: session_sources,
+  sources: event_sources + session_sources,
   include_directories: public_include,
   compile_args: session_args + '-DKYMO_RECORDER_FROM_BINDIR="@0@"'.format(recorder_from_bindir),
 )
