@@ -19,7 +19,12 @@ add_project_arguments(
 
 root_include = include_directories('.')
 public_include = include_directories('include')
+prefix = get_option('prefix')
 private_libdir = get_option('libdir') / 'kymo'
+soversion = 0
+
+# Followed by two folders, it prints the way from the first to the second.
+relative_path = ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to']
 
 # For the code that every record passes through, whatever the build type.
 fast_options = ['optimization=3']
@@ -31,6 +36,7 @@ install_subdir('include/kymo', install_dir: get_option('includedir'))
 subdir('sdk/bench')
 subdir('sdk/perf')
 subdir('sdk/probe')
+subdir('data/cmake')
 
 if get_option('tools')
   glib_dep = dependency('glib-2.0', version: '>= 2.74')
@@ -39,6 +45,6 @@ if get_option('tools')
   subdir('viewer')
   subdir('data')
 endif
-if get_option('tools') and get_option('tests')
+if get_option('tools') and get_option('tests') and not meson.is_subproject()
   subdir('tests')
 endif

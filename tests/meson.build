@@ -75,6 +75,11 @@ foreach name : ['any-program', 'cross', 'endings', 'flight', 'installed', 'outpu
   suites += {name: {'timeout': 240}}
 endforeach
 
+# It builds Kymo anew, as users do, so a sanitized build would only repeat it.
+if has_viewer and get_option('b_sanitize') == 'none'
+  suites += {'packaging': {'timeout': 900}}
+endif
+
 if has_viewer
   built_programs += {'kymo-viewer': kymo_viewer}
   built_programs += {'drag-source': executable('drag-source', 'programs/drag-source.c', dependencies: gtk_dep)}

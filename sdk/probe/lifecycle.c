@@ -137,6 +137,8 @@ static int start_trace(const char *path)
     Dl_info library = {0};
 #ifdef KYMO_SHARED_LIBRARY
     dladdr(&session, &library);
+#elif defined KYMO_ORIGIN
+    library.dli_fname = KYMO_ORIGIN;
 #endif
     char found[PATH_MAX];
     const char *recorder =

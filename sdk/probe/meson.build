@@ -28,10 +28,13 @@ kymo_shared = shared_library(
   # signal handler may make the first call.
   link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
   version: meson.project_version(),
-  soversion: 0,
+  soversion: soversion,
   kwargs: probe_settings,
 )
-kymo_static = static_library('kymo', probe_sources, c_args: session_args, pic: true, kwargs: probe_settings)
+
+# A subproject's static probe finds the recorder as the shared library in this build tree would.
+origin_args = meson.is_subproject() ? ['-DKYMO_ORIGIN="@0@"'.format(kymo_shared.full_path())] : []
+kymo_static = static_library('kymo', probe_sources, c_args: session_args + origin_args, pic: true, kwargs: probe_settings)
 
 kymo_dep = declare_dependency(link_with: kymo_shared, include_directories: public_include)
 kymo_static_dep = declare_dependency(
@@ -39,7 +42,8 @@ kymo_static_dep = declare_dependency(
   include_directories: public_include,
   dependencies: threads_dep,
 )
-meson.override_dependency('kymo', kymo_dep)
+meson.override_dependency('kymo', kymo_dep, static: false)
+meson.override_dependency('kymo', kymo_static_dep, static: true)
 
 import('pkgconfig').generate(kymo_shared, name: 'Kymo', filebase: 'kymo', description: 'Tracing SDK')
 import('pkgconfig').generate(

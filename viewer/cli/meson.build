@@ -25,10 +25,7 @@ cli_deps = [draw_dep, formats_dep, sql_dep]
 
 # An installed tree can be moved: `kymo` finds the recorder from where it is itself.
 recorder_from_bindir = run_command(
-  'realpath', '--canonicalize-missing', '--no-symlinks',
-  '--relative-to', get_option('prefix') / get_option('bindir'),
-  get_option('prefix') / private_libdir,
-  check: true,
+  relative_path, prefix / get_option('bindir'), prefix / private_libdir, check: true,
 ).stdout().strip()
 cli_deps += declare_dependency(
   sources: event_sources + session_sources,
