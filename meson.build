@@ -37,6 +37,7 @@ subdir('sdk/bench')
 subdir('sdk/perf')
 subdir('sdk/probe')
 subdir('data/cmake')
+subdir('sdk/adapters')
 
 if get_option('tools')
   glib_dep = dependency('glib-2.0', version: '>= 2.74')

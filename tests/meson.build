@@ -109,6 +109,24 @@ suites += {
   },
 }
 
+built_programs += {
+  'perfstubs-tool': kymo_perfstubs,
+  'perfstubs-client': executable(
+    'perfstubs-client',
+    'programs/perfstubs-client.c',
+    include_directories: [root_include, public_include],
+    dependencies: threads_dep,
+  ),
+  'codspeed-client': executable('codspeed-client', 'programs/codspeed-client.c', dependencies: kymo_codspeed_dep),
+}
+foreach slots : ['20', '22', '23', '25']
+  name = 'perfstubs-registry-' + slots
+  built_programs += {
+    name: executable(name, 'programs/perfstubs-registry.c', c_args: '-DSLOTS=' + slots, export_dynamic: true),
+  }
+endforeach
+suites += {'perfstubs': {'timeout': 240}, 'codspeed': {'timeout': 240}}
+
 foreach name : traced_programs
   built_programs += {
     name: executable(name, 'programs' / name + '.c', include_directories: root_include, dependencies: [kymo_dep, threads_dep, math_dep]),

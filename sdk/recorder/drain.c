@@ -284,6 +284,7 @@ static void note_losses(KymoDrain *drain, const KymoClient *client, gint64 now_n
         [KYMO_LOSS_UNBALANCED] = "a start or a stop had no partner",
         [KYMO_LOSS_UNNAMED_SAMPLE] = "a benchmark's sample was never given a name",
         [KYMO_LOSS_ADAPTER_FULL] = "an adapter reached one of its limits, or had no memory",
+        [KYMO_LOSS_DUMP_SKIPPED] = "a PerfStubs dump was skipped, since dumps had taken too long",
     };
     gint64 time_ns =
         since_origin(drain, client->state == KYMO_CLIENT_LIVE ? now_ns : client->end_ns);

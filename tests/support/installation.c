@@ -3,10 +3,13 @@
 void kymo_test_install_sdk(const char *name, const char *cross_file)
 {
     static const char script[] =
+        "export CCACHE_DISABLE=1;" /* tests have no home folder for it */
         "unset CC CFLAGS LDFLAGS; cd \"$0\"; recorder=$1; shift;"
+        "exec 9> lock; flock 9;" /* suites that run side by side share an installation */
         "[ -e build/build.ninja ] ||"
         " meson setup build \"$@\" --prefix \"$PWD\" --libdir lib -Dtools=false -Dwerror=true;"
-        "meson install -C build; mkdir -p lib/kymo; ln -sf \"$recorder\" lib/kymo/";
+        "meson install -C build --only-changed; mkdir -p lib/kymo;"
+        "[ lib/kymo/kymo-recorder -ef \"$recorder\" ] || ln -sf \"$recorder\" lib/kymo/";
     g_autofree char *prefix = g_build_filename(KYMO_TEST_BUILD_ROOT, "tests", name, NULL);
     g_assert_no_errno(g_mkdir_with_parents(prefix, 0777));
     g_free(kymo_test_output(KYMO_WORDS("sh", "-ec", script, prefix,

@@ -4,6 +4,7 @@
 #include "sdk/probe/session.h"
 #include "sdk/probe/system.h"
 #include "viewer/cli/command.h"
+#include "viewer/cli/preload.h"
 #include "viewer/cli/recorder-path.h"
 #include "viewer/cli/terminal.h"
 
@@ -29,6 +30,11 @@ static gboolean set_variable(const char *option, const char *value, gpointer dat
     return g_setenv(variable, value ? value : "1", TRUE);
 }
 
+static gboolean load_perfstubs(const char *option, const char *value, gpointer data, GError **error)
+{
+    return kymo_cli_preload("libkymo-perfstubs.so", error);
+}
+
 static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
      "The trace; %p is the pid and %t the time (default: PROGRAM-TIME-PID.kymo)", "FILE"},
@@ -40,6 +46,8 @@ static const GOptionEntry options[] = {
      "Keep only the newest SIZE bytes of trace", "SIZE"},
     {"trigger", 0, 0, G_OPTION_ARG_CALLBACK, set_variable,
      "Save a snapshot after each such block, as in 'frame>33ms'", "NAME>TIME"},
+    {"perfstubs", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, load_perfstubs,
+     "Record the timers of a program that uses PerfStubs", NULL},
     {"drop", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, set_variable,
      "Never wait for the recorder; count what is lost", NULL},
     {"buffer", 0, 0, G_OPTION_ARG_CALLBACK, set_variable,

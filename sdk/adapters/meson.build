@@ -1,0 +1,38 @@
+# Libraries that stand in for other tools'.
+stand_in_sources = files('guest.c', 'names.c', 'ticks.c')
+stand_in_settings = probe_settings + {
+  'dependencies': [kymo_dep, threads_dep],
+  'link_args': ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
+  'install_rpath': '$ORIGIN',
+}
+pkgconfig = import('pkgconfig')
+
+kymo_perfstubs = shared_library(
+  'kymo-perfstubs',
+  stand_in_sources + files('perfstubs.c', 'perfstubs-queries.c', 'perfstubs-timers.c'),
+  kwargs: stand_in_settings,
+)
+# Nothing refers to it when the program is linked, so the linker must be told to keep it.
+pkgconfig.generate(
+  name: 'kymo-perfstubs',
+  description: 'Kymo as a PerfStubs tool',
+  libraries: '-L${libdir} -Wl,--push-state,--no-as-needed,-lkymo-perfstubs,--pop-state',
+)
+
+kymo_codspeed = both_libraries(
+  'kymo-codspeed',
+  stand_in_sources + files('codspeed.c', 'codspeed-callgrind.c', 'codspeed-environment.c'),
+  version: meson.project_version(),
+  soversion: 0,
+  kwargs: stand_in_settings,
+)
+pkgconfig.generate(
+  kymo_codspeed,
+  description: 'Kymo in place of the instrument hooks of CodSpeed',
+  subdirs: 'kymo/codspeed',
+  requires: 'kymo',
+)
+kymo_codspeed_dep = declare_dependency(
+  link_with: kymo_codspeed,
+  include_directories: include_directories('../../include/kymo/codspeed'),
+)
