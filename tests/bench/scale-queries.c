@@ -157,7 +157,7 @@ int main(int argc, char **argv)
         g_printerr("usage: scale-queries TRACE open|frames|totals|search\n");
         return 2;
     }
-    kymo_keep_freed_memory();
+    kymo_tune_allocation();
     GError *error = NULL;
     double start = now_ms();
     g_autoptr(KymoTrace) trace = kymo_trace_open(argv[1], &error);

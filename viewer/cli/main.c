@@ -62,7 +62,7 @@ static int dispatch(char **words, GError **error)
 
 int main(int argc, char **argv)
 {
-    kymo_keep_freed_memory();
+    kymo_tune_allocation();
     /* Text is UTF-8 and numbers are C's, whatever the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
 

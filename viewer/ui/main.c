@@ -57,7 +57,7 @@ static int fail(const char *message)
 int main(int argc, char **argv)
 {
     setlocale(LC_ALL, "");
-    kymo_keep_freed_memory();
+    kymo_tune_allocation();
     gboolean prints_version = FALSE;
     g_auto(GStrv) paths = NULL;
     const GOptionEntry options[] = {
