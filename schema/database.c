@@ -1,6 +1,7 @@
 #include "schema/database.h"
 
 #include "schema/model.h"
+#include "schema/stand-in.h"
 
 #include <errno.h>
 
@@ -35,7 +36,8 @@ sqlite3 *kymo_db_open(const char *path, int flags, GError **error)
     g_autofree char *plain =
         g_path_is_absolute(path) ? g_strdup(path) : g_strconcat("./", path, NULL);
     g_autoptr(sqlite3) db = NULL;
-    if (sqlite3_open_v2(plain, &db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+    if (sqlite3_open_v2(plain, &db, flags | SQLITE_OPEN_NOMUTEX, kymo_stand_in_find(path)) !=
+        SQLITE_OK) {
         int cause = sqlite3_system_errno(db);
         g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s: %s", path,
                     cause ? g_strerror(cause) : sqlite3_errmsg(db));

@@ -40,6 +40,7 @@ writer_sources = files(
   'pen.c',
   'pyramid.c',
   'quantity.c',
+  'stand-in.c',
   'thread-writer.c',
   'writer.c',
 )

@@ -71,6 +71,9 @@ typedef struct {
     gint64 start_ns, end_ns;
 } KymoProcess;
 
+/* An import gives pids and tids from this on to what has none that fits. They mean nothing. */
+#define KYMO_FIRST_INVENTED_ID 2140000001
+
 /* A thread's records are kept as two streams of pages. */
 typedef enum {
     KYMO_STREAM_BLOCKS,

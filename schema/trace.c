@@ -1,6 +1,7 @@
 #include "schema/trace.h"
 
 #include "schema/reading.h"
+#include "schema/stand-in.h"
 #include "schema/store.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
-#include "schema/arrival.h"
 #include "viewer/analysis/compare-durations.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/compare-output.h"
+#include "viewer/cli/open.h"
 
 static char *least_effect_text;
 
@@ -30,8 +30,8 @@ static int run(const KymoArguments *arguments, GError **error)
     double least_effect = KYMO_DEFAULT_LEAST_EFFECT;
     if (least_effect_text != NULL && !parse_least_effect(least_effect_text, &least_effect, error))
         return KYMO_EXIT_ERROR;
-    g_autoptr(KymoTrace) base = kymo_trace_open_latest(arguments->operands[0], error);
-    g_autoptr(KymoTrace) new = base ? kymo_trace_open_latest(arguments->operands[1], error) : NULL;
+    g_autoptr(KymoTrace) base = kymo_open_operand(arguments->operands[0], error);
+    g_autoptr(KymoTrace) new = base ? kymo_open_operand(arguments->operands[1], error) : NULL;
     if (new == NULL)
         return KYMO_EXIT_ERROR;
     KymoTrace *traces[] = {base, new};

@@ -1,7 +1,7 @@
-#include "schema/arrival.h"
 #include "viewer/analysis/facts.h"
 #include "viewer/analysis/units.h"
 #include "viewer/cli/command.h"
+#include "viewer/cli/open.h"
 #include "viewer/cli/table.h"
 #include "viewer/cli/terminal.h"
 #include "viewer/cli/warnings.h"
@@ -282,7 +282,7 @@ static void print_for_people(const Summary *summary)
 
 static int run(const KymoArguments *arguments, GError **error)
 {
-    g_autoptr(KymoTrace) trace = kymo_trace_open_latest(arguments->operands[0], error);
+    g_autoptr(KymoTrace) trace = kymo_open_operand(arguments->operands[0], error);
     g_auto(Summary) summary = {0};
     if (trace == NULL || !read_summary(trace, &summary, error) ||
         !kymo_print_warnings(trace, arguments->format, error))

@@ -1,7 +1,7 @@
 #include "schema/merge.h"
 
-#include "schema/arrival.h"
 #include "viewer/cli/command.h"
+#include "viewer/cli/open.h"
 #include "viewer/cli/terminal.h"
 
 static char *output_option;
@@ -14,7 +14,7 @@ static int run(const KymoArguments *arguments, GError **error)
         return KYMO_EXIT_ERROR;
     }
     for (char **input = arguments->operands; *input != NULL; input++)
-        if (!kymo_await_trace(*input, error))
+        if (!kymo_prepare_operand(*input, error))
             return KYMO_EXIT_ERROR;
     KymoMergeOutcome outcome;
     if (!kymo_merge((const char *const *)arguments->operands, output_option, &outcome, error))

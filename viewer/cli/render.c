@@ -1,7 +1,7 @@
-#include "schema/arrival.h"
 #include "viewer/analysis/call-graph.h"
 #include "viewer/analysis/range-totals.h"
 #include "viewer/cli/command.h"
+#include "viewer/cli/open.h"
 #include "viewer/cli/warnings.h"
 #include "viewer/draw/compare.h"
 #include "viewer/draw/flame.h"
@@ -46,7 +46,7 @@ static KymoTrace *open_only_trace(const KymoArguments *arguments, GError **error
         refuse(error, arguments->operands[1], "only --view compare takes a second trace");
         return NULL;
     }
-    g_autoptr(KymoTrace) trace = kymo_trace_open_latest(arguments->operands[0], error);
+    g_autoptr(KymoTrace) trace = kymo_open_operand(arguments->operands[0], error);
     if (trace == NULL || !kymo_print_warnings(trace, KYMO_FORMAT_JSON, error))
         return NULL;
     return g_steal_pointer(&trace);
@@ -137,8 +137,8 @@ static gboolean render_compare(const KymoArguments *arguments, Picture *picture,
         return refuse(error, "--view compare", "give two traces, the base and the new one");
     if (arguments->from_ns != G_MININT64 || arguments->to_ns != G_MAXINT64)
         return refuse(error, "--view compare", "whole traces are compared, without --from or --to");
-    g_autoptr(KymoTrace) base = kymo_trace_open_latest(arguments->operands[0], error);
-    g_autoptr(KymoTrace) new = base ? kymo_trace_open_latest(arguments->operands[1], error) : NULL;
+    g_autoptr(KymoTrace) base = kymo_open_operand(arguments->operands[0], error);
+    g_autoptr(KymoTrace) new = base ? kymo_open_operand(arguments->operands[1], error) : NULL;
     if (new == NULL)
         return FALSE;
     cairo_t *cr = begin_picture(picture, 1000);

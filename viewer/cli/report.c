@@ -1,7 +1,7 @@
-#include "schema/arrival.h"
 #include "viewer/analysis/names.h"
 #include "viewer/analysis/range-totals.h"
 #include "viewer/cli/command.h"
+#include "viewer/cli/open.h"
 #include "viewer/cli/warnings.h"
 
 #include <math.h>
@@ -31,7 +31,7 @@ static void print_rows(const GArray *rows, KymoFormat format)
 
 static int run(const KymoArguments *arguments, GError **error)
 {
-    g_autoptr(KymoTrace) trace = kymo_trace_open_latest(arguments->operands[0], error);
+    g_autoptr(KymoTrace) trace = kymo_open_operand(arguments->operands[0], error);
     if (trace == NULL)
         return KYMO_EXIT_ERROR;
     KymoTotalsQuery query = {.from_ns = arguments->from_ns, .to_ns = arguments->to_ns};

@@ -1,7 +1,7 @@
-#include "schema/arrival.h"
 #include "schema/sql/tables.h"
 #include "viewer/analysis/script.h"
 #include "viewer/cli/command.h"
+#include "viewer/cli/open.h"
 #include "viewer/cli/warnings.h"
 
 #include <malloc.h>
@@ -74,7 +74,7 @@ static char *read_query(const char *operand, GError **error)
 
 static int run(const KymoArguments *arguments, GError **error)
 {
-    g_autoptr(KymoTrace) trace = kymo_trace_open_latest(arguments->operands[0], error);
+    g_autoptr(KymoTrace) trace = kymo_open_operand(arguments->operands[0], error);
     g_autofree char *query = trace ? read_query(arguments->operands[1], error) : NULL;
     if (query == NULL)
         return KYMO_EXIT_ERROR;

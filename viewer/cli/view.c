@@ -1,8 +1,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "schema/arrival.h"
 #include "viewer/cli/command.h"
+#include "viewer/formats/import.h"
 
 /* Beside this program when installed, and in the next folder in the build tree. */
 static char *find_viewer(void)
@@ -20,11 +20,9 @@ static char *find_viewer(void)
 
 static int run(const KymoArguments *arguments, GError **error)
 {
-    for (guint i = 0; i < arguments->n_operands; i++) {
-        g_autoptr(KymoTrace) trace = kymo_trace_open_latest(arguments->operands[i], error);
-        if (trace == NULL)
+    for (guint i = 0; i < arguments->n_operands; i++)
+        if (!kymo_check_openable(arguments->operands[i], error))
             return KYMO_EXIT_ERROR;
-    }
     g_autofree char *viewer = find_viewer();
     if (viewer == NULL) {
         g_set_error_literal(

@@ -4,5 +4,27 @@ formats_sources = files(
   'numbers.c',
 )
 
-formats_lib = static_library('kymo-formats', formats_sources, dependencies: analysis_dep)
-formats_dep = declare_dependency(link_with: formats_lib, dependencies: analysis_dep)
+import_sources = files(
+  'chrome-event.c',
+  'chrome-owners.c',
+  'chrome.c',
+  'decimal.c',
+  'import-halves.c',
+  'import-write.c',
+  'import.c',
+  'importer.c',
+  'input.c',
+  'json-filter.c',
+  'json-reader.c',
+  'json-value.c',
+  'sorter.c',
+)
+formats_deps = [analysis_dep, dependency('yajl', version: '>= 2.1'), dependency('zlib')]
+
+formats_lib = static_library(
+  'kymo-formats',
+  [formats_sources, import_sources],
+  dependencies: formats_deps,
+  override_options: fast_options,
+)
+formats_dep = declare_dependency(link_with: formats_lib, dependencies: formats_deps)

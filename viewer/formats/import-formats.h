@@ -1,0 +1,8 @@
+/* The formats that import.c tries. */
+#pragma once
+
+#include "viewer/formats/importer.h"
+
+#define KYMO_CUT_OFF "the file is cut off; what was whole before its end is kept"
+
+extern const KymoImportFormat kymo_chrome_format;

@@ -1,0 +1,227 @@
+#include "viewer/formats/sorter.h"
+
+#include "schema/destination.h"
+#include "viewer/formats/input.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Records are gathered into runs. Each is sorted and written out, and at the end all are merged. */
+enum { RUN_BYTES = 4 << 20, MERGE_BYTES = 16 << 20 };
+enum { LEAST_BUFFER_BYTES = 4 << 10, MOST_BUFFER_BYTES = 128 << 10 };
+
+typedef struct {
+    gint64 offset, end_offset; /* of what is still in the file */
+    char *buffer;
+    gsize next, size, capacity;
+} Run;
+
+struct KymoSorter {
+    char *added; /* the records of the run that is being gathered */
+    gsize size, capacity;
+    guint32 n_added, n_tracks;
+    int fd;
+    char *file_name;
+    gint64 file_bytes;
+    GError *failure;
+    GArray *runs;
+    Run **heap; /* NULL until the merge begins */
+    guint n_merging;
+};
+
+KymoSorter *kymo_sorter_new(void)
+{
+    KymoSorter sorter = {.fd = -1, .runs = g_array_new(FALSE, FALSE, sizeof(Run))};
+    return g_memdup2(&sorter, sizeof sorter);
+}
+
+void kymo_sorter_free(KymoSorter *sorter)
+{
+    for (guint i = 0; i < sorter->runs->len; i++)
+        g_free(g_array_index(sorter->runs, Run, i).buffer);
+    g_array_unref(sorter->runs);
+    if (sorter->fd >= 0)
+        close(sorter->fd);
+    g_clear_error(&sorter->failure);
+    g_free(sorter->file_name);
+    g_free(sorter->added);
+    g_free((gpointer)sorter->heap);
+    g_free(sorter);
+}
+
+static inline gsize measure(const KymoRecord *record)
+{
+    return sizeof *record + ((record->size + 7) & ~(gsize)7);
+}
+
+static inline gboolean precedes(const KymoRecord *a, const KymoRecord *b)
+{
+    if (a->track != b->track)
+        return a->track < b->track;
+    if (a->time_ns != b->time_ns)
+        return a->time_ns < b->time_ns;
+    return a->rank != b->rank ? a->rank < b->rank : a->order < b->order;
+}
+
+/* Merges neighbours of one width after another. What is in order already costs next to nothing,
+ * which qsort() does not promise, and files are mostly in order. */
+static void sort_track(const KymoRecord **records, gsize count, const KymoRecord **spare)
+{
+    for (gsize width = 1; width < count; width *= 2) {
+        for (gsize middle = width; middle < count; middle += 2 * width) {
+            gsize right = middle, end = MIN(middle + width, count), n_left = 0;
+            while (n_left < width && precedes(records[middle], records[middle - n_left - 1]))
+                n_left++;
+            for (gsize i = 0; i < n_left; i++)
+                spare[i] = records[middle - n_left + i];
+            for (gsize left = 0, out = middle - n_left; left < n_left; out++) {
+                gboolean takes_right = right < end && precedes(records[right], spare[left]);
+                records[out] = takes_right ? records[right++] : spare[left++];
+            }
+        }
+    }
+}
+
+/* Returns the gathered records in order. (transfer full) */
+static char *sort_run(const KymoSorter *sorter)
+{
+    const char *end = sorter->added + sorter->size;
+    g_autofree guint32 *places = g_new0(guint32, sorter->n_tracks + 1);
+    for (const char *at = sorter->added; at < end; at += measure((const KymoRecord *)at))
+        places[((const KymoRecord *)at)->track + 1]++;
+    for (guint32 track = 1; track <= sorter->n_tracks; track++)
+        places[track] += places[track - 1];
+    g_autofree const KymoRecord **records = g_new(const KymoRecord *, 2 * (gsize)sorter->n_added);
+    for (const char *at = sorter->added; at < end; at += measure((const KymoRecord *)at))
+        records[places[((const KymoRecord *)at)->track]++] = (const KymoRecord *)at;
+    for (guint32 track = 0, first = 0; track < sorter->n_tracks; first = places[track++])
+        sort_track(records + first, places[track] - first, records + sorter->n_added);
+
+    char *sorted = g_malloc(sorter->size), *next = sorted;
+    for (guint32 i = 0; i < sorter->n_added; i++)
+        next = mempcpy(next, records[i], measure(records[i]));
+    return sorted;
+}
+
+static void write_run(KymoSorter *sorter)
+{
+    g_autofree char *sorted = sorter->failure ? NULL : sort_run(sorter);
+    if (sorter->fd < 0 && sorter->failure == NULL)
+        sorter->fd = kymo_open_scratch_file(&sorter->file_name, &sorter->failure);
+    for (gsize done = 0; done < sorter->size && sorter->failure == NULL;) {
+        ssize_t put = write(sorter->fd, sorted + done, sorter->size - done);
+        if (put < 0)
+            kymo_fail_with_errno(&sorter->failure, sorter->file_name, errno);
+        done += MAX(put, 0);
+    }
+    Run run = {.offset = sorter->file_bytes,
+               .end_offset = sorter->file_bytes + (gint64)sorter->size};
+    g_array_append_val(sorter->runs, run);
+    sorter->file_bytes = run.end_offset;
+    sorter->size = sorter->n_added = sorter->n_tracks = 0;
+}
+
+KymoRecord *kymo_sorter_add(KymoSorter *sorter, const KymoRecord *record)
+{
+    gsize size = measure(record);
+    if (G_UNLIKELY(sorter->size + size > sorter->capacity)) {
+        if (sorter->size > 0)
+            write_run(sorter);
+        sorter->capacity = MAX(RUN_BYTES, size);
+        sorter->added = g_realloc(sorter->added, sorter->capacity);
+    }
+    KymoRecord *copy = (KymoRecord *)(sorter->added + sorter->size);
+    sorter->size += size;
+    memset(sorter->added + sorter->size - 8, 0, 8);
+    *copy = *record;
+    sorter->n_added++;
+    sorter->n_tracks = MAX(sorter->n_tracks, record->track + 1);
+    return copy;
+}
+
+static inline const KymoRecord *first_of(const Run *run)
+{
+    return (const KymoRecord *)(run->buffer + run->next);
+}
+
+/* Makes the buffer hold that many bytes from next on. FALSE at the run's end. */
+static gboolean refill(KymoSorter *sorter, Run *run, gsize wanted)
+{
+    if (run->offset == run->end_offset)
+        return FALSE;
+    if (run->buffer == NULL || wanted > run->capacity) {
+        run->capacity = MAX(run->capacity, wanted);
+        run->buffer = g_realloc(run->buffer, run->capacity);
+    }
+    run->size -= run->next;
+    memmove(run->buffer, run->buffer + run->next, run->size);
+    run->next = 0;
+    gsize size = MIN(run->capacity - run->size, (gsize)(run->end_offset - run->offset));
+    ssize_t got = pread(sorter->fd, run->buffer + run->size, size, run->offset);
+    if (got != (ssize_t)size)
+        return kymo_fail_with_errno(sorter->failure ? NULL : &sorter->failure, sorter->file_name,
+                                    got < 0 ? errno : EIO);
+    run->offset += got;
+    run->size += size;
+    return TRUE;
+}
+
+static inline gboolean load_first(KymoSorter *sorter, Run *run)
+{
+    return (run->size - run->next >= sizeof(KymoRecord) ||
+            refill(sorter, run, sizeof(KymoRecord))) &&
+           (run->size - run->next >= measure(first_of(run)) ||
+            refill(sorter, run, measure(first_of(run))));
+}
+
+static void sift_down(KymoSorter *sorter, guint place)
+{
+    Run **heap = sorter->heap, *moving = heap[place];
+    for (guint child; (child = 2 * place + 1) < sorter->n_merging; place = child) {
+        if (child + 1 < sorter->n_merging)
+            child += precedes(first_of(heap[child + 1]), first_of(heap[child]));
+        if (!precedes(first_of(heap[child]), first_of(moving)))
+            break;
+        heap[place] = heap[child];
+    }
+    heap[place] = moving;
+}
+
+static void begin_merge(KymoSorter *sorter)
+{
+    Run last = {.buffer = sorter->size > 0 ? sort_run(sorter) : NULL, .size = sorter->size};
+    g_array_append_val(sorter->runs, last);
+    g_clear_pointer(&sorter->added, g_free);
+    sorter->heap = g_new0(Run *, sorter->runs->len);
+    for (guint i = 0; i < sorter->runs->len && sorter->failure == NULL; i++) {
+        Run *run = &g_array_index(sorter->runs, Run, i);
+        run->capacity =
+            CLAMP(MERGE_BYTES / sorter->runs->len, LEAST_BUFFER_BYTES, MOST_BUFFER_BYTES);
+        if (load_first(sorter, run))
+            sorter->heap[sorter->n_merging++] = run;
+    }
+    for (guint place = sorter->n_merging / 2; place-- > 0;)
+        sift_down(sorter, place);
+}
+
+const KymoRecord *kymo_sorter_next(KymoSorter *sorter)
+{
+    if (sorter->heap == NULL) {
+        begin_merge(sorter);
+    } else if (sorter->n_merging > 0) {
+        Run *run = sorter->heap[0];
+        run->next += measure(first_of(run));
+        if (!load_first(sorter, run))
+            sorter->heap[0] = sorter->heap[--sorter->n_merging];
+        sift_down(sorter, 0);
+    }
+    return sorter->n_merging > 0 && sorter->failure == NULL ? first_of(sorter->heap[0]) : NULL;
+}
+
+gboolean kymo_sorter_check(const KymoSorter *sorter, GError **error)
+{
+    if (sorter->failure != NULL)
+        g_propagate_error(error, g_error_copy(sorter->failure));
+    return sorter->failure == NULL;
+}
