@@ -12,11 +12,18 @@
 typedef struct {
     sqlite3_file base;
     int fd;
+    const char *path; /* SQLite keeps it */
 } File;
 
 static GMutex lock;
 static GHashTable *descriptors; /* by path, plus 1 */
 static sqlite3_vfs file_system, *usual;
+
+static int find_locked(const char *path)
+{
+    g_autofree char *absolute = descriptors ? g_canonicalize_filename(path, NULL) : NULL;
+    return absolute ? GPOINTER_TO_INT(g_hash_table_lookup(descriptors, absolute)) - 1 : -1;
+}
 
 static int close_file(sqlite3_file *file)
 {
@@ -68,7 +75,15 @@ static int check_lock(sqlite3_file *file, int *is_locked)
 
 static int control_file(sqlite3_file *file, int operation, void *argument)
 {
-    return SQLITE_NOTFOUND;
+    if (operation != SQLITE_FCNTL_HAS_MOVED)
+        return SQLITE_NOTFOUND;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    const File *own = (File *)file;
+    struct stat opened, current;
+    *(int *)argument = fstat(own->fd, &opened) != 0 ||
+                       fstat(find_locked(own->path), &current) != 0 ||
+                       opened.st_ino != current.st_ino;
+    return SQLITE_OK;
 }
 
 static int claim_nothing(sqlite3_file *file)
@@ -92,12 +107,6 @@ static const sqlite3_io_methods methods = {
     .xDeviceCharacteristics = claim_nothing,
 };
 
-static int find_locked(const char *path)
-{
-    g_autofree char *absolute = descriptors ? g_canonicalize_filename(path, NULL) : NULL;
-    return absolute ? GPOINTER_TO_INT(g_hash_table_lookup(descriptors, absolute)) - 1 : -1;
-}
-
 /* Any other file, such as one that a query sorts in, is the usual file system's. */
 static int open_file(sqlite3_vfs *self, const char *path, sqlite3_file *file, int flags,
                      int *out_flags)
@@ -107,7 +116,7 @@ static int open_file(sqlite3_vfs *self, const char *path, sqlite3_file *file, in
     if (fd < 0)
         return usual->xOpen(usual, path, file, flags, out_flags);
     fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    *(File *)file = (File){{fd >= 0 ? &methods : NULL}, fd};
+    *(File *)file = (File){{fd >= 0 ? &methods : NULL}, fd, path};
     if (out_flags != NULL)
         *out_flags = flags;
     return fd >= 0 ? SQLITE_OK : SQLITE_CANTOPEN;

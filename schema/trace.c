@@ -97,6 +97,8 @@ static gboolean check_file(const char *path, GError **error)
 /* SQLite reads the missing part of a last page as zeros, and says nothing. */
 static gboolean check_whole(sqlite3 *db, const char *path, GError **error)
 {
+    if (kymo_stand_in_find(path) != NULL)
+        return TRUE;
     struct stat file;
     g_autoptr(sqlite3_stmt) row = kymo_db_prepare(db, "PRAGMA main.page_size", error);
     if (row == NULL || !kymo_db_step(row, error))
@@ -110,7 +112,8 @@ static gboolean check_whole(sqlite3 *db, const char *path, GError **error)
 
 static sqlite3 *connect_to(const char *path, GError **error)
 {
-    sqlite3 *db = check_file(path, error) ? kymo_db_open(path, SQLITE_OPEN_READONLY, error) : NULL;
+    gboolean is_there = kymo_stand_in_find(path) != NULL || check_file(path, error);
+    sqlite3 *db = is_there ? kymo_db_open(path, SQLITE_OPEN_READONLY, error) : NULL;
     if (db != NULL)
         sqlite3_busy_timeout(db, BUSY_TIMEOUT_MS);
     return db;

@@ -178,16 +178,17 @@ static gboolean build(const char *name, const KymoInput *input, KymoImportFiller
         return FALSE;
     kymo_stand_in_set(scratch, fcntl(fd, F_DUPFD_CLOEXEC, 0));
     g_autoptr(KymoWriter) writer = kymo_writer_create(scratch, error);
-    kymo_stand_in_set(scratch, -1);
+
     g_autoptr(KymoImporter) importer = writer ? kymo_importer_new(input, writer) : NULL;
     KymoProgress progress = listener->progress ? report_writing : NULL;
-    if (importer != NULL && fill(importer, data, error) &&
-        kymo_importer_write(importer, progress, listener, error)) {
+    gboolean done = importer != NULL && fill(importer, data, error) &&
+                    kymo_importer_write(importer, progress, listener, error);
+    kymo_stand_in_set(scratch, -1);
+    if (done)
         kymo_stand_in_set(name, fd);
-        return TRUE;
-    }
-    close(fd);
-    return FALSE;
+    else
+        close(fd);
+    return done;
 }
 
 static gboolean import_file(const char *path, KymoProgress progress, gpointer data, GError **error)

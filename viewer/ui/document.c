@@ -1,8 +1,8 @@
 #include "viewer/ui/document.h"
 
-#include "schema/arrival.h"
 #include "viewer/analysis/facts.h"
 #include "viewer/analysis/relatives.h"
+#include "viewer/formats/import.h"
 
 #define OPEN_ATTEMPTS 5
 
@@ -44,7 +44,7 @@ static KymoDocument *try_open(const char *path, GError **error)
 
 KymoDocument *kymo_document_open(const char *path, GError **error)
 {
-    if (!kymo_await_trace(path, error))
+    if (!kymo_prepare_trace(path, NULL, NULL, error))
         return NULL;
     GError *failure = NULL;
     KymoDocument *self = try_open(path, &failure);
