@@ -1,3 +1,4 @@
+#include "tests/picture.h"
 #include "tests/support/support.h"
 #include "viewer/draw/compare.h"
 #include "viewer/draw/timeline.h"
@@ -152,20 +153,13 @@ static void test_paths_are_per_iteration(void)
     g_assert_cmpuint(without_step->n_nodes, ==, 2);
 }
 
-static guint count_pixels(const char *base_path, const char *new_path, KymoColor color)
+static guint count_pixels(const char *base, const char *new, KymoColor color)
 {
     enum { WIDTH = 1000, HEIGHT = 500 };
-    g_autoptr(KymoTrace) base = kymo_trace_open(base_path, NULL);
-    g_autoptr(KymoTrace) new = kymo_trace_open(new_path, NULL);
-    g_autofree guint32 *pixels = g_new0(guint32, WIDTH * HEIGHT);
-    cairo_surface_t *surface = cairo_image_surface_create_for_data(
-        (guchar *)pixels, CAIRO_FORMAT_RGB24, WIDTH, HEIGHT, WIDTH * 4);
-    cairo_t *cr = cairo_create(surface);
-    g_assert_true(kymo_compare_draw_page((KymoTrace *[]){base, new}, kymo_theme_get(FALSE), cr,
-                                         WIDTH, HEIGHT, NULL));
-    g_assert_cmpint(cairo_status(cr), ==, CAIRO_STATUS_SUCCESS);
-    cairo_destroy(cr);
-    cairo_surface_destroy(surface);
+    g_free(kymo_test_kymo_output("render", base, new, "--size=1000x500", "-o", "both.png"));
+    g_autoptr(cairo_surface_t) picture =
+        cairo_image_surface_create_from_png(kymo_test_path("both.png"));
+    const guint32 *pixels = (const guint32 *)cairo_image_surface_get_data(picture);
     guint count = 0;
     for (int i = 0; i < WIDTH * HEIGHT; i++)
         count += (pixels[i] & 0xffffff) == color;

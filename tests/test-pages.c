@@ -153,25 +153,6 @@ static void test_environment_has_every_row(KymoDesktop *desktop, gconstpointer u
     kymo_desktop_close_viewer(desktop);
 }
 
-static void test_comparison_by_keyboard(KymoDesktop *desktop, gconstpointer unused)
-{
-    if (desktop->server == NULL)
-        return;
-    const char *staged = kymo_test_program("staged-run");
-    kymo_test_record("base.kymo",
-                     KYMO_WORDS(staged, "time:a:100:8:1", "time:b:100:8:1", "pass:b:10"));
-    kymo_test_record("a.kymo", KYMO_WORDS(staged, "time:a:100:8:1", "time:b:300:8:1", "pass:b:10"));
-    kymo_desktop_view(desktop, KYMO_WORDS("base.kymo", "a.kymo"));
-    kymo_desktop_await(desktop, NULL, "Changes");
-    kymo_xdotool(desktop, "key", "Down", "Down");
-    kymo_desktop_await(desktop, NULL, "b: slower*");
-    g_autofree char *csv = kymo_desktop_save_as(desktop, "ctrl+shift+e", "changes.csv");
-    kymo_assert_contains(csv, "\nb,benchmark,slower,");
-    kymo_xdotool(desktop, "key", "Tab", "Down", "Down", "Return");
-    kymo_desktop_await(desktop, NULL, "step: *\nNew: *10 blocks*");
-    kymo_desktop_close_viewer(desktop);
-}
-
 static void test_comparison_follows_what_is_hidden(KymoDesktop *desktop, gconstpointer unused)
 {
     if (desktop->server == NULL)
@@ -187,9 +168,10 @@ static void test_comparison_follows_what_is_hidden(KymoDesktop *desktop, gconstp
     kymo_desktop_await(desktop, "label", "1 of * listed *");
     kymo_xdotool(desktop, "key", "alt+o");
     kymo_desktop_click(desktop, NULL, "Compare");
-    kymo_desktop_await(desktop, NULL, "Changes");
+    kymo_desktop_await(desktop, NULL, "grew\n*");
     g_autofree char *csv = kymo_desktop_save_as(desktop, "ctrl+shift+e", "changes.csv");
-    g_assert_cmpstr(strchr(csv, '\n'), ==, "\ngrew,block,,1000,3000,2.0,,\n");
+    g_assert_cmpstr(strchr(csv, '\n'), ==,
+                    "\ngrew,block,1,1,1000,3000,1000,3000,1000,3000,1000,3000\n");
     kymo_desktop_close_viewer(desktop);
 }
 
@@ -201,7 +183,7 @@ int main(int argc, char **argv)
     ADD("/pages/a-bar-leads-to-its-block", test_a_bar_leads_to_its_block);
     ADD("/pages/sql-console", test_sql_console);
     ADD("/pages/environment-has-every-row", test_environment_has_every_row);
-    ADD("/pages/comparison-by-keyboard", test_comparison_by_keyboard);
+
     ADD("/pages/comparison-follows-what-is-hidden", test_comparison_follows_what_is_hidden);
     return g_test_run();
 }

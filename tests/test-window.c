@@ -103,7 +103,8 @@ static void test_comparison_zooms_on_a_click(KymoDesktop *desktop, gconstpointer
     KYMO_AWAIT(kymo_desktop_see(desktop, SHRANK).width > 100);
     cairo_rectangle_int_t grew = kymo_desktop_see(desktop, GREW),
                           shrank = kymo_desktop_see(desktop, SHRANK);
-    g_assert_cmpint(ABS(grew.width - 3 * shrank.width), <, 10);
+    /* Each is as wide as on its longer side: 3 ms and 4 ms. */
+    g_assert_cmpint(ABS(4 * grew.width - 3 * shrank.width), <, 20);
     kymo_desktop_point_at(desktop, shrank.x + 20, shrank.y + 8);
     kymo_xdotool(desktop, "click", "1");
     KYMO_AWAIT(kymo_desktop_see(desktop, GREW).width == 0 &&

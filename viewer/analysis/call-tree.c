@@ -85,8 +85,8 @@ static int compare_lightest_first(gconstpointer a, gconstpointer b, gpointer dat
 {
     const KymoCallNode *nodes = data;
     const KymoCallNode *left = &nodes[*(const guint32 *)a], *right = &nodes[*(const guint32 *)b];
-    if (left->total_ns != right->total_ns)
-        return left->total_ns < right->total_ns ? -1 : 1;
+    if (kymo_call_width(left) != kymo_call_width(right))
+        return kymo_call_width(left) < kymo_call_width(right) ? -1 : 1;
     return strcmp(right->name, left->name);
 }
 
@@ -116,9 +116,25 @@ void kymo_call_tree_arrange(KymoCallTree *tree)
         for (guint32 child = nodes[i].first_child; child != 0; child = nodes[child].next_sibling) {
             nodes[child].offset_ns = offset_ns;
             nodes[child].base_unknown = base_is_folded && nodes[child].base_ns <= 0;
-            offset_ns += nodes[child].total_ns;
+            offset_ns += kymo_call_width(&nodes[child]);
         }
+        nodes[i].inner_ns = offset_ns - nodes[i].offset_ns;
     }
+}
+
+void kymo_call_tree_widen(KymoCallTree *tree)
+{
+    KymoCallNode *nodes = tree->nodes;
+    for (guint32 i = 1; i < tree->n_nodes; i++) {
+        guint32 folded = kymo_call_tree_find_child(tree, nodes[i].parent, NULL);
+        nodes[i].new_unknown = nodes[i].total_ns <= 0 && (nodes[nodes[i].parent].new_unknown ||
+                                                          (folded && nodes[folded].total_ns > 0));
+    }
+    for (guint32 i = tree->n_nodes - 1; i > 0; i--) {
+        nodes[i].spare_ns += MAX(nodes[i].base_self_ns - nodes[i].self_ns, 0);
+        nodes[nodes[i].parent].spare_ns += nodes[i].spare_ns;
+    }
+    kymo_call_tree_arrange(tree);
 }
 
 static guint32 add_named(KymoCallTree *tree, guint32 parent, KymoCallSide side,

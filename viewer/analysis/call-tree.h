@@ -19,11 +19,19 @@ typedef struct {
     gboolean is_wait;      /* for the recorder */
     gboolean folded;       /* stands for the parent's paths that were too light to keep */
     gboolean base_unknown; /* the base has no such path, unless among its folded ones */
+    gboolean new_unknown;  /* the same of the new side, once the tree is widened */
     gint64 count, base_count;
     double total_ns, base_ns;
     double self_ns, base_self_ns;
     double offset_ns; /* of its left edge from the root's; children lie heaviest first */
+    double spare_ns;  /* width beyond total_ns, for what the base had more of */
+    double inner_ns;  /* the width of its children */
 } KymoCallNode;
+
+static inline double kymo_call_width(const KymoCallNode *node)
+{
+    return node->total_ns + node->spare_ns;
+}
 
 typedef struct {
     KymoCallNode *nodes; /* a parent comes before its children */
@@ -50,6 +58,10 @@ guint32 kymo_call_tree_add_thread(KymoCallTree *tree, const KymoThread *thread);
 guint32 kymo_call_tree_add_child(KymoCallTree *tree, guint32 parent,
                                  const KymoDescriptor *descriptor, gint64 count, double time_ns);
 void kymo_call_tree_arrange(KymoCallTree *tree);
+
+/* Makes each node as wide as its children and the greater of its two self times, so that what
+ * shrank or is gone keeps its room. Call it last. */
+void kymo_call_tree_widen(KymoCallTree *tree);
 
 /* The child of that name, or KYMO_CALL_ROOT if there is none. */
 guint32 kymo_call_tree_find_child(const KymoCallTree *tree, guint32 parent, const char *name);

@@ -5,6 +5,8 @@
 
 #include "viewer/analysis/facts.h"
 
+#define LONG_VALUE 48
+
 static void pair_free(gpointer data)
 {
     KymoFactPair *pair = data;
@@ -67,9 +69,76 @@ static double mean_logarithm(const char *values)
     return parts[0] != NULL && isfinite(sum) ? sum / g_strv_length(parts) : NAN;
 }
 
+/* They differ between any two runs, and explain nothing. */
+static gboolean is_noise(const KymoFactPair *pair)
+{
+    static const char *const keys[] = {"pid",  "ppid",      "tid",        "process id",
+                                       "date", "timestamp", "start time", NULL};
+    g_autofree char *key = g_strdelimit(g_ascii_strdown(pair->key, -1), "_-", ' ');
+    return g_strv_contains(keys, key);
+}
+
+static gboolean is_fact(const KymoFactPair *pair, const char *section, const char *key)
+{
+    return g_str_equal(pair->section, section) && (key == NULL || g_str_equal(pair->key, key));
+}
+
+/* Readings that wander are taken as equal while they are close. */
+static gboolean are_close(const KymoFactPair *pair)
+{
+    if (pair->values[KYMO_BASE] == NULL || pair->values[KYMO_NEW] == NULL)
+        return FALSE;
+    double base = g_ascii_strtod(pair->values[KYMO_BASE], NULL);
+    double new = g_ascii_strtod(pair->values[KYMO_NEW], NULL);
+    if (is_fact(pair, "system", "load"))
+        return fabs(new - base) < fmax(0.5, 0.25 * fmax(base, new));
+    return is_fact(pair, "cpu", "mhz") && fabs(new - base) < 0.02 * base;
+}
+
+/* The likeliest causes of a change come first. A program's own facts follow these, and what only
+ * names the build or the place comes last. */
+static int rank_of(const KymoFactPair *pair)
+{
+    static const char *const likeliest[][2] = {{"cpu", NULL},      {"build", "compiler"},
+                                               {"build", "flags"}, {"libraries", NULL},
+                                               {"system", "load"}, {"process", NULL}};
+    int rank = 0, n_ranks = G_N_ELEMENTS(likeliest);
+    if (!pair->differs)
+        return n_ranks + 2;
+    if (is_fact(pair, "build", "build id") || is_fact(pair, "build", "executable") ||
+        is_fact(pair, "working folder", NULL))
+        return n_ranks + 1;
+    while (rank < n_ranks && !is_fact(pair, likeliest[rank][0], likeliest[rank][1]))
+        rank++;
+    return rank;
+}
+
 static int order_differences_first(gconstpointer a, gconstpointer b)
 {
-    return (*(KymoFactPair *const *)b)->differs - (*(KymoFactPair *const *)a)->differs;
+    return rank_of(*(KymoFactPair *const *)a) - rank_of(*(KymoFactPair *const *)b);
+}
+
+char *kymo_fact_pair_abridge(const KymoFactPair *pair, KymoSide side)
+{
+    if (pair->values[side] == NULL)
+        return g_strdup("(none)");
+    if (!pair->differs || pair->values[!side] == NULL || strlen(pair->values[side]) < LONG_VALUE)
+        return g_strdup(pair->values[side]);
+    g_auto(GStrv) words = g_strsplit(pair->values[side], " ", -1);
+    g_auto(GStrv) others = g_strsplit(pair->values[!side], " ", -1);
+    guint n_words = g_strv_length(words), n_others = g_strv_length(others), first = 0, n_after = 0;
+    while (first < MIN(n_words, n_others) && g_str_equal(words[first], others[first]))
+        first++;
+    while (first + n_after < MIN(n_words, n_others) &&
+           g_str_equal(words[n_words - 1 - n_after], others[n_others - 1 - n_after]))
+        n_after++;
+    /* A word on either side shows where the difference lies. */
+    first -= first > 0;
+    n_after -= n_after > 0;
+    GString *text = g_string_new(first > 0 ? "… " : "");
+    for (guint i = first; i < n_words - n_after; i++)
+        g_string_append_printf(text, "%s%s", i > first ? " " : "", words[i]);
+    return g_string_free(g_string_append(text, n_after > 0 ? " …" : ""), FALSE);
 }
 
 GPtrArray *kymo_environments_compare(KymoTrace *const traces[KYMO_SIDES], double *drift,
@@ -96,7 +165,10 @@ GPtrArray *kymo_environments_compare(KymoTrace *const traces[KYMO_SIDES], double
             *drift = expm1(mean_logarithm(pair->values[KYMO_NEW]) -
                            mean_logarithm(pair->values[KYMO_BASE]));
             pair_free(pair);
+        } else if (is_noise(pair)) {
+            pair_free(pair);
         } else {
+            pair->differs = pair->differs && !are_close(pair);
             g_ptr_array_add(pairs, pair);
         }
     }

@@ -6,10 +6,15 @@
 typedef struct {
     char *section, *key;
     char *values[KYMO_SIDES]; /* NULL if missing; what several processes said, joined by "; " */
-    gboolean differs;
+    gboolean differs;         /* by enough to matter */
 } KymoFactPair;
 
-/* KymoFactPair pointers, those that differ first. Facts match by section and key, whichever process
- * told them. drift gets the reference workload's change, or NaN. (transfer full) */
+/* A side's value. Of a long one that differs, such as flags, just the words that do. (transfer
+ * full) */
+char *kymo_fact_pair_abridge(const KymoFactPair *pair, KymoSide side);
+
+/* KymoFactPair pointers: those that differ first, and of them the likeliest causes. Pids and dates
+ * are left out. Facts match by section and key, whichever process told them. drift gets the
+ * reference workload's change, or NaN. (transfer full) */
 GPtrArray *kymo_environments_compare(KymoTrace *const traces[KYMO_SIDES], double *drift,
                                      GError **error);

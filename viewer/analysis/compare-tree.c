@@ -1,6 +1,9 @@
 #include "viewer/analysis/compare-tree.h"
 
+#include <math.h>
+
 #include "schema/cursors.h"
+#include "viewer/analysis/names.h"
 
 /* One side of one benchmark's traced pass, or of the whole trace. */
 typedef struct {
@@ -8,6 +11,7 @@ typedef struct {
     KymoSide side;
     KymoTotals *totals;
     double scale;
+    KymoPass pass;
 } Part;
 
 struct KymoPathComparison {
@@ -44,7 +48,9 @@ static gboolean add_pass_of_thread(KymoPathComparison *self, KymoTrace *trace, K
         if (benchmark == NULL)
             continue;
         g_hash_table_remove(wanted, name);
-        Part part = {benchmark, side, NULL, 1 / (double)benchmark->runs[side].traced_iterations};
+        KymoPass pass = {block->start_ns, block->end_ns, benchmark->runs[side].traced_iterations,
+                         self->infos[side]->threads[thread].process};
+        Part part = {benchmark, side, NULL, 1 / (double)pass.iterations, pass};
         KymoTotalsQuery query = {.from_ns = block->start_ns, .to_ns = block->end_ns};
         return add_part(self, trace, part, &query, error);
     }
@@ -115,5 +121,94 @@ KymoCallTree *kymo_path_comparison_merge(const KymoPathComparison *paths,
                                    paths->infos[side], part->totals, flags, part->scale);
         }
     }
+    kymo_call_tree_widen(tree);
     return tree;
+}
+
+const KymoPass *kymo_path_comparison_find_pass(const KymoPathComparison *paths,
+                                               const KymoBenchmarkChange *benchmark, KymoSide side)
+{
+    const KymoPass *passes[KYMO_SIDES] = {NULL};
+    for (guint i = 0; i < paths->parts->len && benchmark != NULL; i++) {
+        const Part *part = &g_array_index(paths->parts, Part, i);
+        if (part->benchmark == benchmark)
+            passes[part->side] = &part->pass;
+    }
+    return passes[KYMO_BASE] != NULL && passes[KYMO_NEW] != NULL ? passes[side] : NULL;
+}
+
+static void cause_free(gpointer cause)
+{
+    g_free(((KymoCause *)cause)->name);
+    g_free(cause);
+}
+
+static int order_causes(gconstpointer a, gconstpointer b)
+{
+    const KymoCause *left = *(KymoCause *const *)a, *right = *(KymoCause *const *)b;
+    int order = kymo_order_doubles(&right->share, &left->share);
+    return order != 0 ? order : strcmp(left->name, right->name);
+}
+
+static void add_causes(GPtrArray *causes, GHashTable *by_name, const Part *part,
+                       const GArray *names)
+{
+    for (guint i = 0; i < names->len; i++) {
+        const KymoNameTotal *total = &g_array_index(names, KymoNameTotal, i);
+        KymoCause *cause = g_hash_table_lookup(by_name, total->name);
+        if (cause == NULL) {
+            cause = g_new0(KymoCause, 1);
+            cause->name = g_strdup(total->name);
+            g_ptr_array_add(causes, cause);
+            g_hash_table_insert(by_name, cause->name, cause);
+        }
+        cause->self_ns[part->side] += (double)total->self_ns * part->scale;
+        cause->count[part->side] += (double)total->count * part->scale;
+        cause->added_ns = cause->self_ns[KYMO_NEW] - cause->self_ns[KYMO_BASE];
+    }
+}
+
+/* From the totals by name, which are exact where the paths are folded. */
+static GPtrArray *find_causes(const KymoPathComparison *paths, const KymoBenchmarkChange *benchmark,
+                              guint8 *const hidden[KYMO_SIDES])
+{
+    GPtrArray *causes = g_ptr_array_new_with_free_func(cause_free);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < paths->parts->len; i++) {
+        const Part *part = &g_array_index(paths->parts, Part, i);
+        if (benchmark != NULL && part->benchmark != benchmark)
+            continue;
+        g_autoptr(GArray) names = kymo_totals_by_name(paths->infos[part->side], part->totals,
+                                                      hidden ? hidden[part->side] : NULL);
+        add_causes(causes, by_name, part, names);
+    }
+    double moved_ns = 0;
+    for (guint i = 0; i < causes->len; i++)
+        moved_ns += fabs(((KymoCause *)causes->pdata[i])->added_ns);
+    for (guint i = causes->len; i-- > 0;) {
+        KymoCause *cause = causes->pdata[i];
+        if (cause->added_ns == 0)
+            g_ptr_array_remove_index_fast(causes, i);
+        else
+            cause->share = fabs(cause->added_ns) / moved_ns;
+    }
+    g_ptr_array_sort(causes, order_causes);
+    return causes;
+}
+
+KymoExplanation *kymo_path_comparison_explain(const KymoPathComparison *paths,
+                                              const KymoBenchmarkChange *benchmark,
+                                              guint8 *const hidden[KYMO_SIDES])
+{
+    benchmark = paths->per_iteration ? benchmark : NULL;
+    KymoExplanation explanation = {kymo_path_comparison_merge(paths, benchmark, hidden),
+                                   find_causes(paths, benchmark, hidden), paths->per_iteration};
+    return g_memdup2(&explanation, sizeof explanation);
+}
+
+void kymo_explanation_free(KymoExplanation *explanation)
+{
+    kymo_call_tree_free(explanation->tree);
+    g_ptr_array_unref(explanation->causes);
+    g_free(explanation);
 }

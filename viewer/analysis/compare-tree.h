@@ -23,3 +23,35 @@ gboolean kymo_path_comparison_is_per_iteration(const KymoPathComparison *paths);
 KymoCallTree *kymo_path_comparison_merge(const KymoPathComparison *paths,
                                          const KymoBenchmarkChange *benchmark,
                                          guint8 *const hidden[KYMO_SIDES]);
+
+/* Where a benchmark ran with its blocks on. */
+typedef struct {
+    gint64 from_ns, to_ns, iterations;
+    guint32 process;
+} KymoPass;
+
+/* NULL unless the benchmark was traced on both sides. */
+const KymoPass *kymo_path_comparison_find_pass(const KymoPathComparison *paths,
+                                               const KymoBenchmarkChange *benchmark, KymoSide side);
+
+/* A name whose self time differs. Times and counts are scaled as the tree's are. */
+typedef struct {
+    char *name;
+    double self_ns[KYMO_SIDES], count[KYMO_SIDES];
+    double added_ns; /* new less base */
+    double share;    /* of all names' differences, whichever way they go */
+} KymoCause;
+
+/* Where a change lies. It may outlive the paths. */
+typedef struct {
+    KymoCallTree *tree;
+    GPtrArray *causes; /* of KymoCause, the greatest difference first */
+    gboolean per_iteration;
+} KymoExplanation;
+
+/* Takes what kymo_path_comparison_merge() does. Without traced passes, benchmark is ignored. */
+KymoExplanation *kymo_path_comparison_explain(const KymoPathComparison *paths,
+                                              const KymoBenchmarkChange *benchmark,
+                                              guint8 *const hidden[KYMO_SIDES]);
+void kymo_explanation_free(KymoExplanation *explanation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoExplanation, kymo_explanation_free)

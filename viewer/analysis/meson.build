@@ -5,6 +5,7 @@ analysis_sources = files(
   'compare-benchmarks.c',
   'compare-durations.c',
   'compare-environment.c',
+  'compare-list.c',
   'compare-names.c',
   'compare-statistics.c',
   'compare-tree.c',

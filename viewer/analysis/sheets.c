@@ -171,42 +171,6 @@ KymoSheet *kymo_environment_sheet(const KymoTraceInfo *info, const GArray *facts
     return sheet;
 }
 
-static KymoValue total_cell(const KymoNameChange *name, KymoSide side)
-{
-    return name->count[side] > 0 ? kymo_int_cell(name->total_ns[side]) : kymo_text_cell(NULL);
-}
-
-KymoSheet *kymo_comparison_sheet(const KymoComparison *comparison)
-{
-    static const KymoSheetColumn columns[] = {
-        {"Name", "name", KYMO_UNIT_TEXT, 0},       {"Kind", "kind", KYMO_UNIT_TEXT, 0},
-        {"Verdict", "verdict", KYMO_UNIT_TEXT, 0}, {"Base", "base_ns", KYMO_UNIT_DURATION, 0},
-        {"New", "new_ns", KYMO_UNIT_DURATION, 0},  {"Change", "change", KYMO_UNIT_SHARE, 0},
-        {"Low", "low", KYMO_UNIT_SHARE, 0},        {"High", "high", KYMO_UNIT_SHARE, 0},
-    };
-    KymoSheet *sheet = kymo_sheet_new(columns, G_N_ELEMENTS(columns));
-    const KymoValue none = kymo_text_cell(NULL);
-    for (guint i = 0; i < comparison->benchmarks->len; i++) {
-        const KymoBenchmarkChange *row = comparison->benchmarks->pdata[i];
-        kymo_sheet_add(sheet, 0, NULL,
-                       CELLS(kymo_text_cell(row->name), kymo_text_cell("benchmark"),
-                             kymo_text_cell(kymo_verdict_name(row->verdict)),
-                             kymo_real_cell(row->runs[KYMO_BASE].typical_ns),
-                             kymo_real_cell(row->runs[KYMO_NEW].typical_ns),
-                             kymo_real_cell(row->change.change), kymo_real_cell(row->change.low),
-                             kymo_real_cell(row->change.high)));
-    }
-    for (guint i = 0; i < comparison->names->len; i++) {
-        const KymoNameChange *row = comparison->names->pdata[i];
-        kymo_sheet_add(sheet, 0, NULL,
-                       CELLS(kymo_text_cell(row->name), kymo_text_cell("block"), none,
-                             total_cell(row, KYMO_BASE), total_cell(row, KYMO_NEW),
-                             kymo_real_cell(kymo_name_figure_change(row, KYMO_FIGURE_TOTAL)), none,
-                             none));
-    }
-    return sheet;
-}
-
 KymoSheet *kymo_environments_sheet(const KymoComparison *comparison)
 {
     static const KymoSheetColumn columns[] = {

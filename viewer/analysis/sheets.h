@@ -26,6 +26,4 @@ KymoSheet *kymo_descriptors_sheet(const KymoTraceInfo *info);
 /* A summary of the trace, then the KymoFact rows. */
 KymoSheet *kymo_environment_sheet(const KymoTraceInfo *info, const GArray *facts);
 
-/* The benchmarks and names, or the environments. */
-KymoSheet *kymo_comparison_sheet(const KymoComparison *comparison);
 KymoSheet *kymo_environments_sheet(const KymoComparison *comparison);

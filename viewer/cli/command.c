@@ -38,7 +38,9 @@ static gboolean parse_to(const char *option, const char *text, gpointer data, GE
 
 static gboolean parse_side(const char *option, const char *text, gpointer data, GError **error)
 {
-    KymoTotalsQuery *side = &((Parser *)data)->arguments.sides[g_str_has_prefix(option, "--new")];
+    KymoArguments *arguments = &((Parser *)data)->arguments;
+    arguments->has_side_ranges = TRUE;
+    KymoTotalsQuery *side = &arguments->sides[g_str_has_prefix(option, "--new")];
     return kymo_parse_time(option, text,
                            g_str_has_suffix(option, "from") ? &side->from_ns : &side->to_ns, error);
 }

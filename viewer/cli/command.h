@@ -21,6 +21,7 @@ typedef struct {
     KymoFormat format;
     gint64 from_ns, to_ns;    /* G_MININT64 and G_MAXINT64 unless given */
     KymoTotalsQuery sides[2]; /* the ranges of the base and the new trace */
+    gboolean has_side_ranges;
 } KymoArguments;
 
 typedef struct {

@@ -1,4 +1,5 @@
 #include "viewer/analysis/call-graph.h"
+#include "viewer/analysis/compare-durations.h"
 #include "viewer/analysis/range-totals.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/open.h"
@@ -43,7 +44,7 @@ static gboolean refuse(GError **error, const char *subject, const char *cause)
 static KymoTrace *open_only_trace(const KymoArguments *arguments, GError **error)
 {
     if (arguments->n_operands > 1) {
-        refuse(error, arguments->operands[1], "only --view compare takes a second trace");
+        refuse(error, arguments->operands[1], "only --view compare and flame take a second trace");
         return NULL;
     }
     g_autoptr(KymoTrace) trace = kymo_open_operand(arguments->operands[0], error);
@@ -131,19 +132,49 @@ static gboolean render_flame(const KymoArguments *arguments, Picture *picture, G
     return TRUE;
 }
 
+/* Just the differential flame graph. */
+static void draw_difference(const KymoExplanation *explanation, Picture *picture)
+{
+    KymoCompareView view = {picture->theme, picture->width, 0, 0};
+    KymoFlame flame = kymo_compare_flame(&view, explanation->tree, KYMO_CALL_ROOT);
+    cairo_t *cr = begin_picture(picture, KYMO_COMPARE_HEADING_PX + kymo_flame_measure(&flame));
+    flame.height = picture->height - KYMO_COMPARE_HEADING_PX;
+    kymo_compare_flame_draw_captioned(&flame, cr, kymo_compare_flame_caption(explanation));
+}
+
 static gboolean render_compare(const KymoArguments *arguments, Picture *picture, GError **error)
 {
     if (arguments->n_operands != 2)
         return refuse(error, "--view compare", "give two traces, the base and the new one");
-    if (arguments->from_ns != G_MININT64 || arguments->to_ns != G_MAXINT64)
-        return refuse(error, "--view compare", "whole traces are compared, without --from or --to");
+    gboolean is_flame = g_strcmp0(view_option, "flame") == 0;
     g_autoptr(KymoTrace) base = kymo_open_operand(arguments->operands[0], error);
     g_autoptr(KymoTrace) new = base ? kymo_open_operand(arguments->operands[1], error) : NULL;
-    if (new == NULL)
+    KymoTrace *traces[] = {base, new};
+    const KymoTotalsQuery *scopes = arguments->sides;
+    g_autoptr(KymoComparison) comparison =
+        new ? kymo_comparison_new_within(traces, scopes, KYMO_DEFAULT_LEAST_EFFECT, error) : NULL;
+    if (comparison == NULL || !kymo_comparison_check_ranges(comparison, traces, scopes, error) ||
+        (!is_flame && !kymo_comparison_read_durations(comparison, traces, scopes, error)))
         return FALSE;
-    cairo_t *cr = begin_picture(picture, 1000);
-    return kymo_compare_draw_page((KymoTrace *[]){base, new}, picture->theme, cr, picture->width,
-                                  picture->height, error);
+    g_autoptr(KymoPathComparison) paths =
+        kymo_path_comparison_new(traces, scopes, comparison, error);
+    if (paths == NULL)
+        return FALSE;
+    g_autoptr(KymoChangeList) list = kymo_change_list_new(
+        comparison, kymo_comparison_first_list(comparison), search_option ? search_option : "");
+    if (search_option != NULL && list->rows->len == 0)
+        return refuse(error, search_option, "no benchmark or name holds this text");
+    g_autoptr(KymoExplanation) explanation =
+        kymo_path_comparison_explain(paths, kymo_change_list_benchmark(list), NULL);
+    if (is_flame) {
+        draw_difference(explanation, picture);
+        return TRUE;
+    }
+    cairo_t *cr =
+        begin_picture(picture, kymo_compare_measure_all(list, explanation, picture->width));
+    kymo_compare_draw_all(&(KymoCompareView){picture->theme, picture->width, picture->height, 0},
+                          list, explanation, cr);
+    return TRUE;
 }
 
 static const struct {
@@ -188,9 +219,15 @@ static gboolean render(const KymoArguments *arguments, GError **error)
     const char *name = view_option                 ? view_option
                        : arguments->n_operands > 1 ? "compare"
                                                    : "timeline";
-    if ((shape_option.bottom_up || shape_option.by_thread || search_option) &&
-        !g_str_equal(name, "flame"))
-        return refuse(error, name, "--bottom-up, --by-thread and --search need --view flame");
+    if (arguments->n_operands > 1 && g_str_equal(name, "flame"))
+        name = "compare";
+    gboolean is_flame = g_str_equal(name, "flame"), is_compare = g_str_equal(name, "compare");
+    if ((shape_option.bottom_up || shape_option.by_thread || (search_option && !is_compare)) &&
+        !is_flame)
+        return refuse(error, name,
+                      "--bottom-up, --by-thread and --search need --view flame, of one trace");
+    if (arguments->has_side_ranges && !is_compare)
+        return refuse(error, name, "--base-from, --new-from and the like need two traces");
     for (gsize i = 0; i < G_N_ELEMENTS(views); i++) {
         if (g_str_equal(name, views[i].name))
             return views[i].render(arguments, &picture, error) && kymo_picture_save(file, error);
@@ -210,7 +247,7 @@ const KymoCommand kymo_render_command = {
     .details = "Without --size a picture is 1600 pixels wide and as high as it needs, up to 2000.",
     .min_operands = 1,
     .max_operands = 2,
-    .flags = KYMO_TAKES_RANGE,
+    .flags = KYMO_TAKES_RANGE | KYMO_TAKES_SIDE_RANGES,
     .options =
         (const GOptionEntry[]){
             {"view", 0, 0, G_OPTION_ARG_STRING, &view_option, "timeline, frames, flame or compare",
@@ -222,7 +259,7 @@ const KymoCommand kymo_render_command = {
             {"by-thread", 0, 0, G_OPTION_ARG_NONE, &shape_option.by_thread,
              "Flame graph: keep threads apart", NULL},
             {"search", 0, 0, G_OPTION_ARG_STRING, &search_option,
-             "Flame graph: highlight names with this text", "TEXT"},
+             "Highlight names with this text, or compare only those", "TEXT"},
             {"budget", 0, 0, G_OPTION_ARG_DOUBLE, &budget_option,
              "Frames: the time that one may take", "MS"},
             {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_option, "A .png or .svg file",

@@ -2,63 +2,53 @@
 
 #include "viewer/draw/compare-parts.h"
 
-#define ROW_PX 22
-
-static const char *value_of(const KymoFactPair *pair, KymoSide side)
+static double column_left(const KymoCompareView *view, int column)
 {
-    return pair->values[side] != NULL ? pair->values[side] : "(none)";
+    double key_px = fmin(view->width * 0.3, 340);
+    return column == 0 ? KYMO_COMPARE_MARGIN_PX
+                       : round(key_px + (column - 1) * (view->width - key_px) / 2);
 }
 
-static void draw_cells(const KymoCompareView *view, cairo_t *cr, const char *const cells[3],
-                       KymoColor ink, KymoFont font, double middle_y)
+static void draw_row(const KymoCompareView *view, cairo_t *cr, gconstpointer row, double y,
+                     gconstpointer data)
 {
-    double width = floor((view->width - KYMO_COMPARE_MARGIN_PX) / 3);
-    for (int i = 0; i < 3; i++)
-        kymo_compare_text(cr, ink, font, cells[i], KYMO_COMPARE_MARGIN_PX + i * width, middle_y,
-                          (i + 1) * width + 4);
-}
-
-void kymo_compare_environment_draw(const KymoCompareView *view, cairo_t *cr)
-{
+    const KymoFactPair *pair = row;
     const KymoTheme *theme = view->theme;
-    const GPtrArray *pairs = view->comparison->environment;
-    kymo_compare_begin_view(view, cr);
-    draw_cells(
-        view, cr,
-        (const char *[]){"Environment", kymo_side_title(KYMO_BASE), kymo_side_title(KYMO_NEW)},
-        theme->dim_text, KYMO_FONT_BOLD, KYMO_COMPARE_HEADING_PX / 2.0);
-    kymo_compare_clip_to_rows(view, cr);
-    double top = KYMO_COMPARE_HEADING_PX - round(view->scroll_y);
-    for (guint i = 0; i < pairs->len && top < view->height; i++, top += ROW_PX) {
-        const KymoFactPair *pair = pairs->pdata[i];
-        if (top <= -ROW_PX)
-            continue;
-        if (pair->differs) {
-            kymo_fill_rectangle(cr, kymo_color_mix(theme->background, theme->warning, 0.14), 0, top,
-                                view->width, ROW_PX - 1);
-            kymo_fill_rectangle(cr, theme->warning, 0, top, 3, ROW_PX - 1);
-        }
-        g_autofree char *key = g_strdup_printf("%s: %s", pair->section, pair->key);
-        draw_cells(
-            view, cr, (const char *[]){key, value_of(pair, KYMO_BASE), value_of(pair, KYMO_NEW)},
-            pair->differs ? theme->text : theme->dim_text, KYMO_FONT_NORMAL, top + ROW_PX / 2.0);
+    double top = y - KYMO_COMPARE_ROW_PX / 2.0;
+    if (pair->differs) {
+        kymo_fill_rectangle(cr, kymo_color_mix(theme->background, theme->warning, 0.14), 0, top,
+                            view->width, KYMO_COMPARE_ROW_PX - 1);
+        kymo_fill_rectangle(cr, theme->warning, 0, top, 3, KYMO_COMPARE_ROW_PX - 1);
     }
-    cairo_restore(cr);
+    for (int column = 0; column <= KYMO_SIDES; column++) {
+        g_autofree char *text = column == 0 ? g_strdup_printf("%s: %s", pair->section, pair->key)
+                                            : kymo_fact_pair_abridge(pair, column - 1);
+        kymo_compare_text(cr, pair->differs ? theme->text : theme->dim_text, KYMO_FONT_NORMAL, text,
+                          column_left(view, column), y, column_left(view, column + 1) - 8);
+    }
 }
 
-double kymo_compare_environment_measure(const KymoComparison *comparison)
+void kymo_compare_environment_draw(const KymoCompareView *view, const GPtrArray *pairs, cairo_t *cr)
 {
-    return KYMO_COMPARE_HEADING_PX + (double)comparison->environment->len * ROW_PX;
+    gboolean differs = pairs->len > 0 && ((KymoFactPair *)pairs->pdata[0])->differs;
+    kymo_compare_begin_view(view, cr);
+    kymo_compare_heading(view, cr, "Environment",
+                         differs          ? "likeliest causes first"
+                         : pairs->len > 0 ? "nothing differs"
+                                          : NULL,
+                         KYMO_COMPARE_MARGIN_PX, column_left(view, 1) - 8);
+    for (int side = 0; side < KYMO_SIDES; side++)
+        kymo_compare_heading(view, cr, kymo_side_title(side), NULL, column_left(view, 1 + side),
+                             view->width);
+    kymo_compare_end_with_rows(
+        view, cr, &(KymoRows){pairs, NULL, "Neither file says where it ran", draw_row, NULL});
 }
 
-char *kymo_compare_environment_describe(const KymoCompareView *view, double y)
+char *kymo_compare_fact_describe(const KymoFactPair *pair)
 {
-    const KymoFactPair *pair = kymo_compare_row_at(view, view->comparison->environment,
-                                                   KYMO_COMPARE_HEADING_PX, ROW_PX, y);
-    if (pair == NULL)
-        return NULL;
-    if (!pair->differs)
-        return g_strdup_printf("%s: %s\nBoth: %s", pair->section, pair->key, pair->values[0]);
+    const char *base = pair->values[KYMO_BASE], *new = pair->values[KYMO_NEW];
+    if (g_strcmp0(base, new) == 0)
+        return g_strdup_printf("%s: %s\nBoth: %s", pair->section, pair->key, new);
     return g_strdup_printf("%s: %s\nBase: %s\nNew: %s", pair->section, pair->key,
-                           value_of(pair, KYMO_BASE), value_of(pair, KYMO_NEW));
+                           base ? base : "(none)", new ? new : "(none)");
 }

@@ -16,7 +16,7 @@ static KymoColor color_of_ratio(const KymoTheme *theme, double log_ratio)
 
 static KymoColor color_of_node(const KymoCallNode *node, const KymoTheme *theme, gpointer data)
 {
-    if (node->base_unknown)
+    if (node->base_unknown || node->new_unknown)
         return theme->neutral;
     return color_of_ratio(theme,
                           node->base_ns > 0 ? log(node->total_ns / node->base_ns) : INFINITY);
@@ -24,6 +24,8 @@ static KymoColor color_of_node(const KymoCallNode *node, const KymoTheme *theme,
 
 static char *format_node_change(const KymoCallNode *node)
 {
+    if (node->total_ns <= 0 && node->count == 0)
+        return g_strdup(node->new_unknown ? "gone, or folded in the new run" : "gone");
     return node->base_ns > 0 ? kymo_format_change(node->total_ns / node->base_ns - 1)
                              : g_strdup(node->base_unknown ? "new, or folded in the base" : "new");
 }
@@ -31,8 +33,9 @@ static char *format_node_change(const KymoCallNode *node)
 static char *note_of_node(const KymoCallNode *node, gpointer data)
 {
     g_autofree char *change = format_node_change(node);
-    g_autofree char *total = kymo_format_duration(node->total_ns);
-    return g_strdup_printf("%s  %s", change, total);
+    g_autofree char *total =
+        kymo_format_duration(node->total_ns > 0 ? node->total_ns : node->base_ns);
+    return g_strdup_printf("%s  %s%s", change, node->total_ns > 0 ? "" : "was ", total);
 }
 
 KymoFlame kymo_compare_flame(const KymoCompareView *view, const KymoCallTree *tree, guint32 zoom)
@@ -58,7 +61,8 @@ char *kymo_compare_flame_describe(const KymoCallNode *node)
     return g_string_free(text, FALSE);
 }
 
-static void draw_heading(cairo_t *cr, const KymoTheme *theme, double width, const char *caption)
+void kymo_compare_flame_draw_heading(cairo_t *cr, const KymoTheme *theme, double width,
+                                     const char *caption)
 {
     enum { STEPS = 4, SWATCH_PX = 10, KEY_PX = 180 };
     double y = KYMO_COMPARE_HEADING_PX / 2.0, key_x = round(width - KEY_PX);
@@ -74,15 +78,16 @@ static void draw_heading(cairo_t *cr, const KymoTheme *theme, double width, cons
     kymo_compare_text(cr, ink, KYMO_FONT_SMALL, "slower", x + 5, y, width);
 }
 
-void kymo_compare_flame_draw(const KymoFlame *flame, cairo_t *cr, gboolean per_iteration)
+const char *kymo_compare_flame_caption(const KymoExplanation *explanation)
 {
-    kymo_compare_flame_draw_captioned(
-        flame, cr, per_iteration ? "new time per iteration, all threads" : "new time, all threads");
+    return explanation->per_iteration
+               ? "one iteration, all threads; each as wide as on its longer side"
+               : "all threads; each as wide as on its longer side";
 }
 
 void kymo_compare_flame_draw_captioned(const KymoFlame *flame, cairo_t *cr, const char *caption)
 {
-    draw_heading(cr, flame->theme, flame->width, caption);
+    kymo_compare_flame_draw_heading(cr, flame->theme, flame->width, caption);
     cairo_save(cr);
     cairo_translate(cr, 0, KYMO_COMPARE_HEADING_PX);
     kymo_flame_draw(flame, cr);

@@ -1,5 +1,7 @@
 #include "viewer/draw/compare-parts.h"
 
+#include <math.h>
+
 #include "viewer/analysis/units.h"
 
 void kymo_compare_begin_view(const KymoCompareView *view, cairo_t *cr)
@@ -11,10 +13,50 @@ void kymo_compare_begin_view(const KymoCompareView *view, cairo_t *cr)
     kymo_fill_rectangle(cr, view->theme->panel, 0, 0, view->width, KYMO_COMPARE_HEADING_PX);
 }
 
-void kymo_compare_clip_to_rows(const KymoCompareView *view, cairo_t *cr)
+void kymo_compare_heading(const KymoCompareView *view, cairo_t *cr, const char *title,
+                          const char *remark, double x, double right)
 {
+    KymoColor ink = view->theme->dim_text;
+    x = kymo_compare_text(cr, ink, KYMO_FONT_BOLD, title, x, KYMO_COMPARE_HEADING_PX / 2.0, right);
+    if (remark != NULL)
+        kymo_compare_text(cr, ink, KYMO_FONT_SMALL, remark, x + 8, KYMO_COMPARE_HEADING_PX / 2.0,
+                          right);
+}
+
+void kymo_compare_end_with_rows(const KymoCompareView *view, cairo_t *cr, const KymoRows *rows)
+{
+    const KymoTheme *theme = view->theme;
     cairo_rectangle(cr, 0, KYMO_COMPARE_HEADING_PX, view->width, view->height);
     cairo_clip(cr);
+    guint first = (guint)(view->scroll_y / KYMO_COMPARE_ROW_PX);
+    double top =
+        KYMO_COMPARE_HEADING_PX + (double)first * KYMO_COMPARE_ROW_PX - round(view->scroll_y);
+    for (guint i = first; i < rows->rows->len && top < view->height; i++) {
+        gboolean is_selected = rows->rows->pdata[i] == rows->selected;
+        if (is_selected || i % 2 == 1) {
+            kymo_set_color(cr, is_selected ? theme->accent : theme->text,
+                           is_selected ? 0.16 : 0.025);
+            cairo_rectangle(cr, 0, top, view->width, KYMO_COMPARE_ROW_PX);
+            cairo_fill(cr);
+        }
+        rows->draw(view, cr, rows->rows->pdata[i], top + KYMO_COMPARE_ROW_PX / 2.0, rows->data);
+        top += KYMO_COMPARE_ROW_PX;
+    }
+    if (rows->rows->len == 0)
+        kymo_compare_text(cr, theme->dim_text, KYMO_FONT_NORMAL, rows->placeholder,
+                          KYMO_COMPARE_MARGIN_PX, top + KYMO_COMPARE_ROW_PX / 2.0, view->width);
+    cairo_restore(cr);
+}
+
+double kymo_compare_rows_measure(const GPtrArray *rows)
+{
+    return KYMO_COMPARE_HEADING_PX + (double)MAX(rows->len, 1) * KYMO_COMPARE_ROW_PX;
+}
+
+gconstpointer kymo_compare_row_at(const KymoCompareView *view, const GPtrArray *rows, double y)
+{
+    double row = (y + round(view->scroll_y) - KYMO_COMPARE_HEADING_PX) / KYMO_COMPARE_ROW_PX;
+    return y >= KYMO_COMPARE_HEADING_PX && row < rows->len ? rows->pdata[(guint)row] : NULL;
 }
 
 double kymo_compare_text(cairo_t *cr, KymoColor color, KymoFont font, const char *text, double x,
@@ -24,12 +66,70 @@ double kymo_compare_text(cairo_t *cr, KymoColor color, KymoFont font, const char
     return right > x ? x + kymo_label_draw(cr, font, text, x, middle_y, right - x) : x;
 }
 
-gconstpointer kymo_compare_row_at(const KymoCompareView *view, const GPtrArray *items, double top,
-                                  double row_px, double y)
+double kymo_compare_text_right(cairo_t *cr, KymoColor color, KymoFont font, const char *text,
+                               double left, double middle_y, double right)
 {
-    double row = (y + view->scroll_y - top) / row_px;
-    gboolean on_row = y >= KYMO_COMPARE_HEADING_PX && row >= 0 && row < items->len;
-    return on_row ? items->pdata[(guint)row] : NULL;
+    double x = fmax(left, floor(right - kymo_label_width(font, text)));
+    kymo_compare_text(cr, color, font, text, x, middle_y, right + 1);
+    return x;
+}
+
+void kymo_compare_dot(cairo_t *cr, KymoColor color, double alpha, double x, double y, double radius)
+{
+    kymo_set_color(cr, color, alpha);
+    cairo_new_path(cr);
+    cairo_arc(cr, x, y, radius, 0, 2 * G_PI);
+    cairo_fill(cr);
+}
+
+KymoColor kymo_verdict_color(const KymoTheme *theme, KymoVerdict verdict)
+{
+    switch (verdict) {
+    case KYMO_VERDICT_SLOWER:
+        return theme->slower;
+    case KYMO_VERDICT_FASTER:
+        return theme->faster;
+    case KYMO_VERDICT_FAILED:
+        return theme->error;
+    default:
+        return theme->text;
+    }
+}
+
+KymoLogAxis kymo_log_axis_around(double low, double high)
+{
+    double padding = fmax(log(high / low) * 0.08, 0.01);
+    return (KymoLogAxis){log(low) - padding, log(high) + padding};
+}
+
+double kymo_log_axis_share(KymoLogAxis axis, double value)
+{
+    return (log(value) - axis.from) / (axis.to - axis.from);
+}
+
+/* The number with the fewest digits from low up to high. */
+static double roundest_between(double low, double high)
+{
+    static const double steps[] = {1, 0.5, 0.2};
+    for (int power = (int)floor(log10(high));; power--)
+        for (gsize i = 0; i < G_N_ELEMENTS(steps); i++) {
+            double step = steps[i] * pow(10, power);
+            if (ceil(low / step) * step <= high)
+                return ceil(low / step) * step;
+        }
+}
+
+GArray *kymo_log_axis_ticks(KymoLogAxis axis, double least_share)
+{
+    GArray *ticks = g_array_new(FALSE, FALSE, sizeof(double));
+    double gap = (axis.to - axis.from) * least_share, at = axis.from;
+    while (at < axis.to && gap > 0) {
+        double value = roundest_between(exp(at), exp(at + 0.8 * gap));
+        if (log(value) <= axis.to)
+            g_array_append_val(ticks, value);
+        at = log(value) + gap;
+    }
+    return ticks;
 }
 
 const char *kymo_side_title(KymoSide side)

@@ -1,12 +1,22 @@
+/* A whole comparison as one picture. */
 #include <math.h>
 
 #include "viewer/draw/compare-parts.h"
 
 #define LINE_PX 20
+#define CAUSES_PX 380
+#define MAX_CAUSES 8
 
-/* Returns its height. */
-static double draw_title(const KymoComparison *comparison, const KymoTheme *theme, cairo_t *cr,
-                         double width)
+enum { LIST, SAMPLES, PATHS, FACTS, N_PARTS };
+
+static double measure_title(const KymoComparison *comparison)
+{
+    g_auto(GStrv) sentences = kymo_comparison_explain(comparison);
+    return (2.0 + g_strv_length(comparison->warnings) + g_strv_length(sentences)) * LINE_PX;
+}
+
+static void draw_title(const KymoComparison *comparison, const KymoTheme *theme, cairo_t *cr,
+                       double width)
 {
     double left = KYMO_COMPARE_MARGIN_PX, right = width - left, y = LINE_PX;
     g_autofree char *summary = kymo_comparison_summarise(comparison);
@@ -19,64 +29,109 @@ static double draw_title(const KymoComparison *comparison, const KymoTheme *them
     g_auto(GStrv) sentences = kymo_comparison_explain(comparison);
     for (char **line = sentences; *line != NULL; line++)
         kymo_compare_text(cr, theme->dim_text, KYMO_FONT_NORMAL, *line, left, y += LINE_PX, right);
-    return y + LINE_PX;
 }
 
-/* A picture cannot scroll, so it says when rows are cut off. */
-static void draw_cut_notice(const KymoCompareView *view, cairo_t *cr, double needed_px)
+/* A picture cannot scroll, so its last row says how many are cut off. */
+static void draw_cut_notice(const KymoCompareView *view, cairo_t *cr, guint n_rows)
 {
-    if (needed_px <= view->height)
+    double n_fitting = floor((view->height - KYMO_COMPARE_HEADING_PX) / KYMO_COMPARE_ROW_PX);
+    if (n_rows <= n_fitting || n_fitting < 1)
         return;
-    kymo_fill_rectangle(cr, view->theme->background, 0, view->height - LINE_PX, view->width,
-                        LINE_PX);
-    kymo_compare_text(cr, view->theme->dim_text, KYMO_FONT_SMALL,
-                      "More rows follow; a taller picture shows them.", KYMO_COMPARE_MARGIN_PX,
-                      view->height - LINE_PX / 2.0, view->width);
+    double top = KYMO_COMPARE_HEADING_PX + (n_fitting - 1) * KYMO_COMPARE_ROW_PX;
+    g_autofree char *text = g_strdup_printf("%u more rows; a taller picture shows them.",
+                                            n_rows - (guint)n_fitting + 1);
+    kymo_fill_rectangle(cr, view->theme->background, 0, top, view->width, view->height - top);
+    kymo_compare_text(cr, view->theme->dim_text, KYMO_FONT_SMALL, text, KYMO_COMPARE_MARGIN_PX,
+                      top + KYMO_COMPARE_ROW_PX / 2.0, view->width);
 }
 
-void kymo_compare_draw_all(const KymoCompareView *view, const KymoCallTree *tree, guint32 zoom,
-                           gboolean per_iteration, cairo_t *cr)
+static double flame_width(double width)
 {
-    const KymoComparison *comparison = view->comparison;
-    const KymoTheme *theme = view->theme;
-    double width = view->width, height = view->height;
+    return round(width - fmin(CAUSES_PX, width * 0.4));
+}
+
+static void measure_parts(const KymoChangeList *list, const KymoExplanation *explanation,
+                          double width, double heights[N_PARTS])
+{
+    KymoFlame flame = {.tree = explanation->tree, .width = flame_width(width)};
+    double flame_px = kymo_flame_measure(&flame);
+    guint n_facts = list->comparison->n_differences;
+    heights[LIST] = kymo_compare_rows_measure(list->rows);
+    heights[SAMPLES] = list->selected != NULL ? KYMO_COMPARE_SAMPLES_PX : 0;
+    heights[PATHS] = flame_px == 0 ? 0
+                                   : KYMO_COMPARE_HEADING_PX + 6 +
+                                         fmax(flame_px, MIN(explanation->causes->len, MAX_CAUSES) *
+                                                            (double)KYMO_COMPARE_ROW_PX);
+    heights[FACTS] =
+        n_facts == 0 ? 0 : KYMO_COMPARE_HEADING_PX + n_facts * (double)KYMO_COMPARE_ROW_PX;
+}
+
+double kymo_compare_measure_all(const KymoChangeList *list, const KymoExplanation *explanation,
+                                double width)
+{
+    double heights[N_PARTS];
+    measure_parts(list, explanation, width, heights);
+    return measure_title(list->comparison) + heights[LIST] + heights[SAMPLES] + heights[PATHS] +
+           heights[FACTS];
+}
+
+/* Cuts the tallest parts down to one height, at which all fit. */
+static void share_room(double heights[N_PARTS], double room)
+{
+    double sorted[N_PARTS];
+    memcpy(sorted, heights, sizeof sorted);
+    qsort(sorted, N_PARTS, sizeof *sorted, kymo_order_doubles);
+    int n_whole = 0;
+    while (n_whole < N_PARTS && sorted[n_whole] * (N_PARTS - n_whole) <= room)
+        room -= sorted[n_whole++];
+    for (int part = 0; part < N_PARTS && n_whole < N_PARTS; part++)
+        heights[part] = fmin(heights[part], floor(room / (N_PARTS - n_whole)));
+}
+
+static void draw_paths(const KymoCompareView *view, const KymoExplanation *explanation, cairo_t *cr)
+{
+    KymoCompareView calls = {view->theme, flame_width(view->width), view->height, 0};
+    KymoCompareView causes = {view->theme, view->width - calls.width - 1, view->height, 0};
+    KymoFlame flame = kymo_compare_flame(&calls, explanation->tree, KYMO_CALL_ROOT);
+    kymo_compare_flame_draw_captioned(&flame, cr, kymo_compare_flame_caption(explanation));
     cairo_save(cr);
-    kymo_fill_rectangle(cr, theme->background, 0, 0, width, height);
-    double top = draw_title(comparison, theme, cr, width), room = fmax(height - top, 0);
-    double rows_px = kymo_compare_rows_measure(comparison);
-    KymoCompareView rows = {comparison, theme,         width, fmin(rows_px, round(room * 0.65)),
-                            0,          view->selected};
-    cairo_translate(cr, 0, top);
-    kymo_compare_rows_draw(&rows, cr);
-    draw_cut_notice(&rows, cr, rows_px);
-
-    room -= rows.height;
-    KymoCompareView calls = {comparison, theme, round(width * 0.58), room, 0, NULL};
-    KymoFlame flame = kymo_compare_flame(&calls, tree, zoom);
-    cairo_translate(cr, 0, rows.height);
-    kymo_compare_flame_draw(&flame, cr, per_iteration);
-
-    KymoCompareView facts = {comparison, theme, width - flame.width - 1, room, 0, NULL};
-    cairo_translate(cr, flame.width + 1, 0);
-    kymo_fill_rectangle(cr, theme->grid, -1, 0, 1, room);
-    kymo_compare_environment_draw(&facts, cr);
-    draw_cut_notice(&facts, cr, kymo_compare_environment_measure(comparison));
+    cairo_translate(cr, calls.width + 1, 0);
+    kymo_fill_rectangle(cr, view->theme->grid, -1, 0, 1, view->height);
+    kymo_compare_causes_draw(&causes, explanation, NULL, cr);
     cairo_restore(cr);
 }
 
-gboolean kymo_compare_draw_page(KymoTrace *const traces[KYMO_SIDES], const KymoTheme *theme,
-                                cairo_t *cr, double width, double height, GError **error)
+static void draw_part(int part, const KymoCompareView *view, const KymoChangeList *list,
+                      const KymoExplanation *explanation, cairo_t *cr)
 {
-    g_autoptr(KymoComparison) comparison =
-        kymo_comparison_new(traces, KYMO_DEFAULT_LEAST_EFFECT, error);
-    g_autoptr(KymoPathComparison) paths =
-        comparison != NULL ? kymo_path_comparison_new(traces, KYMO_WHOLE_TRACES, comparison, error)
-                           : NULL;
-    if (paths == NULL)
-        return FALSE;
-    g_autoptr(KymoCallTree) tree = kymo_path_comparison_merge(paths, NULL, NULL);
-    KymoCompareView view = {comparison, theme, width, height, 0, NULL};
-    kymo_compare_draw_all(&view, tree, KYMO_CALL_ROOT, kymo_path_comparison_is_per_iteration(paths),
-                          cr);
-    return TRUE;
+    if (part == LIST) {
+        kymo_compare_list_draw(view, list, cr);
+        draw_cut_notice(view, cr, list->rows->len);
+    } else if (part == SAMPLES) {
+        kymo_compare_samples_draw(view, list, cr);
+    } else if (part == PATHS) {
+        draw_paths(view, explanation, cr);
+    } else {
+        kymo_compare_environment_draw(view, list->comparison->environment, cr);
+        draw_cut_notice(view, cr, list->comparison->n_differences);
+    }
+}
+
+void kymo_compare_draw_all(const KymoCompareView *view, const KymoChangeList *list,
+                           const KymoExplanation *explanation, cairo_t *cr)
+{
+    double heights[N_PARTS], top = measure_title(list->comparison);
+    measure_parts(list, explanation, view->width, heights);
+    share_room(heights, fmax(view->height - top, 0));
+    cairo_save(cr);
+    kymo_fill_rectangle(cr, view->theme->background, 0, 0, view->width, view->height);
+    draw_title(list->comparison, view->theme, cr, view->width);
+    cairo_translate(cr, 0, top);
+    for (int part = 0; part < N_PARTS; part++) {
+        if (heights[part] > 0)
+            draw_part(part, &(KymoCompareView){view->theme, view->width, heights[part], 0}, list,
+                      explanation, cr);
+        cairo_translate(cr, 0, heights[part]);
+    }
+    cairo_restore(cr);
 }

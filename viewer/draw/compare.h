@@ -1,45 +1,59 @@
-/* The pictures of a comparison. Each fills its rectangle from the origin, background included. */
+/* The pictures of a comparison. Each fills its rectangle from the origin, background included.
+ * Descriptions are plain text and (transfer full). */
 #pragma once
 
+#include "viewer/analysis/compare-list.h"
 #include "viewer/analysis/compare-tree.h"
 #include "viewer/draw/flame.h"
 
 #define KYMO_COMPARE_MARGIN_PX 12
 #define KYMO_COMPARE_HEADING_PX 26
-#define KYMO_COMPARE_BENCHMARK_PX 68
+#define KYMO_COMPARE_ROW_PX 24
+#define KYMO_COMPARE_SAMPLES_PX 170
 
-/* A window on rows under a fixed heading. */
+/* A window on a picture under a fixed heading. */
 typedef struct {
-    const KymoComparison *comparison;
     const KymoTheme *theme;
     double width, height;
     double scroll_y;
-    const KymoBenchmarkChange *selected; /* or NULL */
 } KymoCompareView;
 
-/* A row for each benchmark, then one for each name. */
-void kymo_compare_rows_draw(const KymoCompareView *view, cairo_t *cr);
-double kymo_compare_rows_measure(const KymoComparison *comparison);
-/* The benchmark at a height, or NULL. */
-const KymoBenchmarkChange *kymo_compare_rows_pick(const KymoCompareView *view, double y);
-/* Plain text about the row at a height, or NULL. (transfer full) */
-char *kymo_compare_rows_describe(const KymoCompareView *view, double y);
+/* The height of a list with its heading. */
+double kymo_compare_rows_measure(const GPtrArray *rows);
 
-/* Both environments, differences first. */
-void kymo_compare_environment_draw(const KymoCompareView *view, cairo_t *cr);
-double kymo_compare_environment_measure(const KymoComparison *comparison);
-char *kymo_compare_environment_describe(const KymoCompareView *view, double y);
+/* The row of a list that is shown at y, or NULL. */
+gconstpointer kymo_compare_row_at(const KymoCompareView *view, const GPtrArray *rows, double y);
 
-/* The differential flame graph that fills the view below its heading. Widths are the new run's, and
- * colours show the change. */
+/* Benchmarks as a forest plot, or names and paths with their figures. */
+void kymo_compare_list_draw(const KymoCompareView *view, const KymoChangeList *list, cairo_t *cr);
+char *kymo_compare_list_describe(const KymoChangeList *list, gconstpointer row);
+
+/* The selected row's two distributions, beside a benchmark's samples in time order or a name's
+ * figures. */
+void kymo_compare_samples_draw(const KymoCompareView *view, const KymoChangeList *list,
+                               cairo_t *cr);
+
+/* selected is one of the causes, or NULL. */
+void kymo_compare_causes_draw(const KymoCompareView *view, const KymoExplanation *explanation,
+                              const KymoCause *selected, cairo_t *cr);
+char *kymo_compare_cause_describe(const KymoCause *cause);
+
+/* KymoFactPair rows. */
+void kymo_compare_environment_draw(const KymoCompareView *view, const GPtrArray *pairs,
+                                   cairo_t *cr);
+char *kymo_compare_fact_describe(const KymoFactPair *pair);
+
+/* The differential flame graph that fills the view below its heading. Colours show the change. */
 KymoFlame kymo_compare_flame(const KymoCompareView *view, const KymoCallTree *tree, guint32 zoom);
-/* Draws the heading, with the key to the colours, and the graph below it. */
-void kymo_compare_flame_draw(const KymoFlame *flame, cairo_t *cr, gboolean per_iteration);
+const char *kymo_compare_flame_caption(const KymoExplanation *explanation);
+/* The heading has the key to the colours. */
+void kymo_compare_flame_draw_heading(cairo_t *cr, const KymoTheme *theme, double width,
+                                     const char *caption);
 void kymo_compare_flame_draw_captioned(const KymoFlame *flame, cairo_t *cr, const char *caption);
 char *kymo_compare_flame_describe(const KymoCallNode *node);
 
-/* All of them on one page, under the verdicts and warnings. */
-void kymo_compare_draw_all(const KymoCompareView *view, const KymoCallTree *tree, guint32 zoom,
-                           gboolean per_iteration, cairo_t *cr);
-gboolean kymo_compare_draw_page(KymoTrace *const traces[KYMO_SIDES], const KymoTheme *theme,
-                                cairo_t *cr, double width, double height, GError **error);
+/* All of them on one page, under the verdicts and warnings. explanation is the selected row's. */
+double kymo_compare_measure_all(const KymoChangeList *list, const KymoExplanation *explanation,
+                                double width);
+void kymo_compare_draw_all(const KymoCompareView *view, const KymoChangeList *list,
+                           const KymoExplanation *explanation, cairo_t *cr);

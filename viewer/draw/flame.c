@@ -24,11 +24,11 @@ static Box box_of(const KymoFlame *flame, guint32 index)
                FALSE};
     if (node->depth <= zoom->depth)
         return box;
-    double px_per_ns = flame->width / zoom->total_ns;
+    double px_per_ns = flame->width / kymo_call_width(zoom);
     const KymoCallNode *parent = &flame->tree->nodes[node->parent];
-    box.is_rest = node->total_ns * px_per_ns < NARROWEST_PX;
-    double end_ns = box.is_rest ? parent->offset_ns + parent->total_ns - parent->self_ns
-                                : node->offset_ns + node->total_ns;
+    box.is_rest = kymo_call_width(node) * px_per_ns < NARROWEST_PX;
+    double end_ns = box.is_rest ? parent->offset_ns + parent->inner_ns
+                                : node->offset_ns + kymo_call_width(node);
     box.left = round((node->offset_ns - zoom->offset_ns) * px_per_ns);
     box.right = round((end_ns - zoom->offset_ns) * px_per_ns);
     return box;
@@ -39,7 +39,7 @@ static GArray *lay_out(const KymoFlame *flame)
 {
     const KymoCallNode *nodes = flame->tree->nodes;
     GArray *boxes = g_array_new(FALSE, FALSE, sizeof(Box));
-    if (nodes[flame->zoom].total_ns <= 0)
+    if (kymo_call_width(&nodes[flame->zoom]) <= 0)
         return boxes;
     for (guint32 node = flame->zoom;; node = nodes[node].parent) {
         Box box = box_of(flame, node);
@@ -108,7 +108,8 @@ static void draw_box(const KymoFlame *flame, cairo_t *cr, const Box *box)
                             box->top + height / 2, width);
         return;
     }
-    if (flame->tree->nodes[box->node].folded && width > 4) {
+    const KymoCallNode *node = &flame->tree->nodes[box->node];
+    if ((node->folded || node->total_ns <= 0) && width > 4) {
         kymo_set_color(cr, ink, 0.1);
         kymo_hatch_rectangle(cr, box->left, box->top, width, height);
     }

@@ -1,4 +1,4 @@
-/* A call tree as a flame graph with the root on top. Widths follow total_ns. */
+/* A call tree as a flame graph with the root on top. Widths follow kymo_call_width(). */
 #pragma once
 
 #include "viewer/analysis/call-tree.h"

@@ -1,9 +1,13 @@
 draw_sources = files(
+  'compare-causes.c',
   'compare-distributions.c',
   'compare-environment.c',
   'compare-flame.c',
+  'compare-forest.c',
+  'compare-names.c',
   'compare-parts.c',
   'compare-rows.c',
+  'compare-samples.c',
   'compare.c',
   'flame.c',
   'frame-chart.c',

@@ -1,4 +1,4 @@
-/* Two runs compared: verdicts and distributions, the differential flame graph, and environments. */
+/* Two runs compared: a list of what changed, above the details, timelines and environments. */
 #pragma once
 
 #include <adwaita.h>
@@ -10,3 +10,12 @@ G_DECLARE_FINAL_TYPE(KymoComparePage, kymo_compare_page, KYMO, COMPARE_PAGE, Adw
 
 /* It follows both documents' ranges and hidden descriptors, and the new one's subject. */
 GtkWidget *kymo_compare_page_new(KymoDocument *base, KymoDocument *new);
+
+/* Makes the base the new run and the other way round. */
+void kymo_compare_page_swap(KymoComparePage *self);
+
+/* Has a benchmark or block selected once the runs are compared. */
+void kymo_compare_page_select(KymoComparePage *self, const char *name);
+
+/* Takes the list, search, row and tab from the page of an earlier reading of the files. */
+void kymo_compare_page_copy_place(KymoComparePage *self, KymoComparePage *old);

@@ -9,54 +9,88 @@ struct _KymoComparePane {
     GtkAdjustment *scroll;
     const KymoComparePaneOps *ops;
     gpointer data;
-    KymoCompareView view;
+    const GPtrArray *rows;
+    gconstpointer selected;
 };
 
 G_DEFINE_FINAL_TYPE(KymoComparePane, kymo_compare_pane, ADW_TYPE_BIN)
 
-/* NULL while there is nothing to show. */
-static const KymoCompareView *current_view(KymoComparePane *self)
+KymoCompareView kymo_compare_view_of(GtkWidget *canvas)
 {
-    self->view.theme = kymo_current_theme();
-    self->view.width = gtk_widget_get_width(self->area);
-    self->view.height = gtk_widget_get_height(self->area);
-    self->view.scroll_y = gtk_adjustment_get_value(self->scroll);
-    return self->view.comparison != NULL ? &self->view : NULL;
+    return (KymoCompareView){kymo_current_theme(), gtk_widget_get_width(canvas),
+                             gtk_widget_get_height(canvas), 0};
+}
+
+void kymo_label_set_lines(GtkLabel *label, const char *separator, char *const *lines)
+{
+    g_autofree char *joined = g_strjoinv(separator, (GStrv)lines);
+    g_autofree char *text = g_utf8_make_valid(joined, -1);
+    gtk_label_set_text(label, text);
+    gtk_widget_set_tooltip_text(GTK_WIDGET(label), text);
+    gtk_widget_set_visible(GTK_WIDGET(label), lines[0] != NULL);
+}
+
+static KymoCompareView current_view(KymoComparePane *self)
+{
+    KymoCompareView view = kymo_compare_view_of(self->area);
+    view.scroll_y = gtk_adjustment_get_value(self->scroll);
+    return view;
+}
+
+/* -1 if there is none. */
+static int selected_index(const KymoComparePane *self)
+{
+    guint index;
+    return self->rows != NULL && g_ptr_array_find((GPtrArray *)self->rows, self->selected, &index)
+               ? (int)index
+               : -1;
 }
 
 static void update_scroll(KymoComparePane *self)
 {
-    const KymoCompareView *view = current_view(self);
-    double page = self->view.height, needed = view ? self->ops->measure(view, self->data) : 0;
-    gtk_adjustment_configure(self->scroll, self->view.scroll_y, 0, MAX(needed, page), page * 0.1,
+    KymoCompareView view = current_view(self);
+    double page = view.height, needed = self->rows ? kymo_compare_rows_measure(self->rows) : 0;
+    gtk_adjustment_configure(self->scroll, view.scroll_y, 0, MAX(needed, page), page * 0.1,
                              page * 0.9, page);
     /* Hiding it would ask for a new layout in the middle of one. */
     gtk_widget_set_opacity(self->scrollbar, needed > page);
     gtk_widget_set_can_target(self->scrollbar, needed > page);
+    double top = selected_index(self) * (double)KYMO_COMPARE_ROW_PX;
+    if (top >= 0 && page > 0)
+        gtk_adjustment_clamp_page(self->scroll, top,
+                                  top + KYMO_COMPARE_ROW_PX + KYMO_COMPARE_HEADING_PX);
 }
 
 static void on_draw(KymoComparePane *self, cairo_t *cr)
 {
-    const KymoCompareView *view = current_view(self);
-    if (view != NULL)
-        self->ops->draw(view, cr, self->data);
+    KymoCompareView view = current_view(self);
+    if (self->rows != NULL)
+        self->ops->draw(self->data, &view, cr);
+}
+
+static gconstpointer row_at(KymoComparePane *self, double y)
+{
+    KymoCompareView view = current_view(self);
+    return self->rows != NULL ? kymo_compare_row_at(&view, self->rows, y) : NULL;
 }
 
 static gboolean on_query_tooltip(KymoComparePane *self, int x, int y, gboolean by_keyboard,
                                  GtkTooltip *tooltip)
 {
-    const KymoCompareView *view = current_view(self);
-    g_autofree char *text = view ? self->ops->describe(view, x, y, self->data) : NULL;
+    gconstpointer row = row_at(self, y);
+    g_autofree char *text = row ? self->ops->describe(self->data, row) : NULL;
     gtk_tooltip_set_text(tooltip, text);
     return text != NULL;
 }
 
-static void on_released(KymoComparePane *self, int n_presses, double x, double y)
+static void on_pressed(KymoComparePane *self, int n_presses, double x, double y)
 {
-    const KymoCompareView *view = current_view(self);
+    gconstpointer row = row_at(self, y);
     gtk_widget_grab_focus(self->area);
-    if (view != NULL && self->ops->click != NULL)
-        self->ops->click(view, x, y, self->data);
+    if (row != NULL && n_presses == 2 && self->ops->activate != NULL)
+        self->ops->activate(self->data);
+    else if (row != NULL && self->ops->choose != NULL)
+        self->ops->choose(self->data, row);
 }
 
 static gboolean scroll_by(KymoComparePane *self, double distance_px)
@@ -71,31 +105,39 @@ static gboolean on_scroll(KymoComparePane *self, double dx, double dy,
     return scroll_by(self, kymo_scroll_distance_px(controller, dy));
 }
 
-static gboolean on_key_pressed(KymoComparePane *self, guint key, guint code, GdkModifierType state)
+/* How many rows a key moves by, or 0. */
+static int count_steps(KymoComparePane *self, guint key)
 {
-    const KymoCompareView *view = current_view(self);
-    if (view == NULL || state & (GDK_CONTROL_MASK | GDK_ALT_MASK))
-        return FALSE;
-    if (self->ops->key != NULL && self->ops->key(view, key, self->data))
-        return TRUE;
-    if (key == GDK_KEY_Up || key == GDK_KEY_Down)
-        return scroll_by(self, view->height * (key == GDK_KEY_Up ? -0.1 : 0.1));
-    if (key == GDK_KEY_Page_Up || key == GDK_KEY_Page_Down)
-        return scroll_by(self, view->height * (key == GDK_KEY_Page_Up ? -0.8 : 0.8));
-    if (key == GDK_KEY_Home || key == GDK_KEY_End)
-        return scroll_by(self,
-                         gtk_adjustment_get_upper(self->scroll) * (key == GDK_KEY_End ? 1 : -1));
-    return FALSE;
+    int page = MAX(gtk_widget_get_height(self->area) / KYMO_COMPARE_ROW_PX - 2, 1);
+    int all = (int)self->rows->len;
+    const struct {
+        guint key;
+        int steps;
+    } moves[] = {{GDK_KEY_Up, -1},          {GDK_KEY_Down, 1},    {GDK_KEY_Page_Up, -page},
+                 {GDK_KEY_Page_Down, page}, {GDK_KEY_Home, -all}, {GDK_KEY_End, all}};
+    for (gsize i = 0; i < G_N_ELEMENTS(moves); i++)
+        if (moves[i].key == key)
+            return moves[i].steps;
+    return 0;
 }
 
-void kymo_compare_pane_reveal(KymoComparePane *self, double top_px, double height_px,
-                              const char *text)
+static gboolean on_key_pressed(KymoComparePane *self, guint key, guint code, GdkModifierType state)
 {
-    if (self->view.height > 0)
-        gtk_adjustment_clamp_page(self->scroll, top_px,
-                                  top_px + height_px + KYMO_COMPARE_HEADING_PX);
-    gtk_accessible_update_property(GTK_ACCESSIBLE(self->area), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
-                                   text, -1);
+    if (self->rows == NULL || self->rows->len == 0 || state & (GDK_CONTROL_MASK | GDK_ALT_MASK))
+        return FALSE;
+    int steps = count_steps(self, key), wanted = selected_index(self) + steps;
+    if (self->ops->choose == NULL)
+        return steps != 0 && scroll_by(self, steps * (double)KYMO_COMPARE_ROW_PX);
+    if (steps != 0)
+        self->ops->choose(self->data,
+                          self->rows->pdata[CLAMP(wanted, 0, (int)self->rows->len - 1)]);
+    else if (key == GDK_KEY_Escape)
+        self->ops->choose(self->data, NULL);
+    else if ((key == GDK_KEY_Return || key == GDK_KEY_KP_Enter) && self->ops->activate != NULL)
+        self->ops->activate(self->data);
+    else
+        return FALSE;
+    return TRUE;
 }
 
 void kymo_compare_pane_set_ops(KymoComparePane *self, const char *label,
@@ -107,13 +149,16 @@ void kymo_compare_pane_set_ops(KymoComparePane *self, const char *label,
     self->data = data;
 }
 
-void kymo_compare_pane_show(KymoComparePane *self, const KymoComparison *comparison,
-                            const KymoBenchmarkChange *selected)
+void kymo_compare_pane_show(KymoComparePane *self, const GPtrArray *rows, gconstpointer selected)
 {
-    if (comparison != self->view.comparison)
+    if (rows != self->rows)
         gtk_adjustment_set_value(self->scroll, 0);
-    self->view.comparison = comparison;
-    self->view.selected = selected;
+    self->rows = rows;
+    self->selected = selected;
+    g_autofree char *text =
+        selected != NULL ? self->ops->describe(self->data, selected) : g_strdup("");
+    gtk_accessible_update_property(GTK_ACCESSIBLE(self->area), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+                                   text, -1);
     update_scroll(self);
     gtk_widget_queue_draw(self->area);
 }
@@ -153,8 +198,8 @@ static void kymo_compare_pane_init(KymoComparePane *self)
     kymo_listen_to(self->area, "resize", update_scroll, self);
     kymo_listen_to(self->area, "query-tooltip", on_query_tooltip, self);
     kymo_listen_to(self->scroll, "value-changed", gtk_widget_queue_draw, self->area);
-    add_controller(self, GTK_EVENT_CONTROLLER(gtk_gesture_click_new()), "released",
-                   G_CALLBACK(on_released));
+    add_controller(self, GTK_EVENT_CONTROLLER(gtk_gesture_click_new()), "pressed",
+                   G_CALLBACK(on_pressed));
     add_controller(self, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_VERTICAL),
                    "scroll", G_CALLBACK(on_scroll));
     add_controller(self, gtk_event_controller_key_new(), "key-pressed", G_CALLBACK(on_key_pressed));

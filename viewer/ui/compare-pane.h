@@ -1,5 +1,5 @@
-/* One picture of the comparison page, with scrolling, tooltips and clicks. It draws only what is in
- * view, so the picture may be of any height. */
+/* A drawn list under a heading, with scrolling, tooltips and a selection. It draws only what is in
+ * view, so the list may be of any length. */
 #pragma once
 
 #include <adwaita.h>
@@ -9,24 +9,24 @@
 #define KYMO_TYPE_COMPARE_PANE (kymo_compare_pane_get_type())
 G_DECLARE_FINAL_TYPE(KymoComparePane, kymo_compare_pane, KYMO, COMPARE_PANE, AdwBin)
 
-/* Each gets the view, in which the pane has filled in the theme, size and scroll. */
 typedef struct {
-    void (*draw)(const KymoCompareView *view, cairo_t *cr, gpointer data);
-    double (*measure)(const KymoCompareView *view, gpointer data);
-    /* Plain text, or NULL. (transfer full) */
-    char *(*describe)(const KymoCompareView *view, double x, double y, gpointer data);
-    void (*click)(const KymoCompareView *view, double x, double y, gpointer data); /* or NULL */
-    gboolean (*key)(const KymoCompareView *view, guint key, gpointer data);        /* or NULL */
+    void (*draw)(gpointer data, const KymoCompareView *view, cairo_t *cr);
+    /* Plain text. (transfer full) */
+    char *(*describe)(gpointer data, gconstpointer row);
+    /* The user wants a row selected, or with Escape none. NULL if rows cannot be. */
+    void (*choose)(gpointer data, gconstpointer row);
+    void (*activate)(gpointer data); /* by Enter or a double click; or NULL */
 } KymoComparePaneOps;
 
 /* label is its accessible name. */
 void kymo_compare_pane_set_ops(KymoComparePane *self, const char *label,
                                const KymoComparePaneOps *ops, gpointer data);
 
-/* Measures and draws again. Both are borrowed, and may be NULL. */
-void kymo_compare_pane_show(KymoComparePane *self, const KymoComparison *comparison,
-                            const KymoBenchmarkChange *selected);
+/* Draws again, and brings the selected row into sight. Both are borrowed, and may be NULL. */
+void kymo_compare_pane_show(KymoComparePane *self, const GPtrArray *rows, gconstpointer selected);
 
-/* Scrolls to a stretch of what lies under the heading, and has text spoken for it. */
-void kymo_compare_pane_reveal(KymoComparePane *self, double top_px, double height_px,
-                              const char *text);
+/* The view of a whole KymoCanvas. */
+KymoCompareView kymo_compare_view_of(GtkWidget *canvas);
+
+/* A label that is hidden without lines, and shows in its tooltip what it has no room for. */
+void kymo_label_set_lines(GtkLabel *label, const char *separator, char *const *lines);

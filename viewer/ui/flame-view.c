@@ -63,7 +63,7 @@ void kymo_flame_view_outline(KymoFlameView *self, guint32 node)
 void kymo_flame_view_zoom(KymoFlameView *self, guint32 node)
 {
     const KymoCallNode *wanted = &self->flame.tree->nodes[node];
-    self->flame.zoom = wanted->folded || wanted->total_ns <= 0 ? wanted->parent : node;
+    self->flame.zoom = wanted->folded || kymo_call_width(wanted) <= 0 ? wanted->parent : node;
     kymo_flame_view_outline(self, node);
     g_signal_emit_by_name(self, "zoomed", node);
 }

@@ -25,6 +25,7 @@ static const struct {
     {"win.page::descriptors", "<Alt>5"},
     {"win.page::environment", "<Alt>6"},
     {"win.page::compare", "<Alt>7"},
+    {"win.swap", "<Alt>x"},
     {"win.run(0)", "<Alt>b"},
     {"win.run(1)", "<Alt>n"},
 };

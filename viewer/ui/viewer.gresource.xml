@@ -3,7 +3,9 @@
   <gresource prefix="/org/kymo/Viewer">
     <file>bookmarks-button.ui</file>
     <file alias="gtk/help-overlay.ui">help-overlay.ui</file>
+    <file>compare-details.ui</file>
     <file>compare-page.ui</file>
+    <file>linked-timeline.ui</file>
     <file>data-table.ui</file>
     <file>descriptors-page.ui</file>
     <file>details-pane.ui</file>

@@ -199,6 +199,15 @@ static GtkWidget *carry_over(const Run *old, KymoDocument *document)
     return page;
 }
 
+static GtkWidget *new_compare_page(KymoWindow *self)
+{
+    GtkWidget *page = kymo_compare_page_new(self->runs[0].document, self->runs[1].document);
+    GtkWidget *old = adw_bin_get_child(self->compare_bin);
+    if (self->is_reloading && old != NULL)
+        kymo_compare_page_copy_place(KYMO_COMPARE_PAGE(page), KYMO_COMPARE_PAGE(old));
+    return page;
+}
+
 static void show_documents(KymoWindow *self, const GPtrArray *documents)
 {
     gboolean compares = documents->len == MAX_RUNS;
@@ -222,9 +231,7 @@ static void show_documents(KymoWindow *self, const GPtrArray *documents)
         kymo_listen_to(documents->pdata[i], "failed", show_failure, self);
         kymo_listen_to(documents->pdata[i], "timeline-wanted", show_timeline, self);
     }
-    adw_bin_set_child(
-        self->compare_bin,
-        compares ? kymo_compare_page_new(self->runs[0].document, self->runs[1].document) : NULL);
+    adw_bin_set_child(self->compare_bin, compares ? new_compare_page(self) : NULL);
     gtk_widget_set_visible(self->run_switch, compares);
     gtk_widget_set_visible(self->switcher, TRUE);
     g_simple_action_set_enabled(find_action(self, "reload"), TRUE);
@@ -404,6 +411,18 @@ static void change_run(GSimpleAction *action, GVariant *state, gpointer data)
         show_run(self, g_variant_get_int32(state));
 }
 
+static void act_swap(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+    KymoWindow *self = data;
+    if (self->n_runs < MAX_RUNS)
+        return;
+    Run base = self->runs[0];
+    self->runs[0] = self->runs[1];
+    self->runs[1] = base;
+    kymo_compare_page_swap(KYMO_COMPARE_PAGE(adw_bin_get_child(self->compare_bin)));
+    show_run(self, self->shown_run);
+}
+
 static void kymo_window_dispose(GObject *object)
 {
     KymoWindow *self = KYMO_WINDOW(object);
@@ -445,6 +464,7 @@ static void kymo_window_init(KymoWindow *self)
         {.name = "open-uri", .activate = act_open_uri, .parameter_type = "s"},
         {.name = "reload", .activate = act_reload},
         {.name = "compare", .activate = act_compare},
+        {.name = "swap", .activate = act_swap},
         {.name = "save-flags", .activate = act_save_flags},
         {.name = "toast", .activate = act_toast, .parameter_type = "s"},
         {.name = "fail", .activate = act_fail, .parameter_type = "s"},

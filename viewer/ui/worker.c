@@ -55,6 +55,11 @@ void kymo_worker_free(KymoWorker *worker)
     g_free(worker);
 }
 
+KymoTrace *kymo_worker_open_twin(const KymoWorker *worker, GError **error)
+{
+    return kymo_trace_open_twin(worker->trace, error);
+}
+
 static void run_in_thread(GTask *task, gpointer owner, gpointer data, GCancellable *cancellable)
 {
     KymoWorker *worker = data;

@@ -21,6 +21,9 @@ typedef struct KymoWorker KymoWorker;
 KymoWorker *kymo_worker_new(KymoTrace *trace, GObject *owner);
 void kymo_worker_free(KymoWorker *worker);
 
+/* One more connection to its trace, on any thread. */
+KymoTrace *kymo_worker_open_twin(const KymoWorker *worker, GError **error);
+
 /* Takes the job. Cancel the worker before listener goes away. */
 void kymo_worker_submit(KymoWorker *worker, const KymoJobOps *ops, gpointer job, gpointer listener);
 

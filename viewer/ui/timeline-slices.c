@@ -1,0 +1,80 @@
+#include "viewer/ui/timeline-slices.h"
+
+#include "viewer/analysis/exact.h"
+#include "viewer/ui/description.h"
+
+#define QUERY_MARGIN_PX 160 /* so that a pan has something to show before its query returns */
+
+typedef struct {
+    const KymoTimeline *timeline;
+    KymoSliceQuery *query;
+    guint number;
+    KymoSlice *slice;
+} SliceJob;
+
+static gboolean run_slice_job(gpointer data, KymoTrace *trace, GCancellable *cancellable,
+                              GError **error)
+{
+    SliceJob *job = data;
+    job->slice = kymo_timeline_query(job->timeline, trace, job->query, error);
+    return job->slice != NULL;
+}
+
+static void query(KymoSlices *slices, gint64 allowance);
+
+static void finish_slice_job(gpointer data, gpointer listener)
+{
+    SliceJob *job = data;
+    KymoSlices *slices = listener;
+    g_clear_pointer(&slices->newest, kymo_slice_free);
+    slices->newest = g_steal_pointer(&job->slice);
+    gtk_widget_queue_draw(slices->canvas);
+    if (slices->newest->is_rough && job->number == slices->n_queries)
+        query(slices, 4 * job->query->allowance);
+}
+
+static void free_slice_job(gpointer data)
+{
+    g_autofree SliceJob *job = data;
+    kymo_slice_query_free(job->query);
+    g_clear_pointer(&job->slice, kymo_slice_free);
+}
+
+static void query(KymoSlices *slices, gint64 allowance)
+{
+    static const KymoJobOps ops = {run_slice_job, finish_slice_job, free_slice_job};
+    SliceJob job = {slices->view->timeline, kymo_timeline_view_plan(slices->view, QUERY_MARGIN_PX),
+                    ++slices->n_queries, NULL};
+    job.query->allowance = allowance;
+    kymo_worker_submit(slices->worker, &ops, g_memdup2(&job, sizeof job), slices);
+}
+
+void kymo_slices_request(KymoSlices *slices)
+{
+    query(slices, KYMO_FRAME_ALLOWANCE);
+}
+
+gboolean kymo_slices_fill_tooltip(const KymoSlices *slices, double x, double y, GtkTooltip *tooltip)
+{
+    KymoHit hit = kymo_timeline_view_pick(slices->view, slices->newest, x, y);
+    g_autoptr(KymoDescription) description = kymo_describe_hit(slices->view->timeline, &hit);
+    if (description == NULL)
+        return FALSE;
+    g_autofree char *markup = kymo_description_to_markup(description);
+    gtk_tooltip_set_markup(tooltip, markup);
+    return TRUE;
+}
+
+char *kymo_timeline_describe_visible(const KymoTimelineView *view)
+{
+    g_autofree char *from = kymo_format_instant(view->visible.from_ns);
+    g_autofree char *to = kymo_format_instant(view->visible.to_ns);
+    return g_strdup_printf("From %s to %s", from, to);
+}
+
+gboolean kymo_timeline_drag_selects(gpointer gesture, double y)
+{
+    return y < KYMO_TIMELINE_RULER_PX ||
+           (gtk_event_controller_get_current_event_state(gesture) & GDK_SHIFT_MASK) ||
+           gtk_gesture_single_get_current_button(gesture) == GDK_BUTTON_SECONDARY;
+}

@@ -1,0 +1,31 @@
+/* What every timeline widget does alike: it keeps the slice of its view coming, and tells of it. */
+#pragma once
+
+#include <gtk/gtk.h>
+
+#include "viewer/draw/timeline.h"
+#include "viewer/ui/worker.h"
+
+#define KYMO_ZOOM_PER_PX 1.005
+
+/* Its owner cancels the worker and frees the slice. */
+typedef struct {
+    KymoWorker *worker;
+    KymoTimelineView *view;
+    GtkWidget *canvas; /* is drawn again when a slice arrives */
+    KymoSlice *newest; /* or NULL */
+    guint n_queries;
+} KymoSlices;
+
+/* Asks for what the view shows now: roughly at first, if all of it would take long. */
+void kymo_slices_request(KymoSlices *slices);
+
+/* FALSE if there is nothing to say of that point. */
+gboolean kymo_slices_fill_tooltip(const KymoSlices *slices, double x, double y,
+                                  GtkTooltip *tooltip);
+
+/* "From 1.2 s to 1.5 s" (transfer full) */
+char *kymo_timeline_describe_visible(const KymoTimelineView *view);
+
+/* Whether a drag that began at y selects a range, and does not pan. */
+gboolean kymo_timeline_drag_selects(gpointer gesture, double y);
