@@ -161,5 +161,8 @@ typedef struct {
     const char *text; /* when count is 1: the start of the label, or NULL */
 } KymoRun;
 
+/* How the reason in `losses` starts for calls that --min-duration left out. Nanoseconds follow. */
+#define KYMO_SHORT_CALLS_REASON "left out by --min-duration: calls shorter than "
+
 /* Hears how far a long job is, from 0 to 1. Returning FALSE ends it with KYMO_ERROR_CANCELLED. */
 typedef gboolean (*KymoProgress)(double fraction, gpointer data);

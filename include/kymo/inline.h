@@ -4,7 +4,8 @@
 #define KYMO_INLINE_H
 
 #define KYMO_API __attribute__((visibility("default")))
-#define KYMO_INLINE_ static inline __attribute__((always_inline, unused))
+#define KYMO_UNTRACED_ __attribute__((no_instrument_function))
+#define KYMO_INLINE_ static inline __attribute__((always_inline, unused)) KYMO_UNTRACED_
 #define KYMO_LIKELY_(condition) __builtin_expect(!!(condition), 1)
 #define KYMO_LOAD_(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 
@@ -32,7 +33,8 @@ extern "C" {
 #endif
 
 typedef struct KymoSiteOptions {
-    char first_ KYMO_DEFAULT_(0); /* so that the initialiser is never empty */
+    char first_ KYMO_DEFAULT_(0);       /* so that the initialiser is never empty */
+    bool is_call_ KYMO_DEFAULT_(false); /* of a traced function: --min-duration applies */
     uint32_t color KYMO_DEFAULT_(0);
     bool off KYMO_DEFAULT_(false);
     const char *unit KYMO_DEFAULT_(nullptr);

@@ -6,12 +6,12 @@
 extern "C++" {
 #include <type_traits>
 
-inline size_t kymo_length_(const char *text)
+KYMO_UNTRACED_ inline size_t kymo_length_(const char *text)
 {
     return text ? __builtin_strlen(text) : 0;
 }
 
-template <typename Number> inline void kymo_number_(KymoSite *site, Number value)
+template <typename Number> KYMO_UNTRACED_ inline void kymo_number_(KymoSite *site, Number value)
 {
     if constexpr (std::is_floating_point_v<Number>)
         kymo_value_real_(site, static_cast<double>(value));
@@ -22,7 +22,8 @@ template <typename Number> inline void kymo_number_(KymoSite *site, Number value
 }
 
 /* The unary plus reads a std::atomic, which cannot be copied. */
-template <typename Value> inline void kymo_counter_(KymoSite *site, const Value &value)
+template <typename Value>
+KYMO_UNTRACED_ inline void kymo_counter_(KymoSite *site, const Value &value)
 {
     if constexpr (std::is_class_v<Value>)
         kymo_number_(site, +value);
@@ -31,12 +32,14 @@ template <typename Value> inline void kymo_counter_(KymoSite *site, const Value 
 }
 
 template <typename String>
-inline auto kymo_arg_(KymoSite *site, const String &text, int) -> decltype(void(text.data()))
+KYMO_UNTRACED_ inline auto kymo_arg_(KymoSite *site, const String &text, int)
+    -> decltype(void(text.data()))
 {
     kymo_sized_arg_(site, text.data(), text.size());
 }
 
-template <typename Value> inline void kymo_arg_(KymoSite *site, const Value &value, long)
+template <typename Value>
+KYMO_UNTRACED_ inline void kymo_arg_(KymoSite *site, const Value &value, long)
 {
     if constexpr (std::is_convertible_v<const Value &, const char *>)
         kymo_sized_arg_(site, value, kymo_length_(value));
@@ -44,12 +47,13 @@ template <typename Value> inline void kymo_arg_(KymoSite *site, const Value &val
         kymo_counter_(site, value);
 }
 
-inline void kymo_text_(const char *text)
+KYMO_UNTRACED_ inline void kymo_text_(const char *text)
 {
     kymo_sized_text_(text, kymo_length_(text));
 }
 
-template <typename String> inline auto kymo_text_(const String &text) -> decltype(void(text.data()))
+template <typename String>
+KYMO_UNTRACED_ inline auto kymo_text_(const String &text) -> decltype(void(text.data()))
 {
     kymo_sized_text_(text.data(), text.size());
 }

@@ -22,3 +22,25 @@ bool kymo_get_output_(char path[PATH_MAX])
     kymo_session_put();
     return true;
 }
+
+void kymo_set_min_duration_(int64_t min_call_ns)
+{
+    const KymoSession *session = kymo_session_get();
+    if (session != NULL) {
+        atomic_store(&session->spool->min_call_ns, min_call_ns);
+        kymo_session_put();
+    }
+}
+
+void kymo_await_flag_change_(uint32_t *seen, long timeout_ms)
+{
+    static _Atomic uint32_t no_changes;
+    _Atomic uint32_t *changes = &no_changes;
+    const KymoSession *session = kymo_session_get();
+    if (session != NULL) {
+        changes = &session->spool->flag_changes; /* which is never unmapped */
+        kymo_session_put();
+    }
+    kymo_futex_wait(changes, *seen, timeout_ms);
+    *seen = atomic_load(changes);
+}

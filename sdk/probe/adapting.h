@@ -8,3 +8,9 @@ KYMO_API void kymo_count_loss_(KymoLoss loss, uint64_t count);
 
 /* The name that the current trace will have. False if there is no trace. */
 KYMO_API bool kymo_get_output_(char path[PATH_MAX]);
+
+/* As --min-duration, for the current trace. */
+KYMO_API void kymo_set_min_duration_(int64_t min_call_ns);
+
+/* Sleeps until flags may have changed since *seen, which it updates, or for that long. */
+KYMO_API void kymo_await_flag_change_(uint32_t *seen, long timeout_ms);

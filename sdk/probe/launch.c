@@ -13,7 +13,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-enum { STACK_BYTES = 65536, FIXED_ARGUMENTS = 5 };
+enum { STACK_BYTES = 65536 };
 
 /* glibc's clone() under the name that sanitizers leave alone: they would take it for a fork. */
 int __clone(int (*function)(void *), void *stack, int flags, void *data, ...); // NOLINT
@@ -107,7 +107,7 @@ static void read_greeting(int fd, const char *recorder, KymoGreeting *greeting)
              recorder, exec_failed ? strerror(greeting->error) : "it ended at once");
 }
 
-static int run_recorder(Launch *launch, KymoGreeting *greeting)
+static int spawn_with_pipe(Launch *launch)
 {
     int pipe_fds[2];
     if (pipe2(pipe_fds, O_CLOEXEC) != 0)
@@ -115,44 +115,47 @@ static int run_recorder(Launch *launch, KymoGreeting *greeting)
     launch->greeting_fd = pipe_fds[1];
     int result = spawn_detached(launch);
     close(pipe_fds[1]);
-    if (result == 0)
-        read_greeting(pipe_fds[0], launch->arguments[0], greeting);
-    close(pipe_fds[0]);
+    if (result != 0)
+        close(pipe_fds[0]);
+    return result != 0 ? result : pipe_fds[0];
+}
+
+int kymo_run_helper(const char *const *arguments, const char *const *extra_arguments)
+{
+    size_t n_fixed = count_strings(arguments), n_extra = count_strings(extra_arguments);
+    /* The caller of a set-user-ID program must not steer its recorder. */
+    size_t n_variables = getauxval(AT_SECURE) ? 0 : count_strings((const char *const *)environ);
+    size_t size = 2L * STACK_BYTES + (n_fixed + n_extra + n_variables + 2) * sizeof(char *);
+    char *memory = kymo_map(NULL, size, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (memory == NULL)
+        return -errno;
+    Launch launch = {.stacks = memory, .arguments = (void *)(memory + 2L * STACK_BYTES)};
+    const char **next = launch.arguments;
+    for (size_t i = 0; i < n_fixed + n_extra; i++)
+        *next++ = i < n_fixed ? arguments[i] : extra_arguments[i - n_fixed];
+    launch.environment = ++next;
+    for (size_t i = 0; i < n_variables; i++)
+        if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
+            *next++ = environ[i];
+    int result = spawn_with_pipe(&launch);
+    munmap(memory, size);
     return result;
 }
 
 int kymo_launch(const char *recorder, const char *output, const char *program_name, int program_pid,
                 const char *const *extra_arguments, KymoGreeting *greeting)
 {
-    size_t n_extra = count_strings(extra_arguments);
-    /* The caller of a set-user-ID program must not steer its recorder. */
-    size_t n_variables = getauxval(AT_SECURE) ? 0 : count_strings((const char *const *)environ);
-    size_t size = 2L * STACK_BYTES + (FIXED_ARGUMENTS + n_extra + n_variables + 2) * sizeof(char *);
-    char *memory = kymo_map(NULL, size, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    int result = memory ? 0 : -errno;
-    if (memory != NULL) {
-        char pid[16];
-        snprintf(pid, sizeof pid, "%d", program_pid);
-        Launch launch = {.stacks = memory, .arguments = (void *)(memory + 2L * STACK_BYTES)};
-        const char **next = launch.arguments;
-        *next++ = recorder;
-        *next++ = "record";
-        *next++ = output ? output : "";
-        *next++ = program_name;
-        *next++ = pid;
-        for (size_t i = 0; i < n_extra; i++)
-            *next++ = extra_arguments[i];
-        launch.environment = ++next;
-        for (size_t i = 0; i < n_variables; i++)
-            if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
-                *next++ = environ[i];
-        result = run_recorder(&launch, greeting);
-        munmap(memory, size);
-    }
-    if (result != 0) {
-        greeting->error = -result;
+    char pid[16];
+    snprintf(pid, sizeof pid, "%d", program_pid);
+    const char *arguments[] = {recorder, "record", output ? output : "", program_name, pid, NULL};
+    int fd = kymo_run_helper(arguments, extra_arguments);
+    if (fd >= 0) {
+        read_greeting(fd, recorder, greeting);
+        close(fd);
+    } else {
+        greeting->error = -fd;
         snprintf(greeting->text, sizeof greeting->text, "cannot start the recorder: %s",
-                 strerror(-result));
+                 strerror(-fd));
     }
     return -greeting->error;
 }

@@ -8,6 +8,11 @@
 const char *kymo_find_recorder(const char *origin, const char *const places[2],
                                char path[static PATH_MAX]);
 
+/* Runs a program that is no child of this process. Both lists end with NULL; the second may be
+ * NULL. Returns a pipe from its descriptor 3, or a negative errno. If the program cannot be run,
+ * the pipe holds only an int32_t, the errno. */
+int kymo_run_helper(const char *const *arguments, const char *const *extra_arguments);
+
 /* Starts a recorder that is no child of this process, and waits for its greeting. output may be
  * NULL. extra_arguments ends with NULL. Returns 0 or a negative errno, as in greeting->error. */
 int kymo_launch(const char *recorder, const char *output, const char *program_name, int program_pid,

@@ -227,7 +227,7 @@ static void in_forked_child(void)
     errno = saved_errno;
 }
 
-__attribute__((constructor(101))) void kymo_initialise(void)
+void kymo_initialise(void)
 {
     if (atomic_load(&initialised) || atomic_exchange(&initialised, true) ||
         kymo_bound_copy_ != &session)
@@ -237,6 +237,17 @@ __attribute__((constructor(101))) void kymo_initialise(void)
     pthread_atfork(before_fork, NULL, in_forked_child);
     set_recording(false);
     start_as_environment_asks();
+}
+
+__attribute__((constructor(101))) static void initialise_when_loaded(void)
+{
+#ifdef KYMO_SHARED_LIBRARY
+    /* A preloaded adapter defines this, since it brings libkymo into shells and the like too. */
+    KYMO_API extern const int kymo_starts_on_use_ __attribute__((weak));
+    if (&kymo_starts_on_use_ != NULL)
+        return;
+#endif
+    kymo_initialise();
 }
 
 static int leave_trace(KymoRequest request)

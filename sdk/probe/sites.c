@@ -48,7 +48,8 @@ static bool is_same(const KymoSpooledDescriptor *descriptor, const Identity *ide
 {
     const KymoSite *site = identity->site;
     if (descriptor->hash != identity->hash || descriptor->kind != site->kind ||
-        descriptor->line != site->line || descriptor->color != site->options.color)
+        descriptor->line != site->line || descriptor->color != site->options.color ||
+        descriptor->is_call != site->options.is_call_)
         return false;
     const char *stored = descriptor->strings;
     for (int i = 0; i < N_STRINGS; i++) {
@@ -122,6 +123,9 @@ static KymoSpooledDescriptor *add(const KymoSession *session, const Identity *id
 
     KymoSpooledDescriptor *descriptor = descriptor_at(spool, word);
     descriptor->hash = identity->hash;
+    descriptor->is_call = site->options.is_call_;
+    if (descriptor->is_call)
+        atomic_store(&spool->has_functions, 1);
     descriptor->kind = site->kind;
     descriptor->line = site->line;
     descriptor->color = site->options.color;

@@ -72,6 +72,8 @@ typedef struct {
     _Atomic uint32_t large_scarce; /* there are too few to wait for one */
     _Atomic uint32_t exhausted;    /* the file cannot grow and no small chunk will come free */
     _Atomic uint32_t has_waited;
+    _Atomic uint32_t has_functions; /* some descriptor is_call */
+    _Atomic int64_t min_call_ns;
     int64_t heartbeat_ns; /* when the recorder last woke */
     int32_t error;        /* an errno, with message, if the trace could not be written */
 
@@ -164,6 +166,7 @@ typedef struct {
     uint32_t kind;
     int32_t line;
     uint32_t color;
+    uint32_t is_call;
     char strings[]; /* name, file and unit, each ending in NUL */
 } KymoSpooledDescriptor;
 

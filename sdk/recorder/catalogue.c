@@ -9,6 +9,7 @@ enum { WAIT_COLOR = 0xe01b24 };
 void kymo_catalogue_clear(KymoCatalogue *catalogue)
 {
     g_free(catalogue->ids);
+    g_free(catalogue->is_call);
 }
 
 /* NULL unless it lies in a small chunk. *end is that chunk's. */
@@ -47,6 +48,7 @@ static void add(KymoCatalogue *catalogue, const KymoSpooledDescriptor *spooled, 
         [KYMO_SITE_SPAN_ARG] = KYMO_KIND_SPAN_ARG,
         [KYMO_SITE_FLOW_OUT] = KYMO_KIND_FLOW_OUT,
         [KYMO_SITE_FLOW_IN] = KYMO_KIND_FLOW_IN,
+
     };
     const char *next = spooled->strings;
     g_autofree char *name = take_string(&next, end);
@@ -57,6 +59,8 @@ static void add(KymoCatalogue *catalogue, const KymoSpooledDescriptor *spooled, 
     guint32 kind = spooled->kind, color = spooled->color;
     if (kind >= G_N_ELEMENTS(kinds))
         return;
+    catalogue->is_call[(guint32)gate >> KYMO_TYPE_BITS_ & KYMO_MAX_DESCRIPTORS] =
+        spooled->is_call != 0;
     KymoDescriptor descriptor = {.kind = kinds[kind],
                                  .name = name,
                                  .file = file,
@@ -71,8 +75,10 @@ static void add(KymoCatalogue *catalogue, const KymoSpooledDescriptor *spooled, 
 
 void kymo_catalogue_update(KymoCatalogue *catalogue, const KymoSpoolFile *spool, KymoWriter *writer)
 {
-    if (catalogue->ids == NULL)
+    if (catalogue->ids == NULL) {
         catalogue->ids = g_new0(guint32, KYMO_MAX_DESCRIPTORS + 1);
+        catalogue->is_call = g_new0(guint8, KYMO_MAX_DESCRIPTORS + 1);
+    }
     guint32 newest = atomic_load(&spool->shared->newest_descriptor);
     gsize most = MIN(KYMO_MAX_DESCRIPTORS, (gsize)spool->n_chunks[KYMO_SMALL] * KYMO_SMALL_BYTES /
                                                sizeof(KymoSpooledDescriptor));

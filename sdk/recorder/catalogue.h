@@ -6,7 +6,8 @@
 
 /* Zero it before the first use. */
 typedef struct {
-    guint32 *ids; /* the trace's id for each of the spool's, or 0 */
+    guint32 *ids;    /* the trace's id for each of the spool's, or 0 */
+    guint8 *is_call; /* by the spool's id: it is a traced function */
     guint32 newest;
     guint32 wait; /* the descriptor of waits, once there has been one */
 } KymoCatalogue;

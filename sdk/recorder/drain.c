@@ -399,6 +399,7 @@ gboolean kymo_drain_round(KymoDrain *drain, const KymoRound *round, gboolean *is
     KymoSpoolUsage usage = {0};
     atomic_store(&shared->demand, 0);
     gboolean was_starving = atomic_exchange(&shared->starving, 0);
+    intake->min_call_ns = atomic_load(&shared->min_call_ns) & G_MAXINT64 / 4;
     survey(drain, now_ns, &usage);
     if (!drain->is_resumed)
         kymo_spool_file_provide(drain->spool, &usage, was_starving);

@@ -10,6 +10,7 @@ KymoFeed *kymo_feed_new(guint32 serial, KymoClient *client, int tid)
                        .client = client,
                        .position.offset = KYMO_CHUNK_HEADER_WORDS,
                        .frames = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(KymoFrame)), 1),
+                       .held_calls = g_array_new(FALSE, FALSE, sizeof(KymoHeldCall)),
                        .name = g_strdup(""),
                        .chunks = g_array_new(FALSE, FALSE, sizeof(KymoFeedChunk))};
     client->n_feeds++;
@@ -20,6 +21,7 @@ void kymo_feed_free(KymoFeed *feed)
 {
     feed->client->n_feeds--;
     g_array_unref(feed->frames);
+    g_array_unref(feed->held_calls);
     g_free(feed->name);
     kymo_thread_writer_free(feed->writer);
     g_array_unref(feed->chunks);
@@ -85,6 +87,8 @@ void kymo_feed_survey(KymoFeed *feed, gint64 now_ns, KymoSpoolUsage *usage)
         feed->is_complete |= chunk->use == KYMO_CHUNK_LAST;
         is_in_step = chunk->use != KYMO_CHUNK_WRITING || has_left;
     }
+    /* These want another look even if nothing follows them. */
+    feed->n_words += feed->held_calls->len > 0 || feed->position.n_short_calls > 0;
     if (feed->n_words == 0)
         feed->waiting_since_ns = now_ns;
 }
@@ -135,8 +139,11 @@ GBytes *kymo_feed_save(KymoFeed *feed)
 {
     GByteArray *saved = g_byte_array_new();
     feed->position.n_frames = feed->frames->len;
+    feed->position.n_held_calls = feed->held_calls->len;
     g_byte_array_append(saved, (guint8 *)&feed->position, sizeof feed->position);
     g_byte_array_append(saved, (guint8 *)feed->frames->data, feed->frames->len * sizeof(KymoFrame));
+    g_byte_array_append(saved, (guint8 *)feed->held_calls->data,
+                        feed->held_calls->len * sizeof(KymoHeldCall));
     g_byte_array_append(saved, (guint8 *)feed->name, strlen(feed->name));
     return g_byte_array_free_to_bytes(saved);
 }
@@ -148,7 +155,8 @@ void kymo_feed_restore(KymoFeed *feed, KymoWriter *writer, GBytes *saved)
     KymoFeedPosition *position = &feed->position;
     if (size >= sizeof *position)
         memcpy(position, bytes, sizeof *position);
-    gsize name_at = sizeof *position + (gsize)position->n_frames * sizeof(KymoFrame);
+    gsize held_at = sizeof *position + (gsize)position->n_frames * sizeof(KymoFrame);
+    gsize name_at = held_at + (gsize)position->n_held_calls * sizeof(KymoHeldCall);
     if (position->has_ended)
         return;
     if (position->thread != 0)
@@ -162,6 +170,7 @@ void kymo_feed_restore(KymoFeed *feed, KymoWriter *writer, GBytes *saved)
     }
     g_array_append_vals(g_array_set_size(feed->frames, 0), bytes + sizeof *position,
                         position->n_frames);
+    g_array_append_vals(feed->held_calls, bytes + held_at, position->n_held_calls);
     g_free(feed->name);
     feed->name = g_utf8_make_valid(bytes + name_at, (gssize)(size - name_at));
 }

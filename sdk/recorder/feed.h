@@ -17,8 +17,13 @@ typedef struct {
         orphans; /* KYMO_BEGINs inside it that a scope's end cut short, and that await their ends */
 } KymoFrame;
 
-/* All that a recovery needs to go on. It is stored as it is, followed by the frames and the name.
- */
+/* The begin of a call that may yet prove too short to keep. */
+typedef struct {
+    guint64 ticks, tag;
+} KymoHeldCall;
+
+/* All that a recovery needs to go on. It is stored as it is, followed by the frames, the held calls
+ * and the name. */
 typedef struct {
     guint32 seq, offset; /* the next word to read */
     guint32 thread;      /* its row in the trace, or 0 */
@@ -26,7 +31,8 @@ typedef struct {
     guint32 is_named;    /* by KYMO_THREAD */
     guint32 has_ended;
     guint32 n_frames;
-    guint32 unused;
+    guint32 n_held_calls;
+    guint64 n_short_calls; /* left out, and not yet in the losses */
 } KymoFeedPosition;
 
 typedef struct {
@@ -35,6 +41,8 @@ typedef struct {
     KymoClient *client;
     KymoFeedPosition position;
     GArray *frames; /* frames[0] stands for no block */
+    GArray *held_calls;
+    gint64 short_calls_noted_ns;
     char *name;
     KymoThreadWriter *writer; /* once it has something to write */
 

@@ -15,6 +15,7 @@ typedef struct {
     const char *discard; /* if not NULL, why records are counted as lost instead of written */
     const char *trigger_glob;
     gint64 trigger_ns;
+    gint64 min_call_ns;
     gsize page_words; /* a page ends with the chunk that brings it to this many */
 
     GMutex lock;

@@ -1,7 +1,9 @@
 /* kymo-recorder record OUTPUT PROGRAM PID [KEY=VALUE...]     started by kymo_launch()
- * kymo-recorder recover FILE                                 started by `kymo recover` */
+ * kymo-recorder recover FILE                                 started by `kymo recover`
+ * kymo-recorder functions FILE names|places                  started by libkymo-functions */
 #include "schema/local-folder.h"
 #include "sdk/probe/spool.h"
+#include "sdk/recorder/function-names.h"
 #include "sdk/recorder/recording.h"
 #include "sdk/recorder/recovery.h"
 
@@ -96,8 +98,19 @@ static int recover(const char *path)
     return EXIT_ERROR;
 }
 
+static int name_functions(const char *path, const char *wanted)
+{
+    leave_program_behind();
+    g_unsetenv("DEBUGINFOD_URLS");
+    return kymo_write_function_names(path, g_str_equal(wanted, "places"), KYMO_GREETING_FD)
+               ? 0
+               : EXIT_ERROR;
+}
+
 int main(int argc, char **argv)
 {
+    if (argc == 4 && g_str_equal(argv[1], "functions"))
+        return name_functions(argv[2], argv[3]);
     if (argc >= 5 && g_str_equal(argv[1], "record"))
         return record(argv + 2);
     if (argc == 3 && g_str_equal(argv[1], "recover"))

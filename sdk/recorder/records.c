@@ -1,5 +1,7 @@
 #include "sdk/recorder/records.h"
 
+#include "sdk/recorder/short-calls.h"
+
 typedef enum {
     UNKEPT_NO_BLOCK,
     UNKEPT_TOO_DEEP,
@@ -171,8 +173,13 @@ static const guint64 *read_words(Reader *reader, const guint64 *word, const guin
     /* Among labels and counters, too few begins and ends come in a row to take in bulk. */
     enum { LEAST_STREAK = 8 };
     KymoNesting *nesting = reader->nesting;
+    const gboolean leaves_out_calls =
+        reader->intake->min_call_ns > 0 && reader->intake->discard == NULL;
     for (guint streak = LEAST_STREAK; word < end;) {
-        if (streak >= LEAST_STREAK) {
+        if (leaves_out_calls) {
+            word = kymo_short_calls_take(nesting, word, end, reader->base,
+                                         &reader->unkept[UNKEPT_TOO_DEEP]);
+        } else if (streak >= LEAST_STREAK) {
             word = kymo_nesting_take_plain(nesting, word, end, reader->base);
             streak = 0;
         }
@@ -280,6 +287,9 @@ void kymo_read_feed(KymoNesting *nesting, KymoFeed *feed, guint most_pages)
         if ((gint32)(chunk->seq - feed->position.seq) >= 0)
             is_all_read = read_chunk(&reader, chunk, most_pages);
     }
+    if (is_all_read)
+        kymo_short_calls_settle(nesting, &reader.unkept[UNKEPT_TOO_DEEP]);
+    kymo_short_calls_note(reader.intake, feed, most_pages == 0);
     kymo_nesting_stop(nesting);
     note_unkept(&reader);
     if (is_all_read && feed->is_complete) {

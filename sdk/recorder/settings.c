@@ -93,6 +93,10 @@ gboolean kymo_settings_load(KymoSettings *settings, GError **error)
     if (settings->flight_bytes > 0 && settings->flight_bytes < LEAST_FLIGHT_BYTES)
         return kymo_refuse_value("--flight (KYMO_FLIGHT)", setting("KYMO_FLIGHT"), "at least 256K",
                                  error);
+    if (setting("KYMO_MIN_DURATION") != NULL &&
+        !kymo_parse_time("--min-duration (KYMO_MIN_DURATION)", setting("KYMO_MIN_DURATION"),
+                         &settings->min_call_ns, error))
+        return FALSE;
     return load_trigger(settings, error) &&
            (setting("KYMO_FLAGS") == NULL ||
             kymo_flags_load(setting("KYMO_FLAGS"), settings->rules, error)) &&

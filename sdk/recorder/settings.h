@@ -12,6 +12,7 @@ typedef struct {
     GString *rules;     /* as the spool holds them */
     char *trigger_glob; /* or NULL */
     gint64 trigger_ns;
+    gint64 min_call_ns;
 } KymoSettings;
 
 /* Also moves this process to the CPUs and the priority that were asked for. */

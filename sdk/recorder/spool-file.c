@@ -165,7 +165,7 @@ KymoSpoolFile *kymo_spool_file_create(const KymoSettings *settings, KymoCounter 
     shared->geometry = file->geometry;
     shared->counter = counter;
     shared->never_wait = settings->never_wait;
-
+    shared->min_call_ns = settings->min_call_ns;
     atomic_store(&shared->state, KYMO_SPOOL_RECORDING);
     shared->magic = KYMO_SPOOL_MAGIC;
     return g_steal_pointer(&file);

@@ -146,7 +146,8 @@ static void read_symbols(KymoModule *module)
         GElf_Addr address = 0;
         const char *name =
             dwfl_module_getsym_info(module->file, i, &symbol, &address, NULL, NULL, NULL);
-        if (name == NULL || *name == '\0' || symbol.st_shndx == SHN_UNDEF ||
+        /* An undefined function may have an address: that of its entry in the PLT. */
+        if (name == NULL || *name == '\0' || symbol.st_value == 0 ||
             GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
             continue;
         Entry entry = {.function = {.address = address, .size = MAX(symbol.st_size, 1)},
@@ -174,6 +175,17 @@ KymoFunction *kymo_module_find_function(KymoModule *module, guint64 address)
         entry->function.name = g_string_chunk_insert(module->strings, valid);
     }
     return entry ? &entry->function : NULL;
+}
+
+KymoFunction *kymo_module_next_function(KymoModule *module, guint *cursor)
+{
+    if (module->entries == NULL)
+        read_symbols(module);
+    if (*cursor >= module->entries->len)
+        return NULL;
+    guint64 address = g_array_index(module->entries, Entry, *cursor).function.address;
+    *cursor = find_entry(module, address) - (Entry *)module->entries->data + 1;
+    return kymo_module_find_function(module, address);
 }
 
 static void read_unit_ranges(KymoModule *module)

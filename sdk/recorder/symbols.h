@@ -29,5 +29,7 @@ KymoModule *kymo_symbols_get_module(KymoSymbols *symbols, const char *path);
 guint64 kymo_module_address_at_offset(KymoModule *module, guint64 offset);
 /* The function that covers `address`, or NULL. */
 KymoFunction *kymo_module_find_function(KymoModule *module, guint64 address);
+/* Each function in order of address, and then NULL. *cursor starts at 0. */
+KymoFunction *kymo_module_next_function(KymoModule *module, guint *cursor);
 /* Fills in the file and line where it is defined. The first call reads the debug information. */
 void kymo_module_locate_function(KymoModule *module, KymoFunction *function);

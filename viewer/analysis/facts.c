@@ -177,6 +177,18 @@ static void warn_of_endings(GPtrArray *lines, const KymoTraceInfo *info)
                                                     "more processes ended abnormally"));
 }
 
+static char *describe_loss(const KymoLoss *loss)
+{
+    if (!g_str_has_prefix(loss->reason, KYMO_SHORT_CALLS_REASON)) {
+        g_autofree char *lost = kymo_format_quantity(loss->count, "record was", "records were");
+        return g_strdup_printf("%s lost: %s", lost, loss->reason);
+    }
+    g_autofree char *calls = kymo_format_quantity(loss->count, "call", "calls");
+    g_autofree char *limit =
+        kymo_format_duration(g_ascii_strtod(loss->reason + strlen(KYMO_SHORT_CALLS_REASON), NULL));
+    return g_strdup_printf("--min-duration left out %s shorter than %s", calls, limit);
+}
+
 GStrv kymo_facts_read_warnings(KymoTrace *trace, GError **error)
 {
     KymoOverload overload = {0};
@@ -192,11 +204,8 @@ GStrv kymo_facts_read_warnings(KymoTrace *trace, GError **error)
     char *unfinished = kymo_describe_unfinished(info->path);
     if (unfinished != NULL)
         g_ptr_array_add(lines, unfinished);
-    for (guint i = 0; i < losses->len; i++) {
-        const KymoLoss *loss = &g_array_index(losses, KymoLoss, i);
-        g_autofree char *lost = kymo_format_quantity(loss->count, "record was", "records were");
-        g_ptr_array_add(lines, g_strdup_printf("%s lost: %s", lost, loss->reason));
-    }
+    for (guint i = 0; i < losses->len; i++)
+        g_ptr_array_add(lines, describe_loss(&g_array_index(losses, KymoLoss, i)));
     if (overload.n_waits > 0) {
         g_autofree char *times = kymo_format_quantity(overload.n_waits, "time", "times");
         g_autofree char *duration = kymo_format_duration((double)overload.wait_ns);

@@ -200,7 +200,7 @@ static void collect_gaps(const KymoTimeline *timeline, const KymoThread *thread,
             gap.end_ns = G_MAXINT64;
         if ((loss->pid != 0 && loss->pid != thread->pid) ||
             (loss->tid != 0 && loss->tid != thread->tid) || gap.end_ns < query->from_ns ||
-            gap.start_ns > query->to_ns)
+            gap.start_ns > query->to_ns || g_str_has_prefix(loss->reason, KYMO_SHORT_CALLS_REASON))
             continue;
         KymoRun *last = gaps->len > 0 ? &g_array_index(gaps, KymoRun, gaps->len - 1) : NULL;
         if (last != NULL && (double)gap.start_ns - (double)last->end_ns < (double)query->pixel_ns) {
