@@ -59,8 +59,7 @@ static void add(KymoCatalogue *catalogue, const KymoSpooledDescriptor *spooled, 
     guint32 kind = spooled->kind, color = spooled->color;
     if (kind >= G_N_ELEMENTS(kinds))
         return;
-    catalogue->is_call[(guint32)gate >> KYMO_TYPE_BITS_ & KYMO_MAX_DESCRIPTORS] =
-        spooled->is_call != 0;
+    catalogue->is_call[(traits & KYMO_TRAIT_TAG) >> KYMO_TYPE_BITS_] = spooled->is_call != 0;
     KymoDescriptor descriptor = {.kind = kinds[kind],
                                  .name = name,
                                  .file = file,
