@@ -53,6 +53,7 @@ built_programs += example_programs + {
 }
 executable('cost-workload', 'bench/cost-workload.c', dependencies: [kymo_dep, threads_dep])
 executable('verdict-workloads', 'bench/verdict-workloads.c', dependencies: kymo_dep)
+executable('verdict-neighbour', 'bench/verdict-neighbour.c', dependencies: threads_dep)
 built_programs += {
   'scale-workload': executable('scale-workload', 'bench/scale-workload.c', dependencies: [kymo_dep, threads_dep]),
 }

@@ -1,5 +1,10 @@
 #include "sdk/bench/callgrind.h"
 
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 #if __has_include(<valgrind/callgrind.h>)
 #include <valgrind/callgrind.h>
 #define SUPPORTED true
@@ -42,4 +47,22 @@ void kymo_callgrind_toggle(void)
 void kymo_callgrind_dump(const char *label)
 {
     CALLGRIND_DUMP_STATS_AT(label);
+}
+
+int64_t kymo_callgrind_take_total(const char *path, int part)
+{
+    static const char label[] = "totals: ";
+    char name[PATH_MAX], *line = NULL;
+    snprintf(name, sizeof name, "%s.%d", path, part);
+    FILE *file = fopen(name, "re");
+    if (file == NULL)
+        return -1;
+    int64_t total = -1;
+    for (size_t size = 0; getline(&line, &size, file) > 0;)
+        if (strncmp(line, label, strlen(label)) == 0)
+            total = strtoll(line + strlen(label), NULL, 10);
+    free(line);
+    fclose(file);
+    remove(name);
+    return total;
 }

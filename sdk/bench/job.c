@@ -1,144 +1,144 @@
 #include "sdk/bench/job.h"
 
-#include <err.h>
+#include "sdk/probe/spool.h"
+
 #include <errno.h>
-#include <signal.h>
-#include <spawn.h>
+#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#define JOB_VARIABLE "KYMO_BENCHMARK_JOB"
+enum {
+    WARM_UP_SHARE = 6, /* one batch in so many */
+    ALL_TURNS = 1 << 30,
+};
 
-static void free_arguments(char **arguments)
+typedef struct {
+    int fd;
+    KymoJob *job;
+    char path[KYMO_JOB_PATH_SIZE];
+} Shared;
+
+KymoJob kymo_job_plan(const KymoJob *calibrated, int64_t sample_ns, int64_t budget_ns)
 {
-    for (size_t i = 0; arguments != NULL && arguments[i] != NULL; i++)
-        free(arguments[i]);
-    free(arguments);
+    KymoJob job = {.kind = KYMO_JOB_TIME, .timeout_ns = calibrated->timeout_ns};
+    memcpy(job.benchmark, calibrated->benchmark, sizeof job.benchmark);
+    double iterations = (double)sample_ns / calibrated->iteration_ns;
+    job.iterations = iterations > 1 ? (int64_t)iterations : 1;
+    double fitting = (double)budget_ns / ((double)job.iterations * calibrated->iteration_ns);
+    int batches = fitting < KYMO_JOB_MAX_SAMPLES ? (int)fitting : KYMO_JOB_MAX_SAMPLES;
+    job.n_warm_ups = batches > WARM_UP_SHARE ? batches / WARM_UP_SHARE : 1;
+    job.n_wanted = batches > 1 ? batches - job.n_warm_ups : 1;
+    return job;
 }
 
-/* From the kernel, since main() may have taken its own options out of argv. */
-static char **read_original_arguments(void)
+KymoJob *kymo_job_map(const char *path)
 {
-    FILE *file = fopen("/proc/self/cmdline", "re");
-    if (file == NULL)
-        return NULL;
-    char **arguments = NULL;
-    for (size_t count = 0;; count++) {
-        char **grown = reallocarray(arguments, count + 2, sizeof *arguments);
-        if (grown == NULL) {
-            free_arguments(arguments);
-            arguments = NULL;
-            break;
-        }
-        arguments = grown;
-        arguments[count] = arguments[count + 1] = NULL;
-        size_t size = 0;
-        if (getdelim(&arguments[count], &size, '\0', file) < 0) {
-            free(arguments[count]);
-            arguments[count] = NULL;
-            break;
-        }
-    }
-    fclose(file);
-    return arguments;
-}
-
-static bool sets(const char *variable, const char *name)
-{
-    size_t length = strlen(name);
-    return strncmp(variable, name, length) == 0 && variable[length] == '=';
-}
-
-/* Only a traced job inherits the way into the trace. The strings are lent. */
-static char **make_environment(KymoJobKind kind, char *job_variable)
-{
-    size_t count = 0;
-    while (environ[count] != NULL)
-        count++;
-    char **variables = calloc(count + 2, sizeof *variables);
-    if (variables == NULL)
-        return NULL;
-    size_t kept = 0;
-    variables[kept++] = job_variable;
-    for (size_t i = 0; i < count; i++)
-        if (kind == KYMO_JOB_TRACE ||
-            !(sets(environ[i], "KYMO_SPOOL") || sets(environ[i], "KYMO_OUTPUT")))
-            variables[kept++] = environ[i];
-    return variables;
-}
-
-/* Returns 0 or an errno. /proc/self/exe is this very binary, even if it has been rebuilt since. */
-static int spawn_and_wait(KymoJobKind kind, int job_fd, int *status)
-{
-    char job_variable[64];
-    snprintf(job_variable, sizeof job_variable, JOB_VARIABLE "=%d", job_fd);
-    char **arguments = read_original_arguments();
-    char **variables = arguments != NULL ? make_environment(kind, job_variable) : NULL;
-    pid_t pid = 0;
-    int result = variables == NULL
-                     ? errno
-                     : posix_spawn(&pid, "/proc/self/exe", NULL, NULL, arguments, variables);
-    if (result == 0 && TEMP_FAILURE_RETRY(waitpid(pid, status, 0)) < 0)
-        result = errno;
-    free(variables);
-    free_arguments(arguments);
-    return result;
-}
-
-static int exchange(KymoJob *job, int *status)
-{
-    int fd = memfd_create("kymo-job", 0);
+    int fd = open(path, O_RDWR | O_CLOEXEC);
     if (fd < 0)
-        return errno;
-    int result =
-        pwrite(fd, job, sizeof *job, 0) < 0 ? errno : spawn_and_wait(job->kind, fd, status);
-    if (result == 0 && pread(fd, job, sizeof *job, 0) < 0)
-        result = errno;
+        return NULL;
+    KymoJob *job = mmap(NULL, sizeof *job, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
-    return result;
+    return job != MAP_FAILED ? job : NULL;
 }
 
-void kymo_job_run(KymoJob *job)
+void kymo_job_give_turns(KymoJob *job, uint32_t count)
 {
-    int status = 0;
-    int result = exchange(job, &status);
+    job->turns += count;
+    kymo_futex_wake(&job->turns);
+}
+
+/* The job goes by a path, since a script in between may close descriptors. */
+static bool share(Shared *shared, KymoJob *job)
+{
+    job->version = KYMO_JOB_VERSION;
+    shared->fd = memfd_create("kymo-job", MFD_CLOEXEC);
+    snprintf(shared->path, sizeof shared->path, "/proc/%d/fd/%d", getpid(), shared->fd);
+    if (shared->fd >= 0 && write(shared->fd, job, sizeof *job) == sizeof *job)
+        shared->job = kymo_job_map(shared->path);
+    if (shared->job == NULL)
+        snprintf(job->failure, sizeof job->failure, "cannot share memory: %s", strerror(errno));
+    return shared->job != NULL;
+}
+
+static void start(const Shared *shared, KymoChild *child)
+{
+    char job_setting[sizeof KYMO_JOB_VARIABLE + KYMO_JOB_PATH_SIZE];
+    snprintf(job_setting, sizeof job_setting, KYMO_JOB_VARIABLE "=%s", shared->path);
+    /* Only a traced job inherits the way into the trace. */
+    const char *settings[] = {"KYMO_SPOOL", "KYMO_OUTPUT", job_setting, NULL};
+    child->settings = shared->job->kind == KYMO_JOB_TRACE ? settings + 2 : settings;
+    child->signs_of_life = &shared->job->signs_of_life;
+    kymo_child_start(child);
+    child->settings = NULL;
+}
+
+/* A survey that a benchmark program has taken up keeps time limits of its own. */
+static bool keeps_its_own_time(const KymoJob *job)
+{
+    return job->kind == KYMO_JOB_SURVEY && job->pid != 0 && !job->finished &&
+           !kymo_children_are_interrupted();
+}
+
+static void wait_for_all(const Shared *shared, KymoChild *const *children, int count,
+                         int64_t timeout_ns)
+{
+    while (children[0]->is_running || children[count - 1]->is_running) {
+        for (int i = 0; i < count; i++)
+            if (!children[count - 1 - i]->is_running && shared[i].job->turns < ALL_TURNS)
+                kymo_job_give_turns(shared[i].job, ALL_TURNS);
+        if (kymo_children_wait(children, count, timeout_ns) != NULL ||
+            keeps_its_own_time(shared[0].job))
+            continue;
+        for (int i = 0; i < count; i++)
+            if (children[i]->is_running)
+                kymo_child_kill(children[i], timeout_ns);
+    }
+}
+
+/* The benchmark could have written anywhere in the shared memory. */
+static void take_results(KymoJob *job, const KymoJob *shared, const KymoChild *child)
+{
+    KymoJobKind kind = job->kind;
+    *job = *shared;
     char *failure = job->failure;
     size_t size = sizeof job->failure;
-    /* The benchmark could have written anywhere in the shared memory. */
-    failure[size - 1] = '\0';
-    if (failure[0] != '\0')
+    failure[size - 1] = job->skipped[size - 1] = job->benchmark[KYMO_JOB_NAME_SIZE - 1] = '\0';
+    bool has_samples = kind == KYMO_JOB_TIME || kind == KYMO_JOB_COUNT;
+    if (failure[0] != '\0' || job->skipped[0] != '\0' || (job->waits_for_turn && child->has_hung))
+        job->n_samples = 0;
+    else if (child->failure[0] != '\0')
+        memcpy(failure, child->failure, size);
+    else if (kind == KYMO_JOB_SURVEY)
         return;
-    if (result != 0)
-        snprintf(failure, size, "cannot run a fresh process: %s", strerror(result));
-    else if (WIFSIGNALED(status))
-        snprintf(failure, size, "killed by signal %d (%s)", WTERMSIG(status),
-                 strsignal(WTERMSIG(status)));
-    else if (WEXITSTATUS(status) != 0 || !job->finished)
-        snprintf(failure, size, "exited with status %d%s", WEXITSTATUS(status),
-                 job->finished ? "" : " before its end");
-    else if (job->iterations < 1 || job->n_samples > KYMO_JOB_MAX_SAMPLES ||
-             (job->kind == KYMO_JOB_TIME && job->n_samples < 1))
+    else if (!job->finished)
+        snprintf(failure, size, "%s",
+                 job->pid != 0 ? "exited with status 0 before its end"
+                               : "was not registered in a fresh process");
+    else if (job->n_samples < has_samples || job->n_samples > KYMO_JOB_MAX_SAMPLES ||
+             (kind == KYMO_JOB_CALIBRATE && !(job->iteration_ns >= 0.01)))
         snprintf(failure, size, "overwrote its own results");
 }
 
-KymoJob *kymo_job_claim(void)
+void kymo_jobs_run(KymoJob *const *jobs, KymoChild *const *children, int count)
 {
-    const char *variable = getenv(JOB_VARIABLE);
-    if (variable == NULL)
-        return NULL;
-    int fd = (int)strtol(variable, NULL, 10);
-    KymoJob *job = mmap(NULL, sizeof *job, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (job == MAP_FAILED)
-        err(2, "cannot reach the job in " JOB_VARIABLE);
-    close(fd);
-    unsetenv(JOB_VARIABLE);
-    /* A benchmark that hangs must not outlive a runner that was killed. */
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    job->pid = getpid();
-    return job;
+    Shared shared[2] = {{.fd = -1}, {.fd = -1}};
+    if (share(&shared[0], jobs[0]) && (count == 1 || share(&shared[1], jobs[1]))) {
+        for (int i = 0; count == 2 && i < count; i++)
+            memcpy(shared[i].job->partner, shared[1 - i].path, KYMO_JOB_PATH_SIZE);
+        shared[0].job->turns = 1;
+        for (int i = 0; i < count; i++)
+            start(&shared[i], children[i]);
+        wait_for_all(shared, children, count, jobs[0]->timeout_ns);
+        for (int i = 0; i < count; i++)
+            take_results(jobs[i], shared[i].job, children[i]);
+    }
+    for (int i = 0; i < count; i++) {
+        children[i]->signs_of_life = NULL;
+        if (shared[i].job != NULL)
+            munmap(shared[i].job, sizeof(KymoJob));
+        if (shared[i].fd >= 0)
+            close(shared[i].fd);
+    }
 }

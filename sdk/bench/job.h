@@ -1,32 +1,66 @@
-/* A job is one benchmark's run in one fresh process. The runner starts its own program again, and
- * the two share the job's memory, so what was written there outlasts a crash. */
+/* A job is one benchmark's run in one fresh process, for the program's own runner or for `kymo ab`.
+ * Both sides share the job's memory, so what was written there outlasts a crash. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "sdk/bench/child.h"
+#include "sdk/bench/references.h"
+#include "sdk/bench/sample.h"
 
-enum { KYMO_JOB_MAX_SAMPLES = 16, KYMO_JOB_FAILURE_SIZE = 256 };
+#define KYMO_JOB_VARIABLE "KYMO_BENCHMARK_JOB"
+/* Raise the first term when a field changes its meaning or place. */
+#define KYMO_JOB_VERSION (0x1000000 + (uint32_t)sizeof(KymoJob))
 
-typedef enum { KYMO_JOB_TIME, KYMO_JOB_TRACE } KymoJobKind;
+enum { KYMO_JOB_MAX_SAMPLES = 64, KYMO_JOB_NAME_SIZE = 1024, KYMO_JOB_PATH_SIZE = 48 };
+
+typedef enum {
+    KYMO_JOB_CALIBRATE, /* finds how long an iteration takes */
+    KYMO_JOB_TIME,
+    KYMO_JOB_TRACE,
+    KYMO_JOB_COUNT,  /* under callgrind */
+    KYMO_JOB_SURVEY, /* for a whole program: trace every benchmark, and time none */
+} KymoJobKind;
 
 typedef struct {
-    /* From the runner. */
+    /* These two keep their place in every version. */
+    uint32_t version;
+    char failure[KYMO_MESSAGE_SIZE]; /* empty if it went well */
+
+    /* From whoever runs the job. */
     KymoJobKind kind;
-    int benchmark; /* its index */
-    int64_t budget_ns;
+    char benchmark[KYMO_JOB_NAME_SIZE];
+    char counts_path[KYMO_JOB_NAME_SIZE]; /* callgrind's output */
+    char partner[KYMO_JOB_PATH_SIZE];     /* a job to take turns with, or empty */
+    int64_t budget_ns, timeout_ns;
+    int64_t iterations; /* of each sample; a traced pass says here how many it made */
+    int n_warm_ups, n_wanted;
+
+    _Atomic uint32_t turns; /* how many it has been given; a futex */
+    _Atomic uint32_t signs_of_life;
 
     /* From the fresh process. */
-    int pid;
-    bool finished;
-    char failure[KYMO_JOB_FAILURE_SIZE]; /* empty if it went well */
-    int64_t iterations;                  /* of each sample, or of the traced pass */
+    int pid, cpu;
+    bool finished, waits_for_turn;
+    bool keeps_to_itself; /* no second thread, open file or wait, and not much memory */
+    char skipped[KYMO_MESSAGE_SIZE];
+    int threads;
+    int64_t bytes, items; /* of one iteration on every thread */
+    double iteration_ns;  /* with what is not measured */
     int n_samples;
-    int64_t sample_ns[KYMO_JOB_MAX_SAMPLES];
-    int64_t reference_ns[KYMO_JOB_MAX_SAMPLES]; /* the reference workload, after each sample */
+    KymoSample samples[KYMO_JOB_MAX_SAMPLES];
+    int64_t reference_ns[KYMO_N_QUICK_REFERENCES]; /* summed over the samples */
 } KymoJob;
 
-/* Runs the job and waits for it. Whatever goes wrong ends up in its failure. */
-void kymo_job_run(KymoJob *job);
+/* Makes a job that has calibrated into one that times for about budget_ns, in samples of about
+ * sample_ns. */
+KymoJob kymo_job_plan(const KymoJob *calibrated, int64_t sample_ns, int64_t budget_ns);
 
-/* The job that this process was started for, or NULL. */
-KymoJob *kymo_job_claim(void);
+/* Runs one job, or two that take turns with the first going first, and waits for them. Each runs
+ * as its child says, but for the settings. Whatever goes wrong ends up in a job's failure; the
+ * partner of one that hangs ends with neither a failure nor samples. */
+void kymo_jobs_run(KymoJob *const *jobs, KymoChild *const *children, int count);
+
+/* Gives a job more turns, and wakes it. */
+void kymo_job_give_turns(KymoJob *job, uint32_t count);
+
+/* Maps the job at that path, or returns NULL with errno set. */
+KymoJob *kymo_job_map(const char *path);

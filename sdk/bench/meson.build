@@ -1,12 +1,18 @@
 # These are compiled into libkymo.
-bench_sources = files(
+job_sources = files('child.c', 'job.c') # `kymo ab` runs jobs too
+bench_sources = job_sources + files(
+  'batch.c',
   'callgrind.c',
-  'job.c',
   'measure.c',
   'options.c',
   'plain.c',
+  'references.c',
   'registry.c',
+  'relaunch.c',
+  'rounds.c',
   'runner.c',
   'sample.c',
   'summary.c',
+  'team.c',
+  'turns.c',
 )

@@ -1,5 +1,7 @@
 #include "sdk/bench/options.h"
 
+#include "sdk/bench/child.h"
+
 #include <err.h>
 #include <errno.h>
 #include <fnmatch.h>
@@ -9,22 +11,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_PROCESSES = 16, DEFAULT_SECONDS = 2, MAX_SECONDS = 86400 };
+enum {
+    DEFAULT_PROCESSES = 32,
+    DEFAULT_COUNTED_PROCESSES = 2,
+    DEFAULT_SECONDS = 2,
+    MAX_SECONDS = 86400
+};
 
 void kymo_bench_options_print_help(void)
 {
     printf("Usage: %s [OPTION...]\n"
            "Times each benchmark in fresh processes, traces it once, and writes a trace for\n"
            "`kymo compare` and `kymo view`.\n\n"
-           "  -o, --output FILE     the trace to write (default: PROGRAM-TIME-PID.kymo)\n"
-           "      --filter GLOB     run only benchmarks that match; may be repeated\n"
-           "      --list            print the benchmarks' names and run nothing\n"
-           "      --meta KEY=VALUE  store a fact about the build, such as commit=1a2b3c\n"
-           "      --time SECONDS    time to spend on each benchmark (default: %d)\n"
-           "      --processes N     fresh processes for each benchmark (default: %d)\n"
-           "  -h, --help            print this help\n\n"
+           "  -o, --output FILE         the trace to write (default: PROGRAM-TIME-PID.kymo)\n"
+           "      --filter GLOB         run only benchmarks that match; may be repeated\n"
+           "      --list                print the benchmarks' names and run nothing\n"
+           "      --meta KEY=VALUE      store a fact about the build, such as commit=1a2b3c\n"
+           "      --time SECONDS        time to spend on each benchmark (default: %d)\n"
+           "      --total-time SECONDS  time for all of them together\n"
+           "      --timeout SECONDS     fail a benchmark that hangs for so long (default: %d)\n"
+           "      --callgrind           count instructions under valgrind instead of timing\n"
+           "      --processes N         fresh processes for each benchmark (default: %d)\n"
+           "  -h, --help                print this help\n\n"
            "Exit status: 0 done, 1 a benchmark failed, 2 an error.\n",
-           program_invocation_short_name, DEFAULT_SECONDS, DEFAULT_PROCESSES);
+           program_invocation_short_name, DEFAULT_SECONDS, KYMO_DEFAULT_TIMEOUT_SECONDS,
+           DEFAULT_PROCESSES);
 }
 
 static bool parse_meta(const char *text)
@@ -44,15 +55,15 @@ static bool parse_meta(const char *text)
     return true;
 }
 
-static bool parse_time(KymoBenchOptions *options, const char *text)
+static bool parse_time(const char *option, const char *text, int64_t *ns)
 {
     char *end = NULL;
     double seconds = strtod(text, &end);
     if (*end != '\0' || !(seconds >= 0.001 && seconds <= MAX_SECONDS)) {
-        warnx("--time takes seconds from 0.001 to %d, not \"%s\"", MAX_SECONDS, text);
+        warnx("%s takes seconds from 0.001 to %d, not \"%s\"", option, MAX_SECONDS, text);
         return false;
     }
-    options->budget_ns = (int64_t)(seconds * 1e9);
+    *ns = (int64_t)(seconds * 1e9);
     return true;
 }
 
@@ -91,7 +102,14 @@ static bool parse_option(KymoBenchOptions *options, int option, const char *valu
     case 'm':
         return parse_meta(value);
     case 't':
-        return parse_time(options, value);
+        return parse_time("--time", value, &options->budget_ns);
+    case 'T':
+        return parse_time("--total-time", value, &options->total_ns);
+    case 'x':
+        return parse_time("--timeout", value, &options->timeout_ns);
+    case 'c':
+        options->callgrind = true;
+        return true;
     case 'p':
         return parse_processes(options, value);
     default:
@@ -102,12 +120,19 @@ static bool parse_option(KymoBenchOptions *options, int option, const char *valu
 bool kymo_bench_options_parse(KymoBenchOptions *options, int argc, char **argv)
 {
     static const struct option known[] = {
-        {"output", required_argument, NULL, 'o'}, {"filter", required_argument, NULL, 'f'},
-        {"list", no_argument, NULL, 'l'},         {"meta", required_argument, NULL, 'm'},
-        {"time", required_argument, NULL, 't'},   {"processes", required_argument, NULL, 'p'},
-        {"help", no_argument, NULL, 'h'},         {NULL, 0, NULL, 0},
+        {"output", required_argument, NULL, 'o'},
+        {"filter", required_argument, NULL, 'f'},
+        {"list", no_argument, NULL, 'l'},
+        {"meta", required_argument, NULL, 'm'},
+        {"time", required_argument, NULL, 't'},
+        {"processes", required_argument, NULL, 'p'},
+        {"total-time", required_argument, NULL, 'T'},
+        {"timeout", required_argument, NULL, 'x'},
+        {"callgrind", no_argument, NULL, 'c'},
+        {"help", no_argument, NULL, 'h'},
+        {NULL, 0, NULL, 0},
     };
-    *options = (KymoBenchOptions){.processes = DEFAULT_PROCESSES,
+    *options = (KymoBenchOptions){.timeout_ns = KYMO_DEFAULT_TIMEOUT_SECONDS * INT64_C(1000000000),
                                   .budget_ns = DEFAULT_SECONDS * INT64_C(1000000000)};
     /* The program may have used getopt for options of its own. */
     optind = 0;
@@ -115,6 +140,8 @@ bool kymo_bench_options_parse(KymoBenchOptions *options, int argc, char **argv)
     for (int option; (option = getopt_long(argc, argv, "o:h", known, NULL)) != -1;)
         if (!parse_option(options, option, optarg))
             return false;
+    if (options->processes == 0)
+        options->processes = options->callgrind ? DEFAULT_COUNTED_PROCESSES : DEFAULT_PROCESSES;
     if (optind < argc) {
         warnx("unexpected argument \"%s\"; see --help", argv[optind]);
         return false;

@@ -12,7 +12,9 @@ typedef struct {
     int n_filters;
     int processes;     /* for each benchmark */
     int64_t budget_ns; /* for each benchmark */
-    bool list, help;
+    int64_t total_ns;  /* for all, or 0 */
+    int64_t timeout_ns;
+    bool callgrind, list, help;
 } KymoBenchOptions;
 
 /* False after a line on stderr. Facts given with --meta go to kymo_environment(). */

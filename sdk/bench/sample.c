@@ -1,5 +1,6 @@
 #include "sdk/bench/sample.h"
 
+#include "sdk/bench/clocks.h"
 #include "sdk/probe/facts.h"
 
 #include <fcntl.h>
@@ -10,12 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static int64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
+enum { CLOCK_READING_NS = 20000 /* at the very most */ };
 
 /* How long this thread has been ready to run with no CPU to run on; 0 if the kernel does not say.
  */
@@ -41,23 +37,26 @@ void kymo_stopwatch_start(KymoStopwatch *watch)
 {
     watch->queued_ns = read_queued_ns();
     watch->sleeps = count_sleeps();
-    watch->process_ns = read_clock(CLOCK_PROCESS_CPUTIME_ID);
-    watch->thread_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    watch->process_ns = kymo_read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    watch->thread_ns = kymo_read_clock(CLOCK_THREAD_CPUTIME_ID);
     watch->wall_ns = kymo_now();
 }
 
 KymoSample kymo_stopwatch_stop(const KymoStopwatch *watch, int64_t iterations)
 {
     int64_t wall_ns = kymo_now() - watch->wall_ns;
-    int64_t thread_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) - watch->thread_ns;
-    int64_t process_ns = read_clock(CLOCK_PROCESS_CPUTIME_ID) - watch->process_ns;
+    int64_t thread_ns = kymo_read_clock(CLOCK_THREAD_CPUTIME_ID) - watch->thread_ns;
+    int64_t process_ns = kymo_read_clock(CLOCK_PROCESS_CPUTIME_ID) - watch->process_ns;
     int64_t away_ns = wall_ns > thread_ns ? wall_ns - thread_ns : 0;
     /* A thread that never slept was away against its will. One that did has the kernel's word. */
     int64_t stolen_ns =
         count_sleeps() == watch->sleeps ? away_ns : read_queued_ns() - watch->queued_ns;
-    return (KymoSample){
-        iterations, watch->wall_ns, wall_ns, process_ns, stolen_ns < away_ns ? stolen_ns : away_ns,
-        -1};
+    if (stolen_ns > away_ns)
+        stolen_ns = away_ns;
+    /* The program's own threads may have been what kept this one waiting. */
+    if (process_ns - thread_ns > wall_ns / 10 + CLOCK_READING_NS)
+        stolen_ns = -1;
+    return (KymoSample){iterations, watch->wall_ns, wall_ns, process_ns, stolen_ns, -1};
 }
 
 void kymo_sample_store(const char *benchmark, int pid, const KymoSample *sample)

@@ -8,18 +8,16 @@
 
 typedef struct {
     const KymoBenchmark *benchmark;
-    char failure[KYMO_JOB_FAILURE_SIZE]; /* empty while all is well */
+    char failure[KYMO_MESSAGE_SIZE], skipped[KYMO_MESSAGE_SIZE]; /* empty while all is well */
+    double iteration_ns;                                         /* as calibrated, or 0 */
     int64_t spent_ns;
+    int64_t overhead_ns; /* of its last process, beyond the batches */
     int64_t iterations;
+    int64_t bytes, items; /* of one iteration */
+    double cpu_ns;        /* of all the iterations */
     int n_processes;
-    double *process_ns; /* each process's lower quartile of the time for one iteration */
+    double *figures; /* each process's time or instructions for one iteration */
 } KymoTally;
 
-/* Sorts the values, of which there is at least one. q is from 0 to below 1. */
-double kymo_summary_quantile(double *values, size_t count, double q);
-
-/* Sorts the values too, and gives the mean of the middle three fifths, as a comparison does. On a
- * machine with two speeds a median would jump from one to the other. */
-double kymo_summary_middle(double *values, size_t count);
-
-void kymo_summary_print(KymoTally *tallies, size_t count);
+/* Sorts each tally's figures. */
+void kymo_summary_print(KymoTally *tallies, size_t count, bool counts_instructions);

@@ -1,0 +1,82 @@
+#include "sdk/bench/turns.h"
+
+#include "sdk/probe/spool.h"
+
+#include <dirent.h>
+#include <kymo/bench.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/single_threaded.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MOST_KILOBYTES = 512 * 1024 };
+
+static KymoJob *partner;
+static uint32_t turns_taken;
+static int files_at_start;
+
+static int count_open_files(void)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    int count = 0;
+    while (folder != NULL && readdir(folder) != NULL)
+        count++;
+    if (folder != NULL)
+        closedir(folder);
+    return count;
+}
+
+static void await_turn(KymoJob *job)
+{
+    job->waits_for_turn = true;
+    while (job->turns == turns_taken)
+        kymo_futex_wait(&job->turns, turns_taken, 60000);
+    turns_taken++;
+    job->waits_for_turn = false;
+}
+
+void kymo_turns_begin(KymoJob *job)
+{
+    files_at_start = count_open_files();
+    if (job->partner[0] == '\0')
+        return;
+    partner = kymo_job_map(job->partner);
+    if (partner == NULL)
+        kymo_benchmark_fail("cannot reach the process that it takes turns with");
+    await_turn(job);
+}
+
+void kymo_turns_settle(KymoJob *job)
+{
+    if (partner == NULL)
+        return;
+    bool is_first = partner->pid == 0 || partner->cpu < 0;
+    int cpu = job->cpu = is_first ? sched_getcpu() : partner->cpu;
+    /* A command that was confined to other CPUs stays on them. */
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0 || !CPU_ISSET(cpu, &cpus))
+        return;
+    CPU_ZERO(&cpus);
+    CPU_SET(cpu, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
+void kymo_turns_pass(KymoJob *job)
+{
+    if (partner == NULL)
+        return;
+    kymo_job_give_turns(partner, 1);
+    await_turn(job);
+}
+
+bool kymo_turns_are_safe(void)
+{
+    struct rusage own, children;
+    getrusage(RUSAGE_SELF, &own);
+    getrusage(RUSAGE_CHILDREN, &children);
+    siginfo_t child;
+    bool has_children = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+    return __libc_single_threaded && !has_children && children.ru_minflt == 0 &&
+           own.ru_maxrss < MOST_KILOBYTES && count_open_files() == files_at_start;
+}
