@@ -36,3 +36,5 @@ kymo_codspeed_dep = declare_dependency(
   link_with: kymo_codspeed,
   include_directories: include_directories('../../include/kymo/codspeed'),
 )
+
+subdir('functions')

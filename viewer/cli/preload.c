@@ -7,7 +7,7 @@
 static char *find_folder(const char *library)
 {
     static const char *const places[] = {KYMO_RECORDER_FROM_BINDIR, KYMO_RECORDER_FROM_BINDIR "/..",
-                                         "../../sdk/adapters"};
+                                         "../../sdk/adapters", "../../sdk/adapters/functions"};
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *origin = self ? g_path_get_dirname(self) : NULL;
     for (gsize i = 0; origin != NULL && i < G_N_ELEMENTS(places); i++) {

@@ -20,6 +20,7 @@ enum { LIFE_CHECK_MS = 100, JOIN_MS = 1000, JOIN_CHECK_MS = 5, EXIT_CANNOT_RUN =
 
 static char *output;
 static GStrv meta;
+static gboolean traces_functions;
 static volatile pid_t command_pid;
 
 /* The recorder reads its settings from the environment, as it does for a program on its own. */
@@ -28,6 +29,13 @@ static gboolean set_variable(const char *option, const char *value, gpointer dat
     g_autofree char *name = g_ascii_strup(option + strlen("--"), -1);
     g_autofree char *variable = g_strconcat("KYMO_", g_strdelimit(name, "-", '_'), NULL);
     return g_setenv(variable, value ? value : "1", TRUE);
+}
+
+static gboolean load_functions(const char *option, const char *value, gpointer data, GError **error)
+{
+    traces_functions = TRUE;
+    return set_variable(option, NULL, data, error) &&
+           kymo_cli_preload("libkymo-functions.so", error);
 }
 
 static gboolean load_perfstubs(const char *option, const char *value, gpointer data, GError **error)
@@ -46,6 +54,10 @@ static const GOptionEntry options[] = {
      "Keep only the newest SIZE bytes of trace", "SIZE"},
     {"trigger", 0, 0, G_OPTION_ARG_CALLBACK, set_variable,
      "Save a snapshot after each such block, as in 'frame>33ms'", "NAME>TIME"},
+    {"functions", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, load_functions,
+     "Record every function that is built with -finstrument-functions or XRay", NULL},
+    {"min-duration", 0, 0, G_OPTION_ARG_CALLBACK, set_variable,
+     "Leave out and count calls of those that are shorter, such as 5us", "TIME"},
     {"perfstubs", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, load_perfstubs,
      "Record the timers of a program that uses PerfStubs", NULL},
     {"drop", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, set_variable,
@@ -165,6 +177,12 @@ static void wait_for_trace(const KymoSession *session)
     }
     if (result != 0)
         kymo_session_tell_failure(session);
+    else if (traces_functions && !atomic_load(&spool->has_functions))
+        kymo_print_line(stderr,
+                        "kymo: %s has no functions: build the program with -finstrument-functions,"
+                        " or with clang's -fxray-instrument -fxray-instruction-threshold=1, and"
+                        " without -static",
+                        spool->output);
     else if (atomic_load(&spool->n_members) == 1)
         kymo_print_line(stderr,
                         "kymo: %s is empty: the command ran nothing that is linked with Kymo"

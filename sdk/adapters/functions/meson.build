@@ -1,0 +1,45 @@
+# libkymo-xray is what a program may link, for XRay's log mode. libkymo-functions is only ever
+# preloaded: it also stands in for functions of the C and C++ libraries.
+if cc.has_function('_dl_find_object')
+  xray_sources = files(
+    '../../probe/launch.c',
+    '../../probe/system.c',
+    'calls.c',
+    'modules.c',
+    'xray-handler.c',
+    'xray-log.c',
+    'xray-sleds.c',
+  )
+  # Bound at once, since a signal handler may make the first call.
+  functions_settings = stand_in_settings + {
+    'c_args': session_args,
+    'link_args': stand_in_settings['link_args'] + '-Wl,-z,now',
+  }
+  kymo_xray = shared_library(
+    'kymo-xray',
+    xray_sources,
+    version: meson.project_version(),
+    soversion: soversion,
+    kwargs: functions_settings,
+  )
+  kymo_functions = shared_library(
+    'kymo-functions',
+    xray_sources + files('hooks.c', 'jumps.c', 'preloaded.c'),
+    kwargs: functions_settings,
+  )
+
+  kymo_xray_object = custom_target(
+    input: 'xray-object.c',
+    output: 'kymo-xray.o',
+    depend_files: 'xray-runtime.h',
+    command: [cc.cmd_array(), '-D_GNU_SOURCE', '-O2', '-fPIC', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+    install: true,
+    install_dir: private_libdir,
+  )
+  pkgconfig.generate(
+    name: 'kymo-xray',
+    description: 'Kymo as a log mode of XRay',
+    libraries: '${libdir}/kymo/kymo-xray.o -L${libdir} -Wl,--push-state,--no-as-needed,-lkymo-xray,--pop-state',
+    variables: {'object': '${libdir}/kymo/kymo-xray.o'},
+  )
+endif
