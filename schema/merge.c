@@ -56,6 +56,8 @@ static const Copy copies[] = {
      "INSERT INTO benchmark_samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"},
     {"SELECT benchmark, new_pid(pid), name, dur FROM benchmark_references",
      "INSERT INTO benchmark_references VALUES (?, ?, ?, ?)"},
+    {"SELECT benchmark, name, value, unit, summary FROM benchmark_metrics",
+     "INSERT INTO benchmark_metrics VALUES (?, ?, ?, ?, ?)"},
     {"SELECT name, failure, traced_iterations, skipped, threads, bytes, items, pairing"
      " FROM benchmarks ORDER BY rowid",
      "INSERT INTO benchmarks VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"

@@ -118,6 +118,15 @@ CREATE TABLE benchmark_references (
     dur INTEGER NOT NULL
 );
 
+-- Figures that an imported result gave beside its times. A counter has a row for each repetition.
+CREATE TABLE benchmark_metrics (
+    benchmark TEXT NOT NULL,
+    name TEXT NOT NULL,
+    value REAL NOT NULL,
+    unit TEXT,                -- 'ns', 'bytes', 'ratio', 'per second' or NULL
+    summary INTEGER NOT NULL  -- 1 for a mean or the like of the benchmark's own times
+);
+
 CREATE TABLE losses (
     pid INTEGER,
     tid INTEGER,  -- NULL if the loss is not one thread's

@@ -6,3 +6,5 @@
 #define KYMO_CUT_OFF "the file is cut off; what was whole before its end is kept"
 
 extern const KymoImportFormat kymo_chrome_format;
+extern const KymoImportFormat kymo_google_benchmark_format;
+extern const KymoImportFormat kymo_hyperfine_format;

@@ -9,6 +9,8 @@ import_sources = files(
   'chrome-owners.c',
   'chrome.c',
   'decimal.c',
+  'google-benchmark.c',
+  'hyperfine.c',
   'import-halves.c',
   'import-write.c',
   'import.c',
@@ -17,6 +19,7 @@ import_sources = files(
   'json-filter.c',
   'json-reader.c',
   'json-value.c',
+  'results.c',
   'sorter.c',
 )
 formats_deps = [analysis_dep, dependency('yajl', version: '>= 2.1'), dependency('zlib')]
