@@ -20,7 +20,9 @@ static char *find_viewer(void)
 
 static int run(const KymoArguments *arguments, GError **error)
 {
-    for (guint i = 0; i < arguments->n_operands; i++)
+    gboolean is_history =
+        arguments->n_operands == 1 && g_file_test(arguments->operands[0], G_FILE_TEST_IS_DIR);
+    for (guint i = 0; i < arguments->n_operands && !is_history; i++)
         if (!kymo_check_openable(arguments->operands[i], error))
             return KYMO_EXIT_ERROR;
     g_autofree char *viewer = find_viewer();
@@ -39,8 +41,8 @@ static int run(const KymoArguments *arguments, GError **error)
 
 const KymoCommand kymo_view_command = {
     .name = "view",
-    .operands = "[TRACE [NEW]]",
-    .summary = "Open a trace in the viewer, or two to compare them",
+    .operands = "[TRACE [NEW] | FOLDER]",
+    .summary = "Open a trace in the viewer, two to compare them, or a folder of runs",
     .max_operands = 2,
     .run = run,
 };

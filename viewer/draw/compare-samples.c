@@ -103,7 +103,7 @@ static char *caption_of(const KymoBenchmarkRun *run, KymoSide side)
 {
     g_autofree char *samples = kymo_format_quantity(run->sample_ns->len, "sample", "samples");
     g_autofree char *processes = kymo_format_quantity(run->process_ns->len, "process", "processes");
-    if (isnan(run->typical_ns))
+    if (isnan(run->typical_ns) || run->sample_ns->len == 0)
         return g_strdup_printf("%s: %s", kymo_side_title(side),
                                run->failure   ? "failed"
                                : run->skipped ? "skipped"
@@ -145,7 +145,7 @@ static void draw_benchmark(Detail *detail, cairo_t *cr, cairo_rectangle_t plot)
     KymoColor color = kymo_verdict_color(theme, benchmark->verdict);
     detail->colors[KYMO_NEW] = color != theme->text ? color : theme->accent;
     for (int side = 0; side < KYMO_SIDES; side++)
-        if (!isnan(benchmark->runs[side].typical_ns))
+        if (!isnan(benchmark->runs[side].typical_ns) && benchmark->runs[side].sample_ns->len > 0)
             detail->sorted[side] = benchmark->runs[side].sample_ns;
     cairo_rectangle_t first = plot;
     first.width = round(plot.width * 0.45);

@@ -12,6 +12,7 @@ draw_sources = files(
   'flame.c',
   'frame-chart.c',
   'histogram.c',
+  'history.c',
   'ink.c',
   'labels.c',
   'overview.c',

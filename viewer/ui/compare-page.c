@@ -184,11 +184,10 @@ static void show_texts(KymoComparePage *self)
 {
     const KymoComparison *comparison = self->shown->comparison;
     g_autofree char *summary = kymo_comparison_summarise(comparison);
-    g_autofree char *title = g_strdup_printf("_Environment (%u)", comparison->n_differences);
+    g_autofree char *title = g_strdup_printf("Environment (%u)", comparison->n_differences);
     g_auto(GStrv) sentences = kymo_comparison_explain(comparison);
     kymo_label_set_lines(self->summary, "", (char *[]){summary, NULL});
-    gtk_label_set_label(self->environment_title,
-                        comparison->n_differences ? title : "_Environment");
+    gtk_label_set_label(self->environment_title, comparison->n_differences ? title : "Environment");
     kymo_label_set_lines(self->warnings, "\n", comparison->warnings);
     kymo_label_set_lines(self->sentences, " ", sentences);
     show_files(self);
@@ -226,15 +225,6 @@ static gboolean lay_out_when_sized(GtkWidget *content, GdkFrameClock *clock, gpo
     return !self->is_laid_out;
 }
 
-static void show_failure(KymoComparePage *self, const GError *error)
-{
-    g_autofree char *message = g_utf8_make_valid(error->message, -1);
-    g_autofree char *markup = g_markup_escape_text(message, -1);
-    g_object_set(self->status, "icon-name", "dialog-error-symbolic", "title", "Cannot Compare",
-                 "description", markup, NULL);
-    gtk_stack_set_visible_child(self->stack, GTK_WIDGET(self->status));
-}
-
 static void submit(KymoComparePage *self, gboolean may_be_rough);
 
 static void on_compared(gpointer data, gpointer listener)
@@ -242,7 +232,8 @@ static void on_compared(gpointer data, gpointer listener)
     KymoCompareJob *job = data;
     KymoComparePage *self = listener;
     if (job->failure != NULL) {
-        show_failure(self, job->failure);
+        kymo_status_show_failure(self->status, "Cannot Compare", job->failure);
+        gtk_stack_set_visible_child(self->stack, GTK_WIDGET(self->status));
         return;
     }
     KymoCompareJob *old = self->shown;
@@ -369,6 +360,21 @@ static void on_unmap(KymoComparePage *self)
     self->subject = self->documents[KYMO_NEW]->subject;
 }
 
+static gboolean go_to_tab(GtkWidget *page, GVariant *number, gpointer unused)
+{
+    GtkNotebook *tabs = KYMO_COMPARE_PAGE(page)->tabs;
+    gtk_notebook_set_current_page(tabs, g_variant_get_int32(number));
+    gtk_widget_grab_focus(GTK_WIDGET(tabs));
+    gtk_widget_child_focus(gtk_notebook_get_nth_page(tabs, g_variant_get_int32(number)),
+                           GTK_DIR_TAB_FORWARD);
+    return TRUE;
+}
+
+static gboolean go_to_rows(GtkWidget *page, GVariant *arguments, gpointer unused)
+{
+    return gtk_widget_grab_focus(page);
+}
+
 static void kymo_compare_page_finalize(GObject *object)
 {
     KymoComparePage *self = KYMO_COMPARE_PAGE(object);
@@ -420,6 +426,11 @@ static void kymo_compare_page_class_init(KymoComparePageClass *class)
     KYMO_CALLBACK(clear_search);
     KYMO_CALLBACK(on_list_toggled);
     kymo_bind_search_keys(widget_class);
+    const guint tab_keys[] = {GDK_KEY_d, GDK_KEY_t, GDK_KEY_e};
+    for (int tab = 0; tab < (int)G_N_ELEMENTS(tab_keys); tab++)
+        gtk_widget_class_add_binding(widget_class, tab_keys[tab], GDK_ALT_MASK, go_to_tab, "i",
+                                     tab);
+    gtk_widget_class_add_binding(widget_class, GDK_KEY_l, GDK_ALT_MASK, go_to_rows, NULL);
 }
 
 static void kymo_compare_page_init(KymoComparePage *self)

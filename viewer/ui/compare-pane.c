@@ -30,6 +30,14 @@ void kymo_label_set_lines(GtkLabel *label, const char *separator, char *const *l
     gtk_widget_set_visible(GTK_WIDGET(label), lines[0] != NULL);
 }
 
+void kymo_status_show_failure(AdwStatusPage *status, const char *title, const GError *error)
+{
+    g_autofree char *message = g_utf8_make_valid(error->message, -1);
+    g_autofree char *markup = g_markup_escape_text(message, -1);
+    g_object_set(status, "icon-name", "dialog-error-symbolic", "title", title, "description",
+                 markup, NULL);
+}
+
 static KymoCompareView current_view(KymoComparePane *self)
 {
     KymoCompareView view = kymo_compare_view_of(self->area);

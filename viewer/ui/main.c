@@ -25,6 +25,7 @@ static const struct {
     {"win.page::descriptors", "<Alt>5"},
     {"win.page::environment", "<Alt>6"},
     {"win.page::compare", "<Alt>7"},
+    {"win.history", "<Alt>8"},
     {"win.swap", "<Alt>x"},
     {"win.run(0)", "<Alt>b"},
     {"win.run(1)", "<Alt>n"},
@@ -63,11 +64,13 @@ int main(int argc, char **argv)
     g_auto(GStrv) paths = NULL;
     const GOptionEntry options[] = {
         {"version", 0, 0, G_OPTION_ARG_NONE, &prints_version, "Print the version", NULL},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &paths, NULL, "[TRACE [NEW]]"},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &paths, NULL,
+         "[TRACE [NEW] | FOLDER]"},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_summary(context, "Explore a Kymo trace, or compare two.");
+    g_option_context_set_summary(context,
+                                 "Explore a Kymo trace, compare two, or follow a folder of runs.");
     g_option_context_add_main_entries(context, options, NULL);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &error))

@@ -25,6 +25,7 @@ ui_sources = files(
   'frame-chart-view.c',
   'frames-page.c',
   'histogram-pane.c',
+  'history-page.c',
   'linked-timeline.c',
   'listing.c',
   'main.c',

@@ -5,6 +5,7 @@
     <file alias="gtk/help-overlay.ui">help-overlay.ui</file>
     <file>compare-details.ui</file>
     <file>compare-page.ui</file>
+    <file>history-page.ui</file>
     <file>linked-timeline.ui</file>
     <file>data-table.ui</file>
     <file>descriptors-page.ui</file>

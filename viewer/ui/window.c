@@ -9,6 +9,7 @@
 #include "viewer/ui/export.h"
 #include "viewer/ui/flame-page.h"
 #include "viewer/ui/frames-page.h"
+#include "viewer/ui/history-page.h"
 #include "viewer/ui/recent-list.h"
 #include "viewer/ui/sql-page.h"
 #include "viewer/ui/statistics-page.h"
@@ -41,7 +42,8 @@ struct _KymoWindow {
     GtkStack *screens;
     AdwViewStack *pages;
     AdwViewStackPage *compare_tab, *frames_tab;
-    AdwBin *compare_bin;
+    AdwBin *compare_bin, *history_bin;
+    GtkWidget *history_button;
     AdwStatusPage *failure;
     AdwToastOverlay *toasts;
     GtkWidget *switcher, *run_switch;
@@ -55,6 +57,7 @@ struct _KymoWindow {
     guint dropping;
     GCancellable *opening;
     gboolean is_reloading;
+    char *history_subject; /* not NULL while the runs are two of the history's */
     GtkFileChooserNative *chooser;
 };
 
@@ -136,16 +139,21 @@ static GSimpleAction *find_action(KymoWindow *self, const char *name)
     return G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), name));
 }
 
+static void show_title(KymoWindow *self, const char *path)
+{
+    g_autofree char *name = g_filename_display_basename(path);
+    g_autofree char *title = g_strdup_printf("%s – Kymo", name);
+    gtk_label_set_text(self->file_name, name);
+    gtk_window_set_title(GTK_WINDOW(self), title);
+}
+
 static void show_run(KymoWindow *self, guint index)
 {
     self->shown_run = index;
     adw_view_stack_page_set_visible(self->frames_tab,
                                     kymo_trace_may_have_frames(self->runs[index].document->info));
     g_simple_action_set_state(find_action(self, "run"), g_variant_new_int32((int)index));
-    g_autofree char *name = g_filename_display_basename(self->runs[index].document->info->path);
-    g_autofree char *title = g_strdup_printf("%s – Kymo", name);
-    gtk_label_set_text(self->file_name, name);
-    gtk_window_set_title(GTK_WINDOW(self), title);
+    show_title(self, self->runs[index].document->info->path);
     show_page(self);
 }
 
@@ -205,6 +213,8 @@ static GtkWidget *new_compare_page(KymoWindow *self)
     GtkWidget *old = adw_bin_get_child(self->compare_bin);
     if (self->is_reloading && old != NULL)
         kymo_compare_page_copy_place(KYMO_COMPARE_PAGE(page), KYMO_COMPARE_PAGE(old));
+    else
+        kymo_compare_page_select(KYMO_COMPARE_PAGE(page), self->history_subject);
     return page;
 }
 
@@ -232,6 +242,9 @@ static void show_documents(KymoWindow *self, const GPtrArray *documents)
         kymo_listen_to(documents->pdata[i], "timeline-wanted", show_timeline, self);
     }
     adw_bin_set_child(self->compare_bin, compares ? new_compare_page(self) : NULL);
+    if (self->history_subject == NULL)
+        adw_bin_set_child(self->history_bin, NULL);
+    gtk_widget_set_visible(self->history_button, self->history_subject != NULL);
     gtk_widget_set_visible(self->run_switch, compares);
     gtk_widget_set_visible(self->switcher, TRUE);
     g_simple_action_set_enabled(find_action(self, "reload"), TRUE);
@@ -266,8 +279,52 @@ static void on_opened(GObject *source, GAsyncResult *result, gpointer self)
         show_failure(self, error->message);
 }
 
+static void show_history(KymoWindow *self)
+{
+    GtkWidget *page = adw_bin_get_child(self->history_bin);
+    if (page == NULL)
+        return;
+    g_cancellable_cancel(self->opening);
+    close_runs(self);
+    on_banner_closed(self);
+    adw_bin_set_child(self->compare_bin, NULL);
+    gtk_widget_set_visible(self->history_button, FALSE);
+    gtk_widget_set_visible(self->run_switch, FALSE);
+    gtk_widget_set_visible(self->switcher, FALSE);
+    g_simple_action_set_enabled(find_action(self, "reload"), TRUE);
+    g_simple_action_set_enabled(find_action(self, "compare"), FALSE);
+    g_simple_action_set_enabled(find_action(self, "save-flags"), FALSE);
+    show_title(self, kymo_history_page_get_folder(KYMO_HISTORY_PAGE(page)));
+    gtk_stack_set_visible_child(self->screens, GTK_WIDGET(self->history_bin));
+    gtk_widget_grab_focus(page);
+}
+
+static void compare_from_history(KymoWindow *self, const char *base, const char *new,
+                                 const char *subject)
+{
+    g_autoptr(GFile) first = g_file_new_for_path(base), second = g_file_new_for_path(new);
+    kymo_window_open(self, (GFile *[]){first, second}, MAX_RUNS);
+    self->history_subject = g_strdup(subject ? subject : "");
+    gtk_widget_set_visible(self->history_button, TRUE);
+}
+
+static void open_history(KymoWindow *self, const char *folder)
+{
+    GtkWidget *page = kymo_history_page_new(folder);
+    kymo_listen_to(page, "compare", compare_from_history, self);
+    adw_bin_set_child(self->history_bin, page);
+    kymo_recent_add(folder);
+    show_history(self);
+}
+
 void kymo_window_open(KymoWindow *self, GFile *const *files, guint n_files)
 {
+    g_clear_pointer(&self->history_subject, g_free);
+    const char *only = n_files == 1 ? g_file_peek_path(files[0]) : NULL;
+    if (only != NULL && g_file_test(only, G_FILE_TEST_IS_DIR)) {
+        open_history(self, only);
+        return;
+    }
     if (n_files == 0 || n_files > MAX_RUNS) {
         show_failure(self, "Open one trace, or two to compare them.");
         return;
@@ -367,11 +424,29 @@ static void act_open_uri(GSimpleAction *action, GVariant *uri, gpointer self)
 static void act_reload(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
     KymoWindow *self = data;
+    GtkWidget *history = adw_bin_get_child(self->history_bin);
+    if (self->n_runs == 0 && history != NULL) {
+        kymo_history_page_reload(KYMO_HISTORY_PAGE(history));
+        return;
+    }
+    char *subject = g_steal_pointer(&self->history_subject);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_object_unref);
     for (guint i = 0; i < self->n_runs; i++)
         g_ptr_array_add(files, g_file_new_for_path(self->runs[i].document->info->path));
     kymo_window_open(self, (GFile **)files->pdata, files->len);
     self->is_reloading = TRUE;
+    self->history_subject = subject;
+}
+
+static void act_open_folder(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    choose_file(self, "Open a Folder of Runs", GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER,
+                on_open_chosen);
+}
+
+static void act_history(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    show_history(self);
 }
 
 static void act_compare(GSimpleAction *action, GVariant *parameter, gpointer self)
@@ -430,6 +505,7 @@ static void kymo_window_dispose(GObject *object)
     g_clear_object(&self->opening);
     g_clear_object(&self->chooser);
     close_runs(self);
+    g_clear_pointer(&self->history_subject, g_free);
     g_clear_handle_id(&self->dropping, g_source_remove);
     g_queue_clear_full(&self->closed_pages, drop_page);
     G_OBJECT_CLASS(kymo_window_parent_class)->dispose(object);
@@ -446,6 +522,8 @@ static void kymo_window_class_init(KymoWindowClass *class)
     KYMO_CHILD(KymoWindow, compare_tab);
     KYMO_CHILD(KymoWindow, frames_tab);
     KYMO_CHILD(KymoWindow, compare_bin);
+    KYMO_CHILD(KymoWindow, history_bin);
+    KYMO_CHILD(KymoWindow, history_button);
     KYMO_CHILD(KymoWindow, failure);
     KYMO_CHILD(KymoWindow, toasts);
     KYMO_CHILD(KymoWindow, switcher);
@@ -464,6 +542,8 @@ static void kymo_window_init(KymoWindow *self)
         {.name = "open-uri", .activate = act_open_uri, .parameter_type = "s"},
         {.name = "reload", .activate = act_reload},
         {.name = "compare", .activate = act_compare},
+        {.name = "open-folder", .activate = act_open_folder},
+        {.name = "history", .activate = act_history},
         {.name = "swap", .activate = act_swap},
         {.name = "save-flags", .activate = act_save_flags},
         {.name = "toast", .activate = act_toast, .parameter_type = "s"},
