@@ -18,7 +18,9 @@ static void append_id(sqlite3_stmt *row, gpointer ids)
 static void close_threads(KymoWriter *writer, gint64 end_ns)
 {
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(guint32));
-    if (kymo_writer_select(writer, append_id, ids, "SELECT id FROM main.threads WHERE NOT closed",
+    if (kymo_writer_select(writer, append_id, ids,
+                           "SELECT id FROM main.threads WHERE NOT closed"
+                           " UNION ALL SELECT id FROM main.layer_threads WHERE NOT closed",
                            NULL, 0) == 0)
         return;
     g_autoptr(KymoDraft) draft = kymo_draft_new();
@@ -85,7 +87,9 @@ gboolean kymo_writer_finish(KymoWriter *writer, gint64 end_ns, GError **error)
     if (kymo_writer_get_meta(writer, "finished", FALSE))
         return TRUE;
     kymo_writer_select_numbers(
-        writer, &end_ns, "SELECT max(?, ?, ifnull(max(end_ts), 0)) FROM main.threads",
+        writer, &end_ns,
+        "SELECT max(?, ?, ifnull(max(end_ts), 0)) FROM"
+        " (SELECT end_ts FROM main.threads UNION ALL SELECT end_ts FROM main.layer_threads)",
         KYMO_PARAMETERS(KYMO_INT(end_ns), KYMO_INT(kymo_writer_get_meta(writer, "end_ns", 0))));
     close_threads(writer, end_ns);
     remove_empty_threads(writer);

@@ -60,13 +60,15 @@ static void drop_page(KymoWriter *writer, const KymoNode *page)
     }
     if (place.stream == KYMO_STREAM_BLOCKS)
         KYMO_WRITE(writer,
-                   "UPDATE main.threads SET first_block_page = first_block_page + 1, blocks = "
-                   "blocks + ? WHERE id = ?",
+                   KYMO_THREAD_SQL(place.thread, "UPDATE",
+                                   "SET first_block_page = first_block_page + 1,"
+                                   " blocks = blocks + ? WHERE id = ?"),
                    KYMO_INT(drop_long_blocks(writer, page) - page->count), KYMO_INT(place.thread));
     else
         KYMO_WRITE(writer,
-                   "UPDATE main.threads SET first_point_page = first_point_page + 1, points = "
-                   "points - ? WHERE id = ?",
+                   KYMO_THREAD_SQL(place.thread, "UPDATE",
+                                   "SET first_point_page = first_point_page + 1,"
+                                   " points = points - ? WHERE id = ?"),
                    KYMO_INT(page->count), KYMO_INT(place.thread));
     kymo_writer_offer_thread(writer, place.thread);
 }

@@ -22,10 +22,11 @@ typedef struct {
     guint32 begin_thread, end_thread;
 } KymoInterval;
 
-/* NULL for a real thread. */
+/* NULL for a real thread, and for one of a layer. */
 static inline const KymoLaneInfo *kymo_lane_of(const KymoTraceInfo *info, guint32 thread)
 {
-    return thread > info->n_threads ? &info->lanes[thread - info->n_threads - 1] : NULL;
+    return thread - info->n_threads - 1 < info->n_lanes ? &info->lanes[thread - info->n_threads - 1]
+                                                        : NULL;
 }
 
 static inline KymoKind kymo_lane_kind(const KymoTraceInfo *info, const KymoLaneInfo *lane)

@@ -18,6 +18,7 @@ typedef struct {
     GHashTable *used_pids;
     int next_spare_pid;
     guint32 n_threads;
+    gint64 n_layer_rows;
 
     /* Of the input that is being copied. */
     const KymoMergeInput *input;
@@ -26,27 +27,34 @@ typedef struct {
     guint32 *descriptors;
 } Merge;
 
-/* A select reads an input, and may use ?1 for its shift, ?2 and ?3 for the numbers of threads and
- * processes before it, ?4 for its number of threads, and the functions below. */
+/* A select reads an input, and may use ?1 for its shift, ?2 for the number of processes before it,
+ * and the functions below. */
 typedef struct {
     const char *select, *insert;
 } Copy;
 
 static const Copy copies[] = {
-    {"SELECT id + ?2, process + ?3, new_pid(pid), iif(tid = pid, new_pid(pid), tid), name, ts + ?1,"
+    {"SELECT new_thread(id), process + ?2, new_pid(pid), iif(tid = pid, new_pid(pid), tid), name, "
+     "ts + ?1,"
      " end_ts + ?1, depths, blocks, points, first_block_page, end_block_page, first_point_page,"
      " end_point_page, next_ordinal FROM threads",
      "INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, TRUE)"},
-    {"SELECT new_descriptor(descriptor), thread + ?2 FROM series",
+    {"SELECT new_thread(id), process + ?2, new_pid(pid), iif(tid = pid, new_pid(pid), tid), name,"
+     " ts + ?1, end_ts + ?1, depths, blocks, points, first_block_page, end_block_page,"
+     " first_point_page, end_point_page, next_ordinal, layer FROM layer_threads",
+     "INSERT INTO layer_threads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, TRUE, ?)"},
+    {"SELECT new_descriptor(descriptor), new_thread(thread) FROM series",
      "INSERT OR IGNORE INTO series VALUES (?, ?)"},
-    {"SELECT thread + ?2, stream, level, seq, ts + ?1, end_ts + ?1, count, first_ordinal,"
+    {"SELECT new_thread(thread), stream, level, seq, ts + ?1, end_ts + ?1, count, first_ordinal,"
      " open_before, open_after, grain, runs, data FROM nodes NOT INDEXED"
-     " WHERE thread BETWEEN 1 AND ?4",
+     " WHERE new_thread(thread) NOT NULL",
      "INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"},
-    {"SELECT thread + ?2, ordinal, parent, depth, new_descriptor(descriptor), ts + ?1, end_ts + ?1,"
-     " children_dur, unfinished, text FROM long_blocks WHERE thread BETWEEN 1 AND ?4",
+    {"SELECT new_thread(thread), ordinal, parent, depth, new_descriptor(descriptor), ts + ?1, "
+     "end_ts + ?1,"
+     " children_dur, unfinished, text FROM long_blocks WHERE new_thread(thread) NOT NULL",
      "INSERT INTO long_blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"},
-    {"SELECT thread + ?2, ordinal, seq, data FROM long_args WHERE thread BETWEEN 1 AND ?4",
+    {"SELECT new_thread(thread), ordinal, seq, data FROM long_args WHERE new_thread(thread) NOT "
+     "NULL",
      "INSERT INTO long_args VALUES (?, ?, ?, ?)"},
     {"SELECT new_pid(pid), iif(tid = pid, new_pid(pid), tid), ts + ?1, count, reason, dur"
      " FROM losses",
@@ -54,6 +62,9 @@ static const Copy copies[] = {
     {"SELECT benchmark, new_pid(pid), iterations, dur, ts + ?1, cpu_dur, stolen_dur, instructions,"
      " pair FROM benchmark_samples",
      "INSERT INTO benchmark_samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"},
+    {"SELECT benchmark, new_pid(pid), ts + ?1, iterations, event, value, estimated FROM "
+     "benchmark_counts",
+     "INSERT INTO benchmark_counts VALUES (?, ?, ?, ?, ?, ?, ?)"},
     {"SELECT benchmark, new_pid(pid), name, dur FROM benchmark_references",
      "INSERT INTO benchmark_references VALUES (?, ?, ?, ?)"},
     {"SELECT benchmark, name, value, unit, summary FROM benchmark_metrics",
@@ -119,6 +130,17 @@ static void call_new_descriptor(sqlite3_context *call, int n_values, sqlite3_val
         sqlite3_result_error_code(call, SQLITE_CORRUPT);
 }
 
+/* NULL for a lane, since those are made anew. */
+static void call_new_thread(sqlite3_context *call, int n_values, sqlite3_value **values)
+{
+    const Merge *merge = sqlite3_user_data(call);
+    gint64 id = sqlite3_value_int64(values[0]);
+    if (id >= 1 && id <= kymo_trace_get_info(merge->trace)->n_threads)
+        sqlite3_result_int64(call, id + merge->n_threads);
+    else if (id >= KYMO_FIRST_LAYER_ROW && id <= G_MAXINT32)
+        sqlite3_result_int64(call, id + merge->n_layer_rows);
+}
+
 static void call_is_common(sqlite3_context *call, int n_values, sqlite3_value **values)
 {
     const KymoMergePlan *plan = ((Merge *)sqlite3_user_data(call))->plan;
@@ -141,6 +163,7 @@ static void add_functions(Merge *merge)
         void (*call)(sqlite3_context *call, int n_values, sqlite3_value **values);
     } functions[] = {{"new_pid", 1, call_new_pid},
                      {"new_descriptor", 1, call_new_descriptor},
+                     {"new_thread", 1, call_new_thread},
                      {"is_common", 1, call_is_common},
                      {"input_name", 0, call_input_name}};
     for (gsize i = 0; i < G_N_ELEMENTS(functions); i++)
@@ -169,8 +192,7 @@ static gboolean copy_rows(Merge *merge, const Copy *copy, GError **error)
         kymo_db_prepare(kymo_trace_get_database(merge->trace), copy->select, error);
     if (row == NULL)
         return FALSE;
-    const gint64 numbers[] = {merge->input->shift_ns, merge->n_threads, merge->outcome.n_processes,
-                              kymo_trace_get_info(merge->trace)->n_threads};
+    const gint64 numbers[] = {merge->input->shift_ns, merge->outcome.n_processes};
     for (int i = 0; i < MIN(sqlite3_bind_parameter_count(row), (int)G_N_ELEMENTS(numbers)); i++)
         sqlite3_bind_int64(row, i + 1, numbers[i]);
     int n_columns = sqlite3_column_count(row);
@@ -241,6 +263,9 @@ static gboolean copy_input(Merge *merge, const KymoMergeInput *input, GError **e
         if (!copy_rows(merge, &copies[i], error))
             return FALSE;
     merge->n_threads += info->n_threads;
+    kymo_writer_select_numbers(merge->writer, &merge->n_layer_rows,
+                               "SELECT id + 1 - ? FROM layer_threads ORDER BY id DESC LIMIT 1",
+                               KYMO_PARAMETERS(KYMO_INT(KYMO_FIRST_LAYER_ROW)));
     merge->outcome.n_processes += info->n_processes;
     return kymo_writer_commit(merge->writer, error);
 }

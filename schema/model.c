@@ -8,8 +8,9 @@ GQuark kymo_error_quark(void)
 const char *kymo_kind_name(KymoKind kind)
 {
     static const char *const names[KYMO_KIND_COUNT] = {
-        "block", "event",    "marker",    "counter",  "arg",      "wait",   "frame",
-        "span",  "span end", "span note", "span arg", "flow out", "flow in"};
+        "block",   "event",  "marker",   "counter",   "arg",       "wait",
+        "frame",   "span",   "span end", "span note", "span arg",  "flow out",
+        "flow in", "on cpu", "off cpu",  "sampled",   "perf event"};
     return names[kind];
 }
 

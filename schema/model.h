@@ -32,8 +32,48 @@ typedef enum {
     KYMO_KIND_SPAN_ARG,  /* named after its key, or "" for the label */
     KYMO_KIND_FLOW_OUT,
     KYMO_KIND_FLOW_IN,
+    /* The blocks of layers. */
+    KYMO_KIND_ON_CPU,  /* named KYMO_CPU_PREFIX and its number */
+    KYMO_KIND_OFF_CPU, /* KYMO_PREEMPTED, or "sleeping" */
+    KYMO_KIND_SAMPLED, /* a function */
+    /* The key of an argument that is a perf event's count: an integer, or a real for an estimate.
+     */
+    KYMO_KIND_PERF_EVENT,
     KYMO_KIND_COUNT,
 } KymoKind;
+
+#define KYMO_CPU_PREFIX "CPU "
+#define KYMO_PREEMPTED "preempted"
+#define KYMO_MISSING_CALLERS "[callers missing]"
+/* Where switches cannot be traced, blocks have this count: their nanoseconds off the CPU. */
+#define KYMO_OFF_CPU_KEY "off-cpu"
+/* The section of the environment whose values are shown as warnings. */
+#define KYMO_WARNINGS_SECTION "warnings"
+
+/* Whether the program's sites make such descriptors, so that they can be switched on and off. */
+static inline gboolean kymo_kind_is_of_site(KymoKind kind)
+{
+    return kind < KYMO_KIND_ON_CPU || kind > KYMO_KIND_PERF_EVENT;
+}
+
+/* What the kernel saw of a thread is stored like further threads, beside that of its own blocks. */
+typedef enum {
+    KYMO_LAYER_BLOCKS,
+    KYMO_LAYER_SWITCHES, /* blocks at depth 0: its states */
+    KYMO_LAYER_SAMPLES,  /* blocks: the frames of its stacks; points: each one's innermost frame */
+    KYMO_LAYER_COUNT,
+} KymoLayer;
+
+/* 997 Hz, which falls in step with no round period. A sample's blocks last exactly this long. */
+#define KYMO_SAMPLE_PERIOD_NS 1003009
+
+/* The stored ids of those further threads start here. */
+#define KYMO_FIRST_LAYER_ROW (1U << 30)
+
+/* A literal statement about the table that holds a thread's row. */
+#define KYMO_THREAD_SQL(row, before, after)                              \
+    ((row) >= KYMO_FIRST_LAYER_ROW ? before " main.layer_threads " after \
+                                   : before " main.threads " after)
 
 static inline gboolean kymo_kind_is_paired(KymoKind kind)
 {
@@ -93,6 +133,8 @@ typedef struct {
     gint64 first_block_id; /* a block's id in SQL is this + its ordinal */
     gint64 next_ordinal;   /* above every ordinal */
     gint64 first_page[KYMO_STREAM_COUNT], end_page[KYMO_STREAM_COUNT];
+    KymoLayer layer;
+    guint32 layer_row; /* its stored id, unless the layer is that of blocks */
 } KymoThread;
 
 /* A row of frames, spans or flows, which is stored like a thread whose blocks are all at depth 0.

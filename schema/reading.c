@@ -176,12 +176,17 @@ static gboolean add_process(Reading *self, sqlite3_stmt *row)
     return possible;
 }
 
+#define THREAD_COLUMNS                                                               \
+    "id, process, pid, tid, name, ts, end_ts, depths, blocks, points, next_ordinal," \
+    " first_block_page, end_block_page, first_point_page, end_point_page, closed"
+
 static gboolean add_thread(Reading *self, sqlite3_stmt *row)
 {
+    gboolean is_of_layer = sqlite3_column_count(row) > 16;
     gboolean possible = TRUE;
     guint32 id = self->threads->len;
     const KymoThread *before = &g_array_index(self->threads, KymoThread, id - 1);
-    KymoThread thread = {.id = bounded(row, 0, id, id, &possible),
+    KymoThread thread = {.id = id,
                          .process = bounded(row, 1, 1, self->processes->len - 1, &possible),
                          .pid = sqlite3_column_int(row, 2),
                          .tid = sqlite3_column_int(row, 3),
@@ -198,10 +203,19 @@ static gboolean add_thread(Reading *self, sqlite3_stmt *row)
         thread.end_page[stream] =
             bounded(row, 12 + 2 * stream, thread.first_page[stream], MAX_PAGES, &possible);
     }
+    if (is_of_layer) {
+        thread.layer_row = bounded(row, 0, KYMO_FIRST_LAYER_ROW, G_MAXINT32, &possible);
+        thread.layer = bounded(row, 16, KYMO_LAYER_SWITCHES, KYMO_LAYER_SAMPLES, &possible);
+    } else {
+        possible &= sqlite3_column_int64(row, 0) == id;
+    }
     thread.end_ns = stretch(self, thread.end_ns, row, 15);
     g_array_append_val(self->threads, thread);
-    self->info.n_blocks += thread.n_blocks;
-    self->info.n_points += thread.n_points;
+    self->info.n_in_layer[thread.layer]++;
+    self->info.n_blocks += is_of_layer ? 0 : thread.n_blocks;
+    self->info.n_points += is_of_layer ? 0 : thread.n_points;
+    self->info.n_samples =
+        MIN(self->info.n_samples + (is_of_layer ? thread.n_points : 0), MAX_COUNT);
     self->info.end_ns = MAX(self->info.end_ns, thread.end_ns);
     if (self->info.start_ns <= 0)
         self->info.start_ns = MIN(self->info.start_ns, thread.start_ns);
@@ -281,14 +295,15 @@ static gboolean load_tables(Reading *self, sqlite3 *db, GError **error)
          "SELECT id, pid, name, ending, ts, ifnull(end_ts, ts), descriptor_map, end_ts NOT NULL"
          " FROM main.processes ORDER BY id"},
         {add_thread, "a thread is impossible",
-         "SELECT id, process, pid, tid, name, ts, end_ts, depths, blocks, points, next_ordinal,"
-         " first_block_page, end_block_page, first_point_page, end_point_page, closed"
-         " FROM main.threads ORDER BY id"},
+         "SELECT " THREAD_COLUMNS " FROM main.threads ORDER BY id"},
         {add_series, "a series is impossible",
          "SELECT descriptor, thread FROM main.series ORDER BY 1, 2"},
         {add_lane, "a lane is impossible",
          "SELECT id, process, descriptor, row, reach, ts, end_ts, blocks, pages FROM main.lanes"
          " ORDER BY id"},
+        {add_thread, "a thread's switches or samples are impossible",
+         "SELECT " THREAD_COLUMNS
+         ", layer FROM main.layer_threads ORDER BY layer, pid, tid, ts, id"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(tables) && *error == NULL; i++) {
         g_autoptr(sqlite3_stmt) row = NULL;
@@ -345,7 +360,7 @@ const KymoTraceInfo *kymo_reading_load(sqlite3 *db, const char *path, const Kymo
     info->n_processes = self->processes->len - 1;
     info->lanes = (KymoLaneInfo *)self->lanes->data;
     info->n_lanes = self->lanes->len;
-    info->n_threads = self->threads->len - 1 - info->n_lanes;
+    info->n_threads = info->n_in_layer[KYMO_LAYER_BLOCKS];
     g_array_index(self->maps, KymoIdMap, 0).count = info->n_descriptors;
     info->n_series = self->series->len;
     if (info->finished && earlier == NULL)

@@ -1,5 +1,7 @@
 #include "schema/store.h"
 
+#include "schema/intervals.h"
+#include "schema/layers.h"
 #include "schema/run-builder.h"
 #include "schema/tally.h"
 
@@ -118,7 +120,8 @@ void kymo_store_free(KymoStore *store)
 /* A flight recording gives the rows of dropped threads to new ones. */
 static gboolean is_same_thread(const KymoTraceInfo *old, const KymoTraceInfo *info, guint32 id)
 {
-    return id <= MIN(old->n_threads, info->n_threads) &&
+    return id <= MIN(kymo_last_thread(old), kymo_last_thread(info)) &&
+           old->threads[id].layer_row == info->threads[id].layer_row &&
            old->threads[id].tid == info->threads[id].tid &&
            old->threads[id].start_ns == info->threads[id].start_ns;
 }
@@ -169,7 +172,14 @@ sqlite3_stmt *kymo_store_hold(KymoStore *store)
 static const KymoIdMap *map_of(const KymoStore *store, guint32 thread)
 {
     /* Lanes are written after any merge, so they use the trace's own ids. */
-    return &store->maps[thread > store->info->n_threads ? 0 : store->info->threads[thread].process];
+    return &store->maps[kymo_lane_of(store->info, thread) ? 0
+                                                          : store->info->threads[thread].process];
+}
+
+static guint32 row_of(const KymoStore *store, guint32 thread)
+{
+    guint32 layer_row = store->info->threads[thread].layer_row;
+    return layer_row != 0 ? layer_row : thread;
 }
 
 static gpointer damaged(KymoStore *store, guint32 thread, const char *what, GError **error)
@@ -195,12 +205,12 @@ static void charge(KymoStore *store, Entry *entry, gsize bytes)
 static gboolean load_entry(KymoStore *store, KymoPlace place, Entry *entry, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    sqlite3_stmt *row =
-        kymo_statements_bind(store->statements, &failure,
-                             "SELECT " KYMO_NODE_COLUMNS ", id FROM main.nodes"
-                             " WHERE thread = ? AND stream = ? AND level = ? AND seq = ?",
-                             KYMO_PARAMETERS(KYMO_INT(place.thread), KYMO_INT(place.stream),
-                                             KYMO_INT(place.level), KYMO_INT(place.seq)));
+    sqlite3_stmt *row = kymo_statements_bind(
+        store->statements, &failure,
+        "SELECT " KYMO_NODE_COLUMNS ", id FROM main.nodes"
+        " WHERE thread = ? AND stream = ? AND level = ? AND seq = ?",
+        KYMO_PARAMETERS(KYMO_INT(row_of(store, place.thread)), KYMO_INT(place.stream),
+                        KYMO_INT(place.level), KYMO_INT(place.seq)));
     entry->node.place = place;
     entry->exists = row != NULL && kymo_db_step(row, &failure);
     if (entry->exists) {
@@ -370,14 +380,15 @@ static const KymoBlock *get_long_block(KymoStore *store, guint32 thread, gint64 
     GError *failure = NULL;
     sqlite3_stmt *row = kymo_statements_bind(
         store->statements, &failure,
-        "SELECT parent, depth, descriptor, b.ts, ifnull(b.end_ts, max(b.ts, t.end_ts, ?3)),"
+        "SELECT parent, depth, descriptor, b.ts, ifnull(b.end_ts, max(b.ts, ifnull(t.end_ts, ?3), "
+        "?3)),"
         "  children_dur + iif(b.end_ts IS NULL, ifnull((SELECT max(max(t.end_ts, ?3) - c.ts, 0)"
         "    FROM main.long_blocks c WHERE c.thread = ?1 AND c.ordinal > ?2 AND c.end_ts IS NULL"
         "    ORDER BY c.ordinal), 0), 0),"
         "  unfinished OR b.end_ts IS NULL, text"
         " FROM main.long_blocks b LEFT JOIN main.threads t ON t.id = ?1"
         " WHERE thread = ?1 AND ordinal = ?2",
-        KYMO_PARAMETERS(KYMO_INT(thread), KYMO_INT(ordinal),
+        KYMO_PARAMETERS(KYMO_INT(row_of(store, thread)), KYMO_INT(ordinal),
                         KYMO_INT(store->info->threads[thread].end_ns)));
     gboolean found =
         row != NULL && kymo_db_step(row, &failure) && long_block_from_row(store, &block, row);
@@ -393,8 +404,8 @@ static const KymoBlock *get_long_block(KymoStore *store, guint32 thread, gint64 
 /* The first number that a query about a thread gives, or else if_none. */
 static gint64 select_of_thread(KymoStore *store, const char *sql, guint32 thread, gint64 if_none)
 {
-    sqlite3_stmt *row =
-        kymo_statements_bind(store->statements, NULL, sql, KYMO_PARAMETERS(KYMO_INT(thread)));
+    sqlite3_stmt *row = kymo_statements_bind(store->statements, NULL, sql,
+                                             KYMO_PARAMETERS(KYMO_INT(row_of(store, thread))));
     gint64 number = row != NULL && kymo_db_step(row, NULL) ? sqlite3_column_int64(row, 0) : if_none;
     sqlite3_reset(row);
     return number;
@@ -402,9 +413,9 @@ static gint64 select_of_thread(KymoStore *store, const char *sql, guint32 thread
 
 gint64 kymo_store_find_first_page(KymoStore *store, guint32 thread, KymoStream stream)
 {
-    static const char *const sql[KYMO_STREAM_COUNT] = {
-        "SELECT first_block_page FROM main.threads WHERE id = ?",
-        "SELECT first_point_page FROM main.threads WHERE id = ?"};
+    const char *const sql[KYMO_STREAM_COUNT] = {
+        KYMO_THREAD_SQL(row_of(store, thread), "SELECT first_block_page FROM", "WHERE id = ?"),
+        KYMO_THREAD_SQL(row_of(store, thread), "SELECT first_point_page FROM", "WHERE id = ?")};
     gint64 first = store->info->threads[thread].first_page[stream];
     gint64 now = store->follows ? select_of_thread(store, sql[stream], thread, first) : first;
     return MAX(first, now);
@@ -568,7 +579,7 @@ KymoPage *kymo_store_next_long_args(KymoStore *store, guint32 thread, gint64 ord
         store->statements, error,
         "SELECT data, seq FROM main.long_args WHERE thread = ? AND ordinal = ? AND seq >= ?"
         " AND seq < ? ORDER BY seq",
-        KYMO_PARAMETERS(KYMO_INT(thread), KYMO_INT(ordinal), KYMO_INT(*seq),
+        KYMO_PARAMETERS(KYMO_INT(row_of(store, thread)), KYMO_INT(ordinal), KYMO_INT(*seq),
                         KYMO_INT(store->info->threads[thread].end_page[KYMO_STREAM_BLOCKS])));
     if (row == NULL || !kymo_db_step(row, error))
         return NULL;

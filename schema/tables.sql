@@ -34,6 +34,27 @@ CREATE TABLE threads (
     closed INTEGER NOT NULL DEFAULT 0  -- it gets no more pages
 );
 
+-- A thread's context switches or samples, which are stored like a thread of their own.
+CREATE TABLE layer_threads (
+    id INTEGER PRIMARY KEY,  -- from 2^30, with gaps
+    process INTEGER NOT NULL,
+    pid INTEGER NOT NULL,
+    tid INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    ts INTEGER NOT NULL DEFAULT 0,
+    end_ts INTEGER NOT NULL DEFAULT 0,
+    depths INTEGER NOT NULL DEFAULT 0,
+    blocks INTEGER NOT NULL DEFAULT 0,
+    points INTEGER NOT NULL DEFAULT 0,
+    first_block_page INTEGER NOT NULL DEFAULT 0,
+    end_block_page INTEGER NOT NULL DEFAULT 0,
+    first_point_page INTEGER NOT NULL DEFAULT 0,
+    end_point_page INTEGER NOT NULL DEFAULT 0,
+    next_ordinal INTEGER NOT NULL DEFAULT 0,
+    closed INTEGER NOT NULL DEFAULT 0,
+    layer INTEGER NOT NULL  -- 1 switches, 2 samples
+);
+
 -- Rows of frames, spans and flows, made from the threads' points when the trace is finished.
 -- Each is stored like a thread, and their ids go on from the threads'.
 CREATE TABLE lanes (
@@ -125,6 +146,17 @@ CREATE TABLE benchmark_metrics (
     value REAL NOT NULL,
     unit TEXT,                -- 'ns', 'bytes', 'ratio', 'per second' or NULL
     summary INTEGER NOT NULL  -- 1 for a mean or the like of the benchmark's own times
+);
+
+-- A perf event's count over all the iterations of the sample that has this pid and ts.
+CREATE TABLE benchmark_counts (
+    benchmark TEXT NOT NULL,
+    pid INTEGER NOT NULL,
+    ts INTEGER,
+    iterations INTEGER NOT NULL,
+    event TEXT NOT NULL,
+    value INTEGER NOT NULL,
+    estimated INTEGER NOT NULL  -- scaled, since events took turns on the hardware
 );
 
 CREATE TABLE losses (

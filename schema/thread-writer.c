@@ -33,17 +33,30 @@ static KymoThreadWriter *thread_writer_new(KymoWriter *writer)
     return self;
 }
 
-KymoThreadWriter *kymo_thread_writer_new(KymoWriter *writer, guint32 process, int pid, int tid,
-                                         const char *name)
+KymoThreadWriter *kymo_thread_writer_new_in_layer(KymoWriter *writer, KymoLayer layer,
+                                                  const KymoThread *owner)
 {
     KymoThreadWriter *self = thread_writer_new(writer);
-    self->thread = (KymoThread){
-        .process = process, .pid = pid, .tid = tid, .start_ns = G_MAXINT64, .end_ns = G_MININT64};
-    self->thread.id = kymo_writer_add_thread(
-        writer, &(KymoThread){.process = process, .pid = pid, .tid = tid, .name = name});
+    self->thread = (KymoThread){.process = owner->process,
+                                .pid = owner->pid,
+                                .tid = owner->tid,
+                                .name = owner->name,
+                                .start_ns = G_MAXINT64,
+                                .end_ns = G_MININT64,
+                                .layer = layer};
+    self->thread.id = kymo_writer_add_thread(writer, &self->thread);
+    self->thread.name = NULL;
     self->end_ns[KYMO_STREAM_BLOCKS] = self->end_ns[KYMO_STREAM_POINTS] = G_MININT64;
     self->is_tally_whole = TRUE;
     return self;
+}
+
+KymoThreadWriter *kymo_thread_writer_new(KymoWriter *writer, guint32 process, int pid, int tid,
+                                         const char *name)
+{
+    return kymo_thread_writer_new_in_layer(
+        writer, KYMO_LAYER_BLOCKS,
+        &(KymoThread){.process = process, .pid = pid, .tid = tid, .name = name});
 }
 
 static void resume_open_block(sqlite3_stmt *row, gpointer data)
@@ -65,14 +78,17 @@ static void resume_open_block(sqlite3_stmt *row, gpointer data)
 KymoThreadWriter *kymo_thread_writer_resume(KymoWriter *writer, guint32 thread)
 {
     gint64 row[10];
-    if (!kymo_writer_select_numbers(writer, row,
-                                    "SELECT process, pid, tid, ts, end_ts, depths, next_ordinal, "
-                                    "end_block_page, end_point_page,"
-                                    "  min(end_ts, max(ts, ifnull((SELECT end_ts FROM main.nodes "
-                                    "WHERE thread = ?1 AND stream = 0"
-                                    "    AND level = 0 AND seq = end_block_page - 1), end_ts)))"
-                                    " FROM main.threads WHERE id = ?1 AND NOT closed",
-                                    KYMO_PARAMETERS(KYMO_INT(thread))))
+    if (!kymo_writer_select_numbers(
+            writer, row,
+            KYMO_THREAD_SQL(thread,
+                            "SELECT process, pid, tid, ts, end_ts, depths, next_ordinal, "
+                            "end_block_page, end_point_page,"
+                            "  min(end_ts, max(ts, ifnull((SELECT end_ts FROM main.nodes "
+                            "WHERE thread = ?1 AND stream = 0"
+                            "    AND level = 0 AND seq = end_block_page - 1), end_ts)))"
+                            " FROM",
+                            "WHERE id = ?1 AND NOT closed"),
+            KYMO_PARAMETERS(KYMO_INT(thread))))
         return NULL;
     KymoThreadWriter *self = thread_writer_new(writer);
     self->thread = (KymoThread){.id = thread,
@@ -120,8 +136,9 @@ guint32 kymo_thread_writer_count_open(const KymoThreadWriter *self)
 
 void kymo_thread_writer_rename(KymoThreadWriter *self, const char *name)
 {
-    KYMO_WRITE(self->writer, "UPDATE main.threads SET name = ? WHERE id = ?", KYMO_STRING(name),
-               KYMO_INT(self->thread.id));
+    KYMO_WRITE(self->writer,
+               KYMO_THREAD_SQL(self->thread.id, "UPDATE", "SET name = ? WHERE id = ?"),
+               KYMO_STRING(name), KYMO_INT(self->thread.id));
 }
 
 static KymoTotals *take_totals(KymoTally *tally)
@@ -382,8 +399,9 @@ static void write_points(KymoThreadWriter *self, KymoDraft *draft)
         node.end_ns = point->time_ns = MAX(point->time_ns, node.end_ns);
         if (G_UNLIKELY(kymo_index_map_find(&self->series, point->descriptor) == KYMO_NO_INDEX)) {
             kymo_index_map_add(&self->series, point->descriptor, 0);
-            KYMO_WRITE(self->writer, "INSERT OR IGNORE INTO main.series VALUES (?, ?)",
-                       KYMO_INT(point->descriptor), KYMO_INT(self->thread.id));
+            if (self->thread.layer == KYMO_LAYER_BLOCKS)
+                KYMO_WRITE(self->writer, "INSERT OR IGNORE INTO main.series VALUES (?, ?)",
+                           KYMO_INT(point->descriptor), KYMO_INT(self->thread.id));
         }
     }
     node.start_ns = draft->points[0].time_ns;
@@ -407,9 +425,11 @@ void kymo_thread_writer_write(KymoThreadWriter *self, KymoDraft *draft)
     const KymoThread *thread = &self->thread;
     if (thread->start_ns <= thread->end_ns)
         KYMO_WRITE(self->writer,
-                   "UPDATE main.threads SET ts = ?, end_ts = ?, depths = ?, blocks = blocks + ?, "
-                   "points = points + ?,"
-                   " end_block_page = ?, end_point_page = ?, next_ordinal = ? WHERE id = ?",
+                   KYMO_THREAD_SQL(
+                       thread->id, "UPDATE",
+                       "SET ts = ?, end_ts = ?, depths = ?, blocks = blocks + ?, "
+                       "points = points + ?,"
+                       " end_block_page = ?, end_point_page = ?, next_ordinal = ? WHERE id = ?"),
                    KYMO_INT(thread->start_ns), KYMO_INT(thread->end_ns), KYMO_INT(thread->depths),
                    KYMO_INT(n_blocks), KYMO_INT(draft->n_points),
                    KYMO_INT(thread->end_page[KYMO_STREAM_BLOCKS]),
@@ -439,7 +459,8 @@ void kymo_thread_writer_close(KymoThreadWriter *self, KymoDraft *draft, gint64 e
     }
     complete_pyramid(self, draft, KYMO_STREAM_BLOCKS);
     complete_pyramid(self, draft, KYMO_STREAM_POINTS);
-    KYMO_WRITE(self->writer, "UPDATE main.threads SET closed = 1 WHERE id = ?",
+    KYMO_WRITE(self->writer,
+               KYMO_THREAD_SQL(self->thread.id, "UPDATE", "SET closed = 1 WHERE id = ?"),
                KYMO_INT(self->thread.id));
     kymo_writer_offer_thread(self->writer, self->thread.id);
 }

@@ -9,6 +9,10 @@ typedef struct KymoThreadWriter KymoThreadWriter;
 KymoThreadWriter *kymo_thread_writer_new(KymoWriter *writer, guint32 process, int pid, int tid,
                                          const char *name);
 
+/* The same for a layer of the thread whose process, pid, tid and name owner gives. */
+KymoThreadWriter *kymo_thread_writer_new_in_layer(KymoWriter *writer, KymoLayer layer,
+                                                  const KymoThread *owner);
+
 /* Goes on with a thread that was not closed. NULL if there is none such. */
 KymoThreadWriter *kymo_thread_writer_resume(KymoWriter *writer, guint32 thread);
 

@@ -1,5 +1,6 @@
 #include "schema/totals.h"
 
+#include "schema/layers.h"
 #include "schema/page-sums.h"
 #include "schema/store.h"
 
@@ -90,8 +91,8 @@ static KymoTotals *add_up(KymoTrace *trace, const KymoTotalsQuery *query, GError
                .store = kymo_trace_get_store(trace),
                .tally = &tally};
     G_GNUC_UNUSED g_autoptr(sqlite3_stmt) hold = kymo_store_hold(sum.store);
-    guint32 first = query->thread ? query->thread : 1;
-    guint32 last = query->thread ? query->thread : sum.info->n_threads;
+    guint32 first = query->thread ? query->thread : kymo_layer_first(sum.info, query->layer);
+    guint32 last = query->thread ? query->thread : kymo_layer_last(sum.info, query->layer);
     for (guint32 id = first; id <= last; id++)
         sum.all_pages += count_pages(&sum.info->threads[id]);
     for (guint32 id = first; id <= last && query->from_ns < query->to_ns; id++) {
@@ -103,7 +104,10 @@ static KymoTotals *add_up(KymoTrace *trace, const KymoTotalsQuery *query, GError
             return NULL;
         sum.pages_before += count_pages(sum.thread);
     }
-    return kymo_tally_finish(&tally);
+    KymoTotals *totals = kymo_tally_finish(&tally);
+    if (query->layer == KYMO_LAYER_SAMPLES)
+        kymo_totals_count_samples(totals);
+    return totals;
 }
 
 static gboolean read_rows(sqlite3 *db, guint32 n_descriptors, GArray *rows, GError **error)
@@ -168,7 +172,8 @@ static KymoTotals *read_stored(KymoTrace *trace, GError **error)
 
 gboolean kymo_totals_are_stored(const KymoTraceInfo *info, const KymoTotalsQuery *query)
 {
-    gboolean is_everything = query->thread == 0 && query->n_parts == 0 && query->focus == NULL;
+    gboolean is_everything = query->thread == 0 && query->n_parts == 0 && query->focus == NULL &&
+                             query->layer == KYMO_LAYER_BLOCKS;
     for (guint32 id = 1; id <= info->n_threads && is_everything; id++)
         is_everything =
             query->from_ns <= info->threads[id].start_ns && query->to_ns > info->threads[id].end_ns;

@@ -31,6 +31,9 @@ typedef struct {
     guint32 n_lanes;
     gint64 n_frames, n_spans, n_flows;
     gboolean is_paired; /* if not, there are no lanes, whatever the points hold */
+    /* The threads of switches, then those of samples, come after the lanes; see layers.h. */
+    guint32 n_in_layer[KYMO_LAYER_COUNT];
+    gint64 n_samples;
 } KymoTraceInfo;
 
 KymoTrace *kymo_trace_open(const char *path, GError **error);

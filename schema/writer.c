@@ -256,8 +256,23 @@ guint32 kymo_writer_add_process(KymoWriter *writer, int pid, const char *name, g
     return id;
 }
 
+static guint32 add_layer_thread(KymoWriter *writer, const KymoThread *thread)
+{
+    gint64 id = KYMO_FIRST_LAYER_ROW;
+    kymo_writer_select_numbers(
+        writer, &id, "SELECT id + 1 FROM main.layer_threads ORDER BY id DESC LIMIT 1", NULL, 0);
+    KYMO_WRITE(writer,
+               "INSERT INTO main.layer_threads (id, process, pid, tid, name, layer) VALUES (?, ?, "
+               "?, ?, ?, ?)",
+               KYMO_INT(id), KYMO_INT(thread->process), KYMO_INT(thread->pid),
+               KYMO_INT(thread->tid), KYMO_STRING(thread->name), KYMO_INT(thread->layer));
+    return id;
+}
+
 guint32 kymo_writer_add_thread(KymoWriter *writer, const KymoThread *thread)
 {
+    if (thread->layer != KYMO_LAYER_BLOCKS)
+        return add_layer_thread(writer, thread);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
     GArray *spare = writer->spare_threads;
     guint32 id =
@@ -272,6 +287,13 @@ guint32 kymo_writer_add_thread(KymoWriter *writer, const KymoThread *thread)
 
 void kymo_writer_offer_thread(KymoWriter *writer, guint32 thread)
 {
+    if (thread >= KYMO_FIRST_LAYER_ROW) {
+        KYMO_WRITE(writer,
+                   "DELETE FROM main.layer_threads WHERE id = ? AND closed"
+                   " AND first_block_page = end_block_page AND first_point_page = end_point_page",
+                   KYMO_INT(thread));
+        return;
+    }
     gint64 is_spare = FALSE;
     kymo_writer_select_numbers(
         writer, &is_spare,

@@ -31,6 +31,8 @@ static void get_unfinished(const KymoSqlScan *scan, sqlite3_context *result)
     sqlite3_result_int(result, scan->block->unfinished != FALSE);
 }
 
+const KymoSqlColumn kymo_sql_dur = {"dur INTEGER", KYMO_SQL_NO_ROLE, get_dur};
+
 static const KymoSqlColumn *const columns[] = {
     &(const KymoSqlColumn){"id INTEGER", KYMO_SQL_BLOCK_ID, kymo_sql_get_block_id},
     &(const KymoSqlColumn){"parent_id INTEGER", KYMO_SQL_PARENT_ID, get_parent_id},
@@ -40,7 +42,7 @@ static const KymoSqlColumn *const columns[] = {
     &kymo_sql_name,
     &(const KymoSqlColumn){"text TEXT", KYMO_SQL_NO_ROLE, get_text},
     &kymo_sql_ts,
-    &(const KymoSqlColumn){"dur INTEGER", KYMO_SQL_NO_ROLE, get_dur},
+    &kymo_sql_dur,
     &(const KymoSqlColumn){"self_dur INTEGER", KYMO_SQL_NO_ROLE, get_self_dur},
     &(const KymoSqlColumn){"depth INTEGER", KYMO_SQL_NO_ROLE, get_depth},
     &(const KymoSqlColumn){"unfinished INTEGER", KYMO_SQL_NO_ROLE, get_unfinished},

@@ -27,7 +27,7 @@ static void get_descriptor(const KymoSqlScan *scan, sqlite3_context *result)
     sqlite3_result_int64(result, scan->descriptor);
 }
 
-static void get_name(const KymoSqlScan *scan, sqlite3_context *result)
+void kymo_sql_get_name(const KymoSqlScan *scan, sqlite3_context *result)
 {
     sqlite3_result_text(result, scan->catalog->info->descriptors[scan->descriptor].name, -1,
                         SQLITE_STATIC);
@@ -75,7 +75,7 @@ static void get_ts(const KymoSqlScan *scan, sqlite3_context *result)
 
 const KymoSqlColumn kymo_sql_descriptor = {"descriptor INTEGER", KYMO_SQL_DESCRIPTOR,
                                            get_descriptor};
-const KymoSqlColumn kymo_sql_name = {"name TEXT", KYMO_SQL_NAME, get_name};
+const KymoSqlColumn kymo_sql_name = {"name TEXT", KYMO_SQL_NAME, kymo_sql_get_name};
 const KymoSqlColumn kymo_sql_pid = {"pid INTEGER", KYMO_SQL_PID, get_pid};
 const KymoSqlColumn kymo_sql_point_text = {"text TEXT", KYMO_SQL_NO_ROLE, get_point_text};
 const KymoSqlColumn kymo_sql_process = {"process INTEGER", KYMO_SQL_PROCESS, get_process};

@@ -7,6 +7,7 @@ sql_sources = files(
   'events.c',
   'filter.c',
   'intervals.c',
+  'layers.c',
   'markers.c',
   'plan.c',
   'scan.c',

@@ -1,11 +1,14 @@
 #include "schema/sql/scan.h"
 
+#include "schema/layers.h"
+
 void kymo_sql_scan_reset(KymoSqlScan *scan)
 {
     g_clear_pointer(&scan->blocks, kymo_block_cursor_free);
     g_clear_pointer(&scan->points, kymo_point_cursor_free);
     scan->block = NULL;
     scan->next_lane = 0;
+    scan->layer = KYMO_LAYER_BLOCKS;
     kymo_sql_filter_reset(&scan->filter);
 }
 
@@ -30,6 +33,16 @@ void kymo_sql_scan_start(KymoSqlScan *scan)
     gboolean has_threads = first <= last && !scan->filter.admits_nothing;
     scan->next_thread = has_threads ? first : 1;
     scan->last_thread = has_threads ? last : 0;
+}
+
+void kymo_sql_scan_enter_layer(KymoSqlScan *scan, KymoLayer layer)
+{
+    if (scan->layer == layer)
+        return;
+    scan->layer = layer;
+    scan->next_thread = kymo_layer_first(scan->catalog->info, layer);
+    scan->last_thread =
+        scan->filter.admits_nothing ? 0 : kymo_layer_last(scan->catalog->info, layer);
 }
 
 static gboolean admits_thread(const KymoSqlFilter *filter, const KymoThread *thread)
@@ -116,14 +129,15 @@ static gboolean admits_point(const KymoSqlScan *scan, KymoKind kind, guint32 des
 /* NULL if the thread has nothing to give. */
 static KymoPointCursor *open_points(const KymoSqlScan *scan, KymoKind kind)
 {
-    const GArray *series = g_ptr_array_index(scan->catalog->series, scan->thread->id);
     const KymoSqlRange *times = &scan->filter.ranges[KYMO_SQL_TS];
-    for (guint i = 0; i < series->len; i++) {
-        if (admits_point(scan, kind, g_array_index(series, guint32, i)))
-            return kymo_point_cursor_new(scan->catalog->trace, scan->thread->id, times->low,
-                                         times->high);
-    }
-    return NULL;
+    gboolean has_some = scan->layer != KYMO_LAYER_BLOCKS;
+    const GArray *series =
+        has_some ? NULL : g_ptr_array_index(scan->catalog->series, scan->thread->id);
+    for (guint i = 0; !has_some && i < series->len; i++)
+        has_some = admits_point(scan, kind, g_array_index(series, guint32, i));
+    return has_some ? kymo_point_cursor_new(scan->catalog->trace, scan->thread->id, times->low,
+                                            times->high)
+                    : NULL;
 }
 
 gboolean kymo_sql_scan_next_point(KymoSqlScan *scan, KymoKind kind, GError **error)

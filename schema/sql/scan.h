@@ -9,6 +9,7 @@ typedef struct {
     KymoSqlFilter filter;
     guint32 next_thread, last_thread;
     guint32 next_lane;
+    KymoLayer layer;
     KymoBlockCursor *blocks;
     KymoPointCursor *points;
 
@@ -28,6 +29,9 @@ void kymo_sql_scan_reset(KymoSqlScan *scan);
 
 /* Starts over, once the filter is set. */
 void kymo_sql_scan_start(KymoSqlScan *scan);
+
+/* Makes a scan that has just started go through a layer's threads. Later calls do nothing. */
+void kymo_sql_scan_enter_layer(KymoSqlScan *scan, KymoLayer layer);
 
 /* FALSE at the end, or with *error set; error is not NULL. Blocks come in order of id. */
 gboolean kymo_sql_scan_next_block(KymoSqlScan *scan, GError **error);

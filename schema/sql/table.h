@@ -18,14 +18,16 @@ typedef struct {
 } KymoSqlTable;
 
 extern const KymoSqlTable kymo_sql_args, kymo_sql_blocks, kymo_sql_counters, kymo_sql_events,
-    kymo_sql_markers, kymo_sql_frames, kymo_sql_spans, kymo_sql_span_args, kymo_sql_flows;
+    kymo_sql_markers, kymo_sql_frames, kymo_sql_spans, kymo_sql_span_args, kymo_sql_flows,
+    kymo_sql_switches, kymo_sql_on_cpu, kymo_sql_samples;
 
-extern const KymoSqlColumn kymo_sql_arg_key, kymo_sql_arg_value;
+extern const KymoSqlColumn kymo_sql_arg_key, kymo_sql_arg_value, kymo_sql_dur;
 extern const KymoSqlColumn kymo_sql_descriptor, kymo_sql_name, kymo_sql_pid, kymo_sql_point_text,
     kymo_sql_process, kymo_sql_seq, kymo_sql_thread, kymo_sql_thread_id, kymo_sql_tid, kymo_sql_ts;
 
 #define KYMO_SQL_POINT_KEY "thread_id, ts, seq"
 
+void kymo_sql_get_name(const KymoSqlScan *scan, sqlite3_context *result);
 void kymo_sql_get_block_id(const KymoSqlScan *scan, sqlite3_context *result);
 /* The next argument of the blocks that next_block gives. */
 gboolean kymo_sql_next_arg(KymoSqlScan *scan, gboolean (*next_block)(KymoSqlScan *, GError **),

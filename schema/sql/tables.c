@@ -171,11 +171,19 @@ gboolean kymo_sql_add_tables(sqlite3 *db, KymoTrace *trace, GError **error)
         .xColumn = get_column,
     };
     static const KymoSqlTable *const tables[] = {
-        &kymo_sql_args,     &kymo_sql_blocks,
-        &kymo_sql_counters, &kymo_sql_events,
-        &kymo_sql_markers,  &kymo_sql_frames,
-        &kymo_sql_spans,    &kymo_sql_span_args,
-        &kymo_sql_flows,    NULL,
+        &kymo_sql_args,
+        &kymo_sql_blocks,
+        &kymo_sql_counters,
+        &kymo_sql_events,
+        &kymo_sql_markers,
+        &kymo_sql_frames,
+        &kymo_sql_spans,
+        &kymo_sql_span_args,
+        &kymo_sql_flows,
+        &kymo_sql_switches,
+        &kymo_sql_on_cpu,
+        &kymo_sql_samples,
+        NULL,
     };
 
     Shared *shared = g_rc_box_new0(Shared);

@@ -3,7 +3,6 @@
 
 #include "sdk/perf/events.h"
 #include "sdk/probe/lifecycle.h"
-#include "sdk/probe/system.h"
 
 enum { LIFE_CHECK_MS = 100 };
 
@@ -26,15 +25,13 @@ static int ask_recorder(const KymoSession *session)
 
 static int send_wish(void)
 {
-    static _Atomic bool has_told;
+
     const KymoSession *session = kymo_session_get();
     if (session == NULL)
         return kymo_get_switches() ? kymo_perf_test("task-clock:u") : 0;
     int result = ask_recorder(session);
+    kymo_plan_tell(&session->spool->perf);
     kymo_session_put();
-    if (result != 0 && result != -EPIPE && !atomic_exchange(&has_told, true))
-        KYMO_SAY("no context switches, only each block's time off the CPU: ",
-                 kymo_perf_explain(result));
     return result;
 }
 

@@ -1,5 +1,7 @@
 #include "sdk/probe/lifecycle.h"
 
+#include "sdk/perf/counting.h"
+#include "sdk/perf/switches.h"
 #include "sdk/probe/facts.h"
 #include "sdk/probe/launch.h"
 #include "sdk/probe/system.h"
@@ -105,9 +107,11 @@ static int attach(const char *spool_path, bool as_owner)
     is_owner = as_owner;
     kymo_pin_library();
     kymo_thread_watch_exits();
+    kymo_counting_start();
     set_recording(true);
     kymo_facts_send_modules();
     kymo_facts_send_environment();
+    kymo_switches_send_wish();
     return 0;
 }
 

@@ -164,6 +164,7 @@ int kymo_session_join(KymoSession *session, bool is_supervisor, bool was_expecte
         member->has_counter = session->has_counter;
         member->is_supervisor = is_supervisor;
         member->ended_pid = 0;
+        atomic_store(&member->switch_request, KYMO_SWITCHES_ANSWERED);
         atomic_store(&member->request, KYMO_REQUEST_NONE);
         for (int i = 0; i < KYMO_LOSS_COUNT; i++)
             atomic_store(&member->lost[i], 0);
@@ -177,6 +178,7 @@ int kymo_session_join(KymoSession *session, bool is_supervisor, bool was_expecte
     while (expected > 0 && !atomic_compare_exchange_weak(&spool->expected, &expected, expected - 1))
         ;
     kymo_ring(spool);
+    kymo_plan_tell(&spool->perf);
     if (member != NULL)
         return 0;
     return atomic_load(&spool->state) >= KYMO_SPOOL_FINISHING ? -ENOENT : -ENOSPC;

@@ -102,7 +102,7 @@ static void end_special(uint32_t special, uint32_t type)
     if (!(special & IS_RECORDED))
         return;
     if (special & IS_WATCHED)
-        atomic_load(&kymo_block_watcher)->end(tag);
+        atomic_load(&kymo_block_watcher)->end(tag, type);
     kymo_thread_put_word((type == KYMO_RECORD_END_ ? tag : 0) | type, KYMO_TIMED_END);
 }
 

@@ -11,7 +11,7 @@
  * a later process or trace. tag is the descriptor's id, shifted into place. */
 typedef struct {
     void (*begin)(uint32_t tag);
-    void (*end)(uint32_t tag);
+    void (*end)(uint32_t tag, uint32_t type); /* of the record that ends it */
 } KymoBlockWatcher;
 
 extern const KymoBlockWatcher *_Atomic kymo_block_watcher;

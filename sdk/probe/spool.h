@@ -11,6 +11,8 @@
  * at any instruction. The recorder trusts nothing that it reads here. */
 #pragma once
 
+#include "sdk/perf/plan.h"
+
 #include <kymo/kymo.h>
 
 #include <limits.h>
@@ -95,6 +97,7 @@ typedef struct {
     _Atomic uint32_t paused;       /* KYMO_TRAIT_PAUSED or 0; the generation moves with it too */
     _Atomic uint32_t flag_changes; /* a futex that counts up after gates have changed */
 
+    KymoPerfPlan perf;
     char message[1024];
     char recording[PATH_MAX]; /* the unfinished trace */
     char output[PATH_MAX];    /* its name once it is finished */
@@ -138,7 +141,12 @@ enum {
     KYMO_RECORD_CUT,      /* how many blocks ended while there was no room to say so */
     KYMO_RECORD_THREAD_END,
     KYMO_RECORD_FACT, /* no ticks; a KymoFactType for descriptor; a KymoFactNumbers, then strings */
+    /* A count for the block of that descriptor that ends next. In place of ticks: 4 times its index
+     * in the plan, plus the marks below. Then the value. */
+    KYMO_RECORD_COUNT,
 };
+
+enum { KYMO_COUNT_ESTIMATED = 1, KYMO_COUNT_OF_BEGIN = KYMO_RECORD_OPEN_ };
 
 typedef enum {
     KYMO_FACT_THREAD_NAME,        /* name */

@@ -1,5 +1,6 @@
 #include "sdk/probe/thread.h"
 
+#include "sdk/perf/counting.h"
 #include "sdk/probe/facts.h"
 #include "sdk/probe/lifecycle.h"
 #include "sdk/probe/special.h"
@@ -270,6 +271,7 @@ static void end_thread(void *data)
                               memory_order_release);
     kymo_thread_forget_chunk();
     kymo_forget_spills();
+    kymo_counting_forget_thread();
     kymo_set_state_(before);
 }
 

@@ -19,6 +19,7 @@ struct KymoDrain {
     KymoSpoolFile *spool;
     KymoClients *clients;
     KymoIntake intake;
+    KymoProfiler *profiler; /* NULL in a recovery */
     gboolean is_resumed;
     GPtrArray *feeds;
     GHashTable *feed_of_serial;
@@ -113,6 +114,9 @@ KymoDrain *kymo_drain_new(KymoSpoolFile *spool, KymoClients *clients, KymoWriter
     }
     kymo_clock_init_monotonic(&intake->clocks[FALSE], counter->origin_ns);
     kymo_nesting_init(&drain->workers[drain->n_workers++], intake);
+    if (!drain->is_resumed)
+        drain->profiler = kymo_profiler_new(spool->shared, clients, writer, drain->workers[0].draft,
+                                            counter->origin_ns);
     return drain;
 }
 
@@ -120,6 +124,7 @@ void kymo_drain_free(KymoDrain *drain)
 {
     if (drain == NULL)
         return;
+    g_clear_pointer(&drain->profiler, kymo_profiler_free);
     if (drain->pool != NULL)
         g_thread_pool_free(drain->pool, FALSE, TRUE);
     for (guint i = 0; i < drain->n_workers; i++)
@@ -152,6 +157,11 @@ KymoIntake *kymo_drain_get_intake(KymoDrain *drain)
     return &drain->intake;
 }
 
+KymoProfiler *kymo_drain_get_profiler(KymoDrain *drain)
+{
+    return drain->profiler;
+}
+
 static gint64 since_origin(const KymoDrain *drain, gint64 monotonic_ns)
 {
     gint64 origin_ns = drain->intake.clocks[FALSE].origin_ns;
@@ -177,9 +187,13 @@ static void enter_client(KymoDrain *drain, KymoClient *client)
     g_autofree char *name = g_utf8_make_valid(bytes, -1);
     int rank = client->member->rank;
     g_autofree char *ranked = rank >= 0 ? g_strdup_printf("%s (rank %d)", name, rank) : NULL;
-    client->process = kymo_writer_place_process(
-        writer, MAX_DESCRIBED_PROCESSES, &drain->process_cursor, client->pid,
-        ranked ? ranked : name, since_origin(drain, client->member->start_ns));
+    if (drain->profiler != NULL && client->is_watched)
+        client->process =
+            kymo_profiler_hand_over(drain->profiler, client->pid, ranked ? ranked : name);
+    if (client->process == 0)
+        client->process = kymo_writer_place_process(
+            writer, MAX_DESCRIBED_PROCESSES, &drain->process_cursor, client->pid,
+            ranked ? ranked : name, since_origin(drain, client->member->start_ns));
     if (client->state != KYMO_CLIENT_GONE && client->is_watched &&
         client->process <= MAX_DESCRIBED_PROCESSES)
         kymo_environment_of_process(client->pid, kymo_store_found_fact,
@@ -413,9 +427,12 @@ gboolean kymo_drain_round(KymoDrain *drain, const KymoRound *round, gboolean *is
         if (kymo_clock_update(&intake->clocks[TRUE]))
             save_state(drain, RESUME_CLOCK, 0, &intake->clocks[TRUE], sizeof(KymoClock));
     }
+    kymo_count_keys_update(&intake->count_keys, &shared->perf, intake->writer);
     forget_stale(drain);
     read_due(drain, words, was_starving || usage.full[KYMO_LARGE] > usage.free[KYMO_LARGE]);
     kymo_tracks_write(intake->tracks, drain->workers[0].draft);
+    if (drain->profiler != NULL)
+        words += kymo_profiler_round(drain->profiler, round->takes_all ? 0 : round->most_wait_ns);
     g_autoptr(GArray) noted = g_array_new(FALSE, FALSE, sizeof(NotedLoss));
     write_clients(drain, round, now_ns, noted);
     if (round->flight_bytes > 0 && words > 0 && intake->triggers <= round->settled_triggers)

@@ -16,6 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoDrain, kymo_drain_free)
 /* For setting the reasons for losses and the trigger. */
 KymoIntake *kymo_drain_get_intake(KymoDrain *drain);
 
+/* For starting and finishing it. */
+KymoProfiler *kymo_drain_get_profiler(KymoDrain *drain);
+
 typedef struct {
     gboolean takes_all;     /* else what can wait for a fuller page does */
     gint64 most_wait_ns;    /* that a record may spend in the spool */

@@ -5,11 +5,13 @@
 #include "sdk/recorder/catalogue.h"
 #include "sdk/recorder/clients.h"
 #include "sdk/recorder/clock.h"
+#include "sdk/recorder/perf-settings.h"
 #include "sdk/recorder/tracks.h"
 
 typedef struct {
     KymoWriter *writer;
     KymoCatalogue catalogue;
+    KymoCountKeys count_keys;
     KymoClock clocks[2]; /* by whether the process has a counter */
     const char *no_room; /* why records that found no room were lost */
     const char *discard; /* if not NULL, why records are counted as lost instead of written */

@@ -11,7 +11,8 @@ demangler_dep = cc.find_library('iberty', has_headers: 'libiberty/demangle.h')
 
 recorder_lib = static_library(
   'kymo-recorder',
-  environment_sources + files(
+  environment_sources + event_sources + files(
+    '../probe/system.c',
     'benchmarks.c',
   'catalogue.c',
     'clients.c',
@@ -22,6 +23,9 @@ recorder_lib = static_library(
     'function-names.c',
     'intake.c',
     'nesting.c',
+    'perf-rings.c',
+    'perf-settings.c',
+    'profiler.c',
     'recording.c',
     'records.c',
     'recovery.c',
@@ -30,6 +34,7 @@ recorder_lib = static_library(
     'short-calls.c',
     'snapshots.c',
     'spool-file.c',
+    'stacks.c',
     'symbols.c',
     'tracks.c',
     'trigger.c',

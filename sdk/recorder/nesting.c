@@ -277,11 +277,36 @@ static void pop_closed(KymoNesting *nesting, guint64 ticks)
         pop(nesting, KYMO_OP_END, ticks, 0);
 }
 
-static void close_innermost_begin(KymoNesting *nesting, guint64 ticks)
+/* The depth of the innermost KYMO_BEGIN that awaits its end, or of the block that one was cut in.
+ */
+static guint32 find_begin(const KymoNesting *nesting)
 {
     guint32 depth = nesting->depth;
     while (depth > 0 && orphans_at(nesting, depth) == 0 && !awaits_close(nesting, depth))
         depth--;
+    return depth;
+}
+
+/* 0 if its begin was before a fork, or in an earlier trace. */
+static guint32 find_scope(const KymoNesting *nesting, guint32 tag)
+{
+    guint32 depth = nesting->depth;
+    while (depth > 0 && (key_at(nesting, depth) & KYMO_TAG_MASK) != kymo_frame_key(tag))
+        depth--;
+    return depth;
+}
+
+guint32 kymo_nesting_find_ending(const KymoNesting *nesting, guint32 tag)
+{
+    if (!(tag & KYMO_RECORD_OPEN_))
+        return kymo_nesting_block_at(nesting, find_scope(nesting, tag));
+    guint32 depth = find_begin(nesting);
+    return orphans_at(nesting, depth) > 0 ? 0 : kymo_nesting_block_at(nesting, depth);
+}
+
+static void close_innermost_begin(KymoNesting *nesting, guint64 ticks)
+{
+    guint32 depth = find_begin(nesting);
     if (orphans_at(nesting, depth) > 0) {
         set_orphans(nesting, depth, orphans_at(nesting, depth) - 1);
     } else if (depth > 0) {
@@ -302,10 +327,7 @@ void kymo_nesting_end(KymoNesting *nesting, guint32 tag, guint64 ticks)
         close_innermost_begin(nesting, ticks);
         return;
     }
-    /* Its begin may have been before a fork, or in an earlier trace. */
-    guint32 depth = nesting->depth;
-    while (depth > 0 && (key_at(nesting, depth) & KYMO_TAG_MASK) != kymo_frame_key(tag))
-        depth--;
+    guint32 depth = find_scope(nesting, tag);
     if (depth == 0)
         return;
     while (nesting->depth > depth)

@@ -93,14 +93,16 @@ void kymo_nesting_end(KymoNesting *nesting, guint32 tag, guint64 ticks);
 /* Ends the innermost count blocks as unfinished. */
 void kymo_nesting_cut(KymoNesting *nesting, guint64 count, guint64 ticks);
 
-/* The innermost block, as KymoNote counts them; 0 if none is open. */
-static inline guint32 kymo_nesting_innermost(const KymoNesting *nesting)
+/* An open block, as KymoNote counts them; 0 for depth 0. */
+static inline guint32 kymo_nesting_block_at(const KymoNesting *nesting, guint32 depth)
 {
-    guint32 op = nesting->frames[nesting->depth].op;
-    return op == KYMO_EARLIER_PAGE
-               ? nesting->depth
-               : kymo_index_of_begin(op, nesting->depth - 1, nesting->n_inherited);
+    guint32 op = nesting->frames[depth].op;
+    return op == KYMO_EARLIER_PAGE ? depth
+                                   : kymo_index_of_begin(op, depth - 1, nesting->n_inherited);
 }
+
+/* In the same way, the block that an end with this tag would close. */
+guint32 kymo_nesting_find_ending(const KymoNesting *nesting, guint32 tag);
 
 /* The id that stands for waits, which have no descriptor in the spool. */
 #define KYMO_WAIT_ID 0

@@ -173,6 +173,8 @@ void kymo_recording_free(KymoRecording *self)
 void kymo_recording_expect(KymoRecording *self, int pid)
 {
     kymo_clients_expect(self->clients, pid);
+    kymo_perf_settings_apply(self->settings, &self->spool->shared->perf,
+                             kymo_drain_get_profiler(self->drain), pid);
 }
 
 const char *kymo_recording_get_spool_path(const KymoRecording *self)
@@ -321,6 +323,7 @@ static gboolean finish_normally(KymoRecording *self, gint64 end_ns)
     kymo_trigger_describe(&self->trigger, kymo_drain_get_intake(self->drain)->triggers,
                           self->writer);
     collect_folder(self, FOLDER_PATIENCE_MS);
+    kymo_profiler_finish(kymo_drain_get_profiler(self->drain), end_ns);
     g_clear_pointer(&self->drain, kymo_drain_free);
     return kymo_writer_finish(self->writer, end_ns, &self->failure) &&
            kymo_writer_seal(g_steal_pointer(&self->writer), self->path, &self->failure);

@@ -45,6 +45,7 @@ static inline const guint64 *parse(const guint64 *word, const guint64 *end, guin
     case KYMO_RECORD_ARG_REAL:
     case KYMO_RECORD_WAIT:
     case KYMO_RECORD_CUT:
+    case KYMO_RECORD_COUNT:
         if (word == end)
             return NULL;
         record->value = __atomic_load_n(word++, __ATOMIC_RELAXED);
@@ -80,13 +81,28 @@ static inline KymoValue value_of(const Reader *reader, const Record *record)
 static inline void take_note(Reader *reader, const Record *record, guint32 key)
 {
     KymoDraft *draft = reader->nesting->draft;
-    guint32 block = kymo_nesting_innermost(reader->nesting);
+    guint32 block = kymo_nesting_block_at(reader->nesting, reader->nesting->depth);
     if (reader->feed->position.too_deep > 0)
         return;
     if (block == 0)
         reader->unkept[UNKEPT_NO_BLOCK]++;
     else
         draft->notes[draft->n_notes++] = (KymoNote){block, {key, value_of(reader, record)}};
+}
+
+static inline gboolean take_count(Reader *reader, const Record *record)
+{
+    KymoDraft *draft = reader->nesting->draft;
+    guint64 marks = record->ticks - reader->base, index = marks / 4;
+    guint32 key = index < KYMO_COUNT_SLOTS ? reader->intake->count_keys.keys[index] : 0;
+    guint32 block = kymo_nesting_find_ending(reader->nesting, record->id << KYMO_TYPE_BITS_ |
+                                                                  (marks & KYMO_COUNT_OF_BEGIN));
+    KymoValue value = {KYMO_VALUE_INT, .integer = (gint64)record->value};
+    if (marks & KYMO_COUNT_ESTIMATED)
+        value = (KymoValue){KYMO_VALUE_REAL, .real = (double)record->value};
+    if (key != 0 && block != 0 && reader->feed->position.too_deep == 0)
+        draft->notes[draft->n_notes++] = (KymoNote){block, {key, value}};
+    return key != 0;
 }
 
 static G_GNUC_NO_INLINE gboolean take_fact(Reader *reader, KymoFactType type, const char *bytes,
@@ -144,6 +160,8 @@ static inline gboolean take(Reader *reader, const Record *record)
             return FALSE;
         take_note(reader, record, is_known ? descriptor : KYMO_LABEL);
         return TRUE;
+    case KYMO_RECORD_COUNT:
+        return take_count(reader, record);
     case KYMO_RECORD_WAIT:
         return take_wait(reader, record);
     case KYMO_RECORD_CUT:

@@ -3,6 +3,7 @@
 #include "schema/destination.h"
 #include "schema/quantity.h"
 #include "sdk/recorder/flags.h"
+#include "sdk/recorder/perf-settings.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -97,7 +98,7 @@ gboolean kymo_settings_load(KymoSettings *settings, GError **error)
         !kymo_parse_time("--min-duration (KYMO_MIN_DURATION)", setting("KYMO_MIN_DURATION"),
                          &settings->min_call_ns, error))
         return FALSE;
-    return load_trigger(settings, error) &&
+    return load_trigger(settings, error) && kymo_perf_settings_load(settings, error) &&
            (setting("KYMO_FLAGS") == NULL ||
             kymo_flags_load(setting("KYMO_FLAGS"), settings->rules, error)) &&
            apply_scheduling(error);

@@ -1,6 +1,8 @@
 /* How to record. Programs and `kymo record` both say it through environment variables. */
 #pragma once
 
+#include "sdk/perf/plan.h"
+
 #include <glib.h>
 
 typedef struct {
@@ -13,6 +15,8 @@ typedef struct {
     char *trigger_glob; /* or NULL */
     gint64 trigger_ns;
     gint64 min_call_ns;
+    gboolean traces_switches, samples;
+    KymoPerfPlan perf; /* only its events */
 } KymoSettings;
 
 /* Also moves this process to the CPUs and the priority that were asked for. */

@@ -248,3 +248,26 @@ void kymo_module_locate_function(KymoModule *module, KymoFunction *function)
     if (range != NULL && g_hash_table_add(module->read_units, range->unit.addr))
         dwarf_getfuncs(&range->unit, locate_definition, module, 0);
 }
+
+KymoFrameRule kymo_module_find_frame_rule(KymoModule *module, guint64 address)
+{
+    enum { X86_FRAME_POINTER = 6, X86_STACK_POINTER = 7, ARM_FRAME_POINTER = 29 };
+    Dwarf_Addr bias = 0;
+    GElf_Ehdr header;
+    Dwarf_CFI *table = module->file ? dwfl_module_eh_cfi(module->file, &bias) : NULL;
+    g_autofree Dwarf_Frame *frame = NULL;
+    Dwarf_Op room[3], *ops = NULL;
+    size_t n_ops = 0;
+    if (table == NULL || dwarf_cfi_addrframe(table, address - bias, &frame) != 0 ||
+        gelf_getehdr(dwfl_module_getelf(module->file, &bias), &header) == NULL)
+        return (KymoFrameRule){0};
+    if (header.e_machine == EM_AARCH64 &&
+        dwarf_frame_register(frame, ARM_FRAME_POINTER, room, &ops, &n_ops) == 0)
+        return (KymoFrameRule){.lacks_frame_pointer = n_ops == 0}; /* it was not saved */
+    if (header.e_machine != EM_X86_64 || dwarf_frame_cfa(frame, &ops, &n_ops) != 0 || n_ops == 0)
+        return (KymoFrameRule){0};
+    guint64 base = ops->atom == DW_OP_bregx ? ops->number : (guint64)ops->atom - DW_OP_breg0;
+    return (KymoFrameRule){base != X86_FRAME_POINTER,
+                           base == X86_STACK_POINTER && ops->atom == DW_OP_bregx,
+                           ops->number2 - sizeof(guint64)};
+}

@@ -33,3 +33,12 @@ KymoFunction *kymo_module_find_function(KymoModule *module, guint64 address);
 KymoFunction *kymo_module_next_function(KymoModule *module, guint *cursor);
 /* Fills in the file and line where it is defined. The first call reads the debug information. */
 void kymo_module_locate_function(KymoModule *module, KymoFunction *function);
+
+/* How the code at an address leads to its caller. All zero where the file does not say. */
+typedef struct {
+    gboolean lacks_frame_pointer;
+    gboolean has_return_offset;
+    guint64 return_offset; /* of the return address, from the stack pointer */
+} KymoFrameRule;
+
+KymoFrameRule kymo_module_find_frame_rule(KymoModule *module, guint64 address);

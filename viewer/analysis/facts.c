@@ -189,6 +189,18 @@ static char *describe_loss(const KymoLoss *loss)
     return g_strdup_printf("--min-duration left out %s shorter than %s", calls, limit);
 }
 
+/* If they cannot be read, neither can the environment, which reports that. */
+static void add_stored_warnings(GPtrArray *lines, KymoTrace *trace)
+{
+    g_autoptr(sqlite3_stmt) row = kymo_db_prepare(
+        kymo_trace_get_database(trace),
+        "SELECT DISTINCT value FROM main.environment WHERE section = '" KYMO_WARNINGS_SECTION "'"
+        " AND value NOT NULL LIMIT 8",
+        NULL);
+    while (row != NULL && kymo_db_step(row, NULL))
+        g_ptr_array_add(lines, kymo_db_dup_text(row, 0));
+}
+
 GStrv kymo_facts_read_warnings(KymoTrace *trace, GError **error)
 {
     KymoOverload overload = {0};
@@ -213,6 +225,7 @@ GStrv kymo_facts_read_warnings(KymoTrace *trace, GError **error)
                                                times, duration));
     }
     warn_of_endings(lines, info);
+    add_stored_warnings(lines, trace);
     g_ptr_array_add(lines, NULL);
     return (GStrv)g_ptr_array_free(lines, FALSE);
 }

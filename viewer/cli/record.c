@@ -43,6 +43,15 @@ static gboolean load_perfstubs(const char *option, const char *value, gpointer d
     return kymo_cli_preload("libkymo-perfstubs.so", error);
 }
 
+/* A line for each time that the option is given. */
+static gboolean add_to_variable(const char *option, const char *value, gpointer data,
+                                GError **error)
+{
+    static GString *lines;
+    lines = lines ? g_string_append_c(lines, '\n') : g_string_new(NULL);
+    return set_variable(option, g_string_append(lines, value)->str, data, error);
+}
+
 static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
      "The trace; %p is the pid and %t the time (default: PROGRAM-TIME-PID.kymo)", "FILE"},
@@ -60,6 +69,14 @@ static const GOptionEntry options[] = {
      "Leave out and count calls of those that are shorter, such as 5us", "TIME"},
     {"perfstubs", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, load_perfstubs,
      "Record the timers of a program that uses PerfStubs", NULL},
+    {"counters", 0, 0, G_OPTION_ARG_CALLBACK, set_variable,
+     "Give each block these counts; `kymo events` lists them", "EVENT,..."},
+    {"counters-for", 0, 0, G_OPTION_ARG_CALLBACK, add_to_variable,
+     "Count only in blocks whose name or FILE:LINE matches; may be repeated", "GLOB"},
+    {"switches", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, set_variable,
+     "Record when each thread ran, slept or was preempted", NULL},
+    {"sample", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, set_variable,
+     "Record call stacks about 1,000 times a second, of any program", NULL},
     {"drop", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, set_variable,
      "Never wait for the recorder; count what is lost", NULL},
     {"buffer", 0, 0, G_OPTION_ARG_CALLBACK, set_variable,
@@ -183,7 +200,7 @@ static void wait_for_trace(const KymoSession *session)
                         " or with clang's -fxray-instrument -fxray-instruction-threshold=1, and"
                         " without -static",
                         spool->output);
-    else if (atomic_load(&spool->n_members) == 1)
+    else if (atomic_load(&spool->n_members) == 1 && !atomic_load(&spool->perf.has_layers))
         kymo_print_line(stderr,
                         "kymo: %s is empty: the command ran nothing that is linked with Kymo"
                         " and inherits KYMO_SPOOL",
