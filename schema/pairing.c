@@ -8,7 +8,7 @@ typedef enum { STRAY_END, STRAY_NOTE, STRAY_FLOW, STRAY_EXCESS, STRAY_COUNT } St
 static const char *const stray_reasons[STRAY_COUNT] = {
     [STRAY_END] = "a span's end had no begin",
     [STRAY_NOTE] = "a label or argument was for a span that was not open",
-    [STRAY_FLOW] = "a KYMO_FLOW_IN had no KYMO_FLOW_OUT",
+    [STRAY_FLOW] = "a flow's end had no start",
     [STRAY_EXCESS] = "a span had over 1 MiB of labels and arguments",
 };
 

@@ -276,6 +276,8 @@ static gboolean add_meta(Reading *self, sqlite3_stmt *row)
         self->info.start_ns = time_at(row, 1, &possible);
     else if (g_strcmp0(key, "end_ns") == 0)
         self->info.end_ns = self->stated_end_ns = time_at(row, 1, &possible);
+    else if (g_strcmp0(key, "weight_scale") == 0)
+        self->info.weight_scale = bounded(row, 1, 1, G_MAXINT32, &possible);
     else if (g_strcmp0(key, "wall_start_ns") == 0)
         self->info.wall_start_ns = sqlite3_column_int64(row, 1);
     return possible;

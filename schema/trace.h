@@ -19,6 +19,7 @@ typedef struct {
     gboolean has_totals;     /* the tables totals and paths are filled */
     gint64 start_ns, end_ns; /* start_ns is 0 unless the start was dropped or a track is earlier */
     gint64 wall_start_ns;    /* time 0, since 1970 */
+    gint64 weight_scale;     /* 0, unless it has no times: lengths are then weights times this */
     gint64 n_blocks, n_points;
     const KymoDescriptor *descriptors;
     const KymoProcess *processes;

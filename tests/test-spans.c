@@ -108,7 +108,7 @@ static void test_merge_pairs_again(void)
 {
     const char *merged = kymo_test_path("merged.kymo");
     const char *sent = record("send", NULL), *received = record("receive", NULL);
-    kymo_assert_query(received, "SELECT reason FROM losses", "a KYMO_FLOW_IN had no KYMO_FLOW_OUT");
+    kymo_assert_query(received, "SELECT reason FROM losses", "a flow's end had no start");
     g_free(kymo_test_kymo_output("merge", "-o", merged, received, sent));
     kymo_assert_query(merged, "SELECT id, pid != end_pid, (SELECT count(*) FROM losses) FROM flows",
                       "77,1,0");

@@ -171,6 +171,7 @@ KymoCallTree *kymo_call_graph_query(KymoTrace *trace, const KymoTotalsQuery *que
                                     const KymoTotals *merged, KymoCallShape shape, GError **error)
 {
     g_autoptr(KymoCallTree) tree = kymo_call_tree_new();
+    tree->weight_scale = kymo_trace_get_info(trace)->weight_scale;
     Graft graft = {tree, KYMO_CALL_ROOT,  kymo_trace_get_info(trace), query->hidden,
                    0,    MAX_CALLER_STEPS};
     if (shape.by_thread) {

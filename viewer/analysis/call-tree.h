@@ -36,6 +36,7 @@ static inline double kymo_call_width(const KymoCallNode *node)
 typedef struct {
     KymoCallNode *nodes; /* a parent comes before its children */
     guint32 n_nodes;
+    gint64 weight_scale; /* as in KymoTraceInfo */
     /*< private >*/
     guint32 capacity;
     GStringChunk *names;

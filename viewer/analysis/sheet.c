@@ -75,7 +75,7 @@ char *kymo_sheet_format(const KymoSheet *sheet, guint32 row, guint column)
     if (cell->type == KYMO_VALUE_NONE || cell->type == KYMO_VALUE_TEXT)
         return g_strdup(cell->type == KYMO_VALUE_TEXT ? cell->text : "");
     if (unit == KYMO_UNIT_DURATION)
-        return kymo_format_duration(number_of(cell));
+        return kymo_format_amount(number_of(cell), sheet->weight_scale);
     if (unit == KYMO_UNIT_SHARE)
         return kymo_format_share(cell->real);
     if (cell->type == KYMO_VALUE_REAL)

@@ -36,6 +36,7 @@ typedef struct {
     KymoSheetColumn *columns;
     guint n_columns;
     gboolean is_tree;
+    gint64 weight_scale; /* of its durations, as in KymoTraceInfo */
     /*< private >*/
     GArray *rows, *cells;
     GStringChunk *texts;

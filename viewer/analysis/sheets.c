@@ -10,6 +10,17 @@ static KymoValue time_cell(double ns)
     return kymo_int_cell(llround(ns));
 }
 
+/* Where a trace has weights, a block is a call path and not a call. */
+static KymoSheet *new_sheet(const KymoTraceInfo *info, const KymoSheetColumn *columns, guint count)
+{
+    KymoSheet *sheet = kymo_sheet_new(columns, count);
+    sheet->weight_scale = info->weight_scale;
+    for (guint i = 0; i < count && info->weight_scale > 0; i++)
+        if (columns[i].unit == KYMO_UNIT_COUNT)
+            sheet->columns[i].title = "Paths";
+    return sheet;
+}
+
 KymoSheet *kymo_names_sheet(const KymoTraceInfo *info, const GArray *names, gboolean brief)
 {
     static const KymoSheetColumn columns[] = {
@@ -18,7 +29,11 @@ KymoSheet *kymo_names_sheet(const KymoTraceInfo *info, const GArray *names, gboo
         {"Mean", "mean_ns", KYMO_UNIT_DURATION, 96},   {"Min", "min_ns", KYMO_UNIT_DURATION, 96},
         {"Max", "max_ns", KYMO_UNIT_DURATION, 96},
     };
-    KymoSheet *sheet = kymo_sheet_new(columns, brief ? 3 : G_N_ELEMENTS(columns));
+    /* Weights have no single blocks to take a mean of. */
+    KymoSheet *sheet = new_sheet(info, columns,
+                                 brief                ? 3
+                                 : info->weight_scale ? 4
+                                                      : G_N_ELEMENTS(columns));
     for (guint i = 0; i < names->len; i++) {
         const KymoNameTotal *row = &g_array_index(names, KymoNameTotal, i);
         gboolean is_span = info->descriptors[row->name_id].kind == KYMO_KIND_SPAN;
@@ -52,7 +67,7 @@ KymoSheet *kymo_call_tree_sheet(const KymoTraceInfo *info, const KymoCallTree *t
         {bottom_up ? "Self" : "Total", bottom_up ? "self_ns" : "total_ns", KYMO_UNIT_DURATION, 96},
         {"Self", "self_ns", KYMO_UNIT_DURATION, 96},
     };
-    KymoSheet *sheet = kymo_sheet_new(columns, G_N_ELEMENTS(columns) - bottom_up);
+    KymoSheet *sheet = new_sheet(info, columns, G_N_ELEMENTS(columns) - bottom_up);
     g_autofree guint32 *rows = g_new(guint32, tree->n_nodes);
     rows[KYMO_CALL_ROOT] = KYMO_NO_ROW;
     for (guint32 parent = 0; parent < tree->n_nodes; parent++) {
@@ -76,9 +91,9 @@ KymoSheet *kymo_neighbours_sheet(const KymoTraceInfo *info, const GArray *neighb
         {are_callers ? "Caller" : "Callee", are_callers ? "caller" : "callee", KYMO_UNIT_TEXT, 0},
         {"Calls", "count", KYMO_UNIT_COUNT, 116},
         {"Share", "share", KYMO_UNIT_SHARE, 76},
-        {"Time", "total_ns", KYMO_UNIT_DURATION, 96},
+        {info->weight_scale ? "Weight" : "Time", "total_ns", KYMO_UNIT_DURATION, 96},
     };
-    KymoSheet *sheet = kymo_sheet_new(columns, G_N_ELEMENTS(columns));
+    KymoSheet *sheet = new_sheet(info, columns, G_N_ELEMENTS(columns));
     double total_ns = 0;
     for (guint i = 0; i < neighbours->len; i++)
         total_ns += g_array_index(neighbours, KymoNeighbour, i).total_ns;
@@ -161,8 +176,9 @@ KymoSheet *kymo_environment_sheet(const KymoTraceInfo *info, const GArray *facts
     add_summary(sheet, "file", g_filename_display_name(info->path));
     if (start != NULL && info->wall_start_ns != 0)
         add_summary(sheet, "recorded", g_date_time_format(start, "%F %T %Z"));
-    add_summary(sheet, "duration",
-                kymo_format_duration((double)info->end_ns - (double)info->start_ns));
+    add_summary(
+        sheet, "duration",
+        kymo_format_amount((double)info->end_ns - (double)info->start_ns, info->weight_scale));
     add_summary(sheet, "blocks", kymo_format_count(info->n_blocks));
     add_summary(sheet, "threads", kymo_format_count(info->n_threads));
     add_summary(sheet, "processes", kymo_format_count(info->n_processes));

@@ -41,6 +41,17 @@ char *kymo_format_count(gint64 count)
     return g_string_free(text, FALSE);
 }
 
+char *kymo_format_amount(double length, gint64 weight_scale)
+{
+    if (weight_scale == 0)
+        return kymo_format_duration(length);
+    double weight = length / (double)weight_scale;
+    if (fabs(weight) >= 1e5 || weight == floor(weight))
+        return kymo_format_count(llround(weight));
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_strdup(g_ascii_formatd(number, sizeof number, "%.6g", weight));
+}
+
 char *kymo_format_quantity(gint64 count, const char *singular, const char *plural)
 {
     g_autofree char *number = kymo_format_count(count);

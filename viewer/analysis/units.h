@@ -6,6 +6,9 @@
 /* Three significant digits: "850 ns", "1.25 µs", "33.0 ms", "2 min 05 s", "3 h 20 min". */
 char *kymo_format_duration(double ns);
 
+/* A length in a trace of that weight_scale: a duration, or a weight such as "1,200" or "0.25". */
+char *kymo_format_amount(double length, gint64 weight_scale);
+
 /* "1,234,567" */
 char *kymo_format_count(gint64 count);
 

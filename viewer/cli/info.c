@@ -55,6 +55,8 @@ static void list_figures(const Summary *summary, FigureSink add, gpointer target
     add(target, "bytes", summary->file_bytes);
     add(target, "start_ns", info->start_ns);
     add(target, "duration_ns", info->end_ns - info->start_ns);
+    if (info->weight_scale > 0)
+        add(target, "weight_scale", info->weight_scale);
     add(target, "blocks", info->n_blocks);
     add(target, "points", info->n_points);
     add(target, "frames", info->n_frames);
@@ -196,7 +198,8 @@ static void print_overview(const Summary *summary)
     take_pair(table, "Trace", g_strdup(info->path));
     take_pair(table, "Size", kymo_format_size((double)summary->file_bytes));
     take_pair(table, "Started", g_strdup(summary->started));
-    take_pair(table, "Duration", kymo_format_duration((double)(info->end_ns - info->start_ns)));
+    take_pair(table, info->weight_scale ? "Weight" : "Duration",
+              kymo_format_amount((double)(info->end_ns - info->start_ns), info->weight_scale));
     take_pair(table, "Blocks", kymo_format_count(info->n_blocks));
     g_autofree char *points = kymo_format_count(info->n_points);
     take_pair(table, "Points",

@@ -65,9 +65,46 @@ static gboolean show_range(KymoTimelineView *view, const KymoArguments *argument
            refuse(error, arguments->operands[0], "the range lies outside the trace");
 }
 
+static gboolean draw_flame(KymoTrace *trace, const KymoArguments *arguments, Picture *picture,
+                           GError **error)
+{
+    KymoTotalsQuery query = {.from_ns = arguments->from_ns, .to_ns = arguments->to_ns};
+    g_autoptr(KymoTotals) totals = kymo_range_totals(trace, &query, error);
+    g_autoptr(KymoCallTree) tree =
+        totals ? kymo_call_graph_query(trace, &query, totals, shape_option, error) : NULL;
+    if (tree == NULL)
+        return FALSE;
+    KymoCallMatches matches =
+        search_option ? kymo_call_graph_search(tree, search_option) : (KymoCallMatches){0};
+    KymoFlame flame = {
+        .tree = tree, .theme = picture->theme, .width = picture->width, .matches = matches.nodes};
+    cairo_t *cr = begin_picture(picture, kymo_flame_measure(&flame));
+    flame.height = picture->height;
+    kymo_flame_draw(&flame, cr);
+    if (search_option != NULL) {
+        g_autofree char *text = kymo_call_matches_describe(&matches);
+        double width = kymo_label_width(KYMO_FONT_BOLD, text) + 6;
+        kymo_set_color(cr, picture->theme->text, 1);
+        kymo_label_draw(cr, KYMO_FONT_BOLD, text, flame.width - width, KYMO_FLAME_ROW_PX / 2.0,
+                        width);
+    }
+    g_free(matches.nodes);
+    return TRUE;
+}
+
+static gboolean render_flame(const KymoArguments *arguments, Picture *picture, GError **error)
+{
+    g_autoptr(KymoTrace) trace = open_only_trace(arguments, error);
+    return trace != NULL && draw_flame(trace, arguments, picture, error);
+}
+
 static gboolean render_timeline(const KymoArguments *arguments, Picture *picture, GError **error)
 {
     g_autoptr(KymoTrace) trace = open_only_trace(arguments, error);
+    if (trace != NULL && kymo_trace_get_info(trace)->weight_scale > 0)
+        return view_option == NULL ? draw_flame(trace, arguments, picture, error)
+                                   : refuse(error, arguments->operands[0],
+                                            "it has weights and no times; use --view flame");
     g_autoptr(KymoTimeline) timeline = trace ? kymo_timeline_new(trace, error) : NULL;
     if (timeline == NULL)
         return FALSE;
@@ -103,33 +140,6 @@ static gboolean render_frames(const KymoArguments *arguments, Picture *picture, 
     view->height = picture->height;
     kymo_timeline_view_set_theme(view, picture->theme);
     return kymo_frames_draw_page(trace, view, llround(budget_option * 1e6), cr, error);
-}
-
-static gboolean render_flame(const KymoArguments *arguments, Picture *picture, GError **error)
-{
-    g_autoptr(KymoTrace) trace = open_only_trace(arguments, error);
-    KymoTotalsQuery query = {.from_ns = arguments->from_ns, .to_ns = arguments->to_ns};
-    g_autoptr(KymoTotals) totals = trace ? kymo_range_totals(trace, &query, error) : NULL;
-    g_autoptr(KymoCallTree) tree =
-        totals ? kymo_call_graph_query(trace, &query, totals, shape_option, error) : NULL;
-    if (tree == NULL)
-        return FALSE;
-    KymoCallMatches matches =
-        search_option ? kymo_call_graph_search(tree, search_option) : (KymoCallMatches){0};
-    KymoFlame flame = {
-        .tree = tree, .theme = picture->theme, .width = picture->width, .matches = matches.nodes};
-    cairo_t *cr = begin_picture(picture, kymo_flame_measure(&flame));
-    flame.height = picture->height;
-    kymo_flame_draw(&flame, cr);
-    if (search_option != NULL) {
-        g_autofree char *text = kymo_call_matches_describe(&matches);
-        double width = kymo_label_width(KYMO_FONT_BOLD, text) + 6;
-        kymo_set_color(cr, picture->theme->text, 1);
-        kymo_label_draw(cr, KYMO_FONT_BOLD, text, flame.width - width, KYMO_FLAME_ROW_PX / 2.0,
-                        width);
-    }
-    g_free(matches.nodes);
-    return TRUE;
 }
 
 /* Just the differential flame graph. */

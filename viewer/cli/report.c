@@ -29,6 +29,34 @@ static void print_rows(const GArray *rows, KymoFormat format)
     kymo_output_finish(output);
 }
 
+static void print_weight(KymoOutput *output, gint64 length, gint64 weight_scale)
+{
+    if (length % weight_scale == 0)
+        kymo_output_integer(output, length / weight_scale);
+    else
+        kymo_output_real(output, (double)length / (double)weight_scale);
+}
+
+static void print_weights(const GArray *rows, KymoFormat format, gint64 weight_scale)
+{
+    static const KymoColumn weight_columns[] = {
+        {"name", "Name", KYMO_SHOW_PLAIN},      {"count", "Paths", KYMO_SHOW_COUNT},
+        {"total_ns", "Total", KYMO_SHOW_COUNT}, {"self_ns", "Self", KYMO_SHOW_COUNT},
+        {"unit", "Unit", KYMO_SHOW_PLAIN},
+    };
+    g_autoptr(KymoOutput) output =
+        kymo_output_new(format, weight_columns, G_N_ELEMENTS(weight_columns));
+    for (guint i = 0; i < rows->len; i++) {
+        const KymoNameTotal *row = &g_array_index(rows, KymoNameTotal, i);
+        kymo_output_text(output, row->name);
+        kymo_output_integer(output, row->count);
+        print_weight(output, row->total_ns, weight_scale);
+        print_weight(output, row->self_ns, weight_scale);
+        kymo_output_text(output, "samples");
+    }
+    kymo_output_finish(output);
+}
+
 static int run(const KymoArguments *arguments, GError **error)
 {
     g_autoptr(KymoTrace) trace = kymo_open_operand(arguments->operands[0], error);
@@ -40,7 +68,11 @@ static int run(const KymoArguments *arguments, GError **error)
         return KYMO_EXIT_ERROR;
 
     g_autoptr(GArray) rows = kymo_totals_by_name(kymo_trace_get_info(trace), totals, NULL);
-    print_rows(rows, arguments->format);
+    gint64 weight_scale = kymo_trace_get_info(trace)->weight_scale;
+    if (weight_scale > 0)
+        print_weights(rows, arguments->format, weight_scale);
+    else
+        print_rows(rows, arguments->format);
     return KYMO_EXIT_DONE;
 }
 

@@ -87,8 +87,9 @@ static void draw_label(const KymoFlame *flame, cairo_t *cr, const Box *box, Kymo
     x += kymo_label_draw(cr, KYMO_FONT_NORMAL, node->name, x, middle, end - x) + 8;
     if (end - x < 40)
         return;
-    g_autofree char *note =
-        flame->note ? flame->note(node, flame->data) : kymo_format_duration(node->total_ns);
+    g_autofree char *note = flame->note
+                                ? flame->note(node, flame->data)
+                                : kymo_format_amount(node->total_ns, flame->tree->weight_scale);
     kymo_set_color(cr, ink, 0.65);
     if (kymo_label_width(KYMO_FONT_SMALL, note) <= end - x)
         kymo_label_draw(cr, KYMO_FONT_SMALL, note, x, middle, end - x);

@@ -8,3 +8,4 @@
 extern const KymoImportFormat kymo_chrome_format;
 extern const KymoImportFormat kymo_google_benchmark_format;
 extern const KymoImportFormat kymo_hyperfine_format;
+extern const KymoImportFormat kymo_folded_format;

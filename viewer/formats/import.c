@@ -18,6 +18,8 @@ static const KymoImportFormat *const formats[] = {
     &kymo_chrome_format,
     &kymo_google_benchmark_format,
     &kymo_hyperfine_format,
+    &kymo_folded_format,
+
     NULL,
 };
 

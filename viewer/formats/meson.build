@@ -11,6 +11,7 @@ import_sources = files(
   'decimal.c',
   'google-benchmark.c',
   'hyperfine.c',
+  'folded.c',
   'import-halves.c',
   'import-write.c',
   'import.c',

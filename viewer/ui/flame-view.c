@@ -33,15 +33,18 @@ static char *describe(const KymoFlameView *self, guint32 index)
     const KymoCallNode *root = self->flame.tree->nodes, *node = &root[index];
     if (self->flame.color != NULL)
         return kymo_compare_flame_describe(node);
-    g_autofree char *total = kymo_format_duration(node->total_ns);
+    gint64 weight_scale = self->flame.tree->weight_scale;
+    g_autofree char *total = kymo_format_amount(node->total_ns, weight_scale);
     g_autofree char *share = kymo_format_share(node->total_ns / MAX(root->total_ns, 1));
-    g_autofree char *own = kymo_format_duration(node->self_ns);
+    g_autofree char *own = kymo_format_amount(node->self_ns, weight_scale);
     g_autofree char *count = kymo_format_quantity(node->count, "block", "blocks");
     GString *text = g_string_new(node->name);
     g_string_append_printf(text, "\n%s, %s of all", total, share);
     if (node->folded)
         g_string_append(text, self->bottom_up ? "\nToo light or too deep to keep apart"
                                               : "\nZoom in to resolve them");
+    else if (weight_scale > 0)
+        g_string_append_printf(text, self->bottom_up ? "\nSelf weight" : "\n%s self", own);
     else if (node->count > 0 && !self->bottom_up)
         g_string_append_printf(text, "\n%s self\n%s", own, count);
     else if (node->count > 0)
