@@ -99,6 +99,11 @@ static gboolean read_input(KymoMergePlan *plan, KymoMergeInput *input, GError **
                     input->path);
         return FALSE;
     }
+    if (info->weight_scale > 0) {
+        g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED,
+                    "%s: it has weights and no times; join folded stacks with cat", input->path);
+        return FALSE;
+    }
     input->wall_start_ns = MAX(info->wall_start_ns, 0);
     input->start_ns = info->start_ns;
     input->end_ns = info->end_ns;

@@ -19,7 +19,6 @@ static const KymoImportFormat *const formats[] = {
     &kymo_google_benchmark_format,
     &kymo_hyperfine_format,
     &kymo_folded_format,
-
     NULL,
 };
 

@@ -2,7 +2,6 @@
 
 #include "viewer/analysis/facts.h"
 #include "viewer/analysis/relatives.h"
-#include "viewer/formats/import.h"
 
 #define OPEN_ATTEMPTS 5
 
@@ -44,8 +43,6 @@ static KymoDocument *try_open(const char *path, GError **error)
 
 KymoDocument *kymo_document_open(const char *path, GError **error)
 {
-    if (!kymo_prepare_trace(path, NULL, NULL, error))
-        return NULL;
     GError *failure = NULL;
     KymoDocument *self = try_open(path, &failure);
     for (int attempt = 1;

@@ -42,7 +42,7 @@ struct _KymoDocument {
     guint8 *hidden;    /* by descriptor id */
 };
 
-/* Reads the file, so call it off the main thread. */
+/* Reads the file, so call it off the main thread, after kymo_prepare_trace(). */
 KymoDocument *kymo_document_open(const char *path, GError **error);
 
 static inline gboolean kymo_document_has_range(const KymoDocument *self)

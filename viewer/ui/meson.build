@@ -27,6 +27,7 @@ ui_sources = files(
   'histogram-pane.c',
   'history-page.c',
   'linked-timeline.c',
+  'import-dialog.c',
   'listing.c',
   'main.c',
   'overview-strip.c',

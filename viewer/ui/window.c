@@ -1,5 +1,6 @@
 #include "viewer/ui/window.h"
 
+#include "schema/stand-in.h"
 #include "viewer/analysis/flags.h"
 #include "viewer/analysis/frames.h"
 #include "viewer/analysis/save.h"
@@ -10,6 +11,7 @@
 #include "viewer/ui/flame-page.h"
 #include "viewer/ui/frames-page.h"
 #include "viewer/ui/history-page.h"
+#include "viewer/ui/import-dialog.h"
 #include "viewer/ui/recent-list.h"
 #include "viewer/ui/sql-page.h"
 #include "viewer/ui/statistics-page.h"
@@ -41,7 +43,7 @@ struct _KymoWindow {
     AdwApplicationWindow parent_instance;
     GtkStack *screens;
     AdwViewStack *pages;
-    AdwViewStackPage *compare_tab, *frames_tab;
+    AdwViewStackPage *compare_tab, *timeline_tab, *frames_tab;
     AdwBin *compare_bin, *history_bin;
     GtkWidget *history_button;
     AdwStatusPage *failure;
@@ -150,8 +152,14 @@ static void show_title(KymoWindow *self, const char *path)
 static void show_run(KymoWindow *self, guint index)
 {
     self->shown_run = index;
+    const KymoTraceInfo *info = self->runs[index].document->info;
+    gboolean has_times = info->weight_scale == 0;
+    if (!has_times &&
+        g_strcmp0(adw_view_stack_get_visible_child_name(self->pages), "timeline") == 0)
+        adw_view_stack_set_visible_child_name(self->pages, "flame");
+    adw_view_stack_page_set_visible(self->timeline_tab, has_times);
     adw_view_stack_page_set_visible(self->frames_tab,
-                                    kymo_trace_may_have_frames(self->runs[index].document->info));
+                                    has_times && kymo_trace_may_have_frames(info));
     g_simple_action_set_state(find_action(self, "run"), g_variant_new_int32((int)index));
     show_title(self, self->runs[index].document->info->path);
     show_page(self);
@@ -192,7 +200,8 @@ static void close_runs(KymoWindow *self)
 
 static void show_timeline(KymoWindow *self)
 {
-    adw_view_stack_set_visible_child_name(self->pages, "timeline");
+    if (adw_view_stack_page_get_visible(self->timeline_tab))
+        adw_view_stack_set_visible_child_name(self->pages, "timeline");
 }
 
 /* Gives a reloaded document the old one's state, and its timeline if it had one. The timeline is
@@ -218,6 +227,19 @@ static GtkWidget *new_compare_page(KymoWindow *self)
     return page;
 }
 
+/* An imported file that is no longer shown gives its room on the disk back. */
+static void drop_stand_ins(const KymoWindow *self, const GPtrArray *documents)
+{
+    for (guint i = 0; i < self->n_runs; i++) {
+        const char *path = self->runs[i].document->info->path;
+        gboolean stays = FALSE;
+        for (guint next = 0; next < documents->len; next++)
+            stays |= g_str_equal(path, KYMO_DOCUMENT(documents->pdata[next])->info->path);
+        if (!stays)
+            kymo_stand_in_set(path, -1);
+    }
+}
+
 static void show_documents(KymoWindow *self, const GPtrArray *documents)
 {
     gboolean compares = documents->len == MAX_RUNS;
@@ -229,10 +251,12 @@ static void show_documents(KymoWindow *self, const GPtrArray *documents)
     GtkWidget *timelines[MAX_RUNS] = {NULL};
     for (guint i = 0; i < documents->len && self->is_reloading; i++)
         timelines[i] = carry_over(&self->runs[i], documents->pdata[i]);
+    drop_stand_ins(self, documents);
     close_runs(self);
     self->warned = NULL;
     on_banner_closed(self);
     adw_view_stack_page_set_visible(self->compare_tab, compares);
+    adw_view_stack_page_set_visible(self->timeline_tab, TRUE);
     adw_view_stack_set_visible_child_name(self->pages, page);
     for (guint i = 0; i < documents->len; i++) {
         self->runs[i].pages[0] = timelines[i];
@@ -259,7 +283,9 @@ static void open_in_thread(GTask *task, gpointer source, gpointer paths, GCancel
     g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func(g_object_unref);
     for (char **path = paths; *path != NULL; path++) {
         GError *error = NULL;
-        KymoDocument *document = kymo_document_open(*path, &error);
+        KymoDocument *document = kymo_import_dialog_prepare(task, *path, &error)
+                                     ? kymo_document_open(*path, &error)
+                                     : NULL;
         if (document == NULL) {
             g_task_return_error(task, error);
             return;
@@ -317,6 +343,12 @@ static void open_history(KymoWindow *self, const char *folder)
     show_history(self);
 }
 
+static void on_import_cancelled(KymoWindow *self)
+{
+    if (g_str_equal(gtk_stack_get_visible_child_name(self->screens), "opening"))
+        gtk_stack_set_visible_child_name(self->screens, "start");
+}
+
 void kymo_window_open(KymoWindow *self, GFile *const *files, guint n_files)
 {
     g_clear_pointer(&self->history_subject, g_free);
@@ -341,6 +373,8 @@ void kymo_window_open(KymoWindow *self, GFile *const *files, guint n_files)
         gtk_stack_set_visible_child_name(self->screens, "opening");
     g_autoptr(GTask) task = g_task_new(NULL, self->opening, on_opened, self);
     g_task_set_task_data(task, paths, (GDestroyNotify)g_strfreev);
+    kymo_listen_to(kymo_import_dialog_attach(task, GTK_WINDOW(self)), "cancelled",
+                   on_import_cancelled, self);
     g_task_run_in_thread(task, open_in_thread);
 }
 
@@ -520,6 +554,7 @@ static void kymo_window_class_init(KymoWindowClass *class)
     KYMO_CHILD(KymoWindow, screens);
     KYMO_CHILD(KymoWindow, pages);
     KYMO_CHILD(KymoWindow, compare_tab);
+    KYMO_CHILD(KymoWindow, timeline_tab);
     KYMO_CHILD(KymoWindow, frames_tab);
     KYMO_CHILD(KymoWindow, compare_bin);
     KYMO_CHILD(KymoWindow, history_bin);
