@@ -127,6 +127,8 @@ foreach slots : ['20', '22', '23', '25']
   }
 endforeach
 suites += {'perfstubs': {'timeout': 240}, 'codspeed': {'timeout': 240}}
+built_programs += {'functions-adapter': kymo_functions, 'xray-library': kymo_xray, 'xray-object': kymo_xray_object}
+suites += {'functions': {'timeout': 240}}
 
 foreach name : traced_programs
   built_programs += {

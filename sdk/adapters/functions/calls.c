@@ -29,11 +29,14 @@ static bool has_exit_key;
 KymoOwnWork kymo_own_work_begin(void)
 {
     KymoOwnWork work = {.busy = kymo_calls.busy};
-    kymo_calls_set_busy(KYMO_OWN_WORK);
+    /* Until signals are blocked, a call that comes is a handler's, and so is a loss. */
+    if (work.busy == 0)
+        kymo_calls_set_busy((uintptr_t)__builtin_dwarf_cfa());
     work.saved_errno = errno;
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &work.signals);
+    kymo_calls_set_busy(KYMO_OWN_WORK);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &work.cancel_state);
     return work;
 }
@@ -169,7 +172,7 @@ static void end_overtaken(uintptr_t stack)
 void kymo_calls_enter_slowly(KymoSite *site, uintptr_t key, uintptr_t stack, uintptr_t caller)
 {
     if (kymo_calls.busy != 0) {
-        if (kymo_calls.busy != KYMO_OWN_WORK && kymo_gate_(site) >= 0)
+        if (kymo_calls.busy != KYMO_OWN_WORK && (site == NULL || kymo_gate_(site) >= 0))
             kymo_count_loss_(KYMO_LOSS_SIGNAL, 1);
         return;
     }

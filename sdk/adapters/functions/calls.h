@@ -42,7 +42,8 @@ void kymo_own_work_end(const KymoOwnWork *work);
     const KymoOwnWork work_ __attribute__((cleanup(kymo_own_work_end), unused)) = \
         kymo_own_work_begin()
 
-/* The general cases of the two functions below. An exit with no entry gives false. */
+/* The general cases of the two functions below. The site may be NULL if the thread is busy. An exit
+ * with no entry gives false. */
 void kymo_calls_enter_slowly(KymoSite *site, uintptr_t key, uintptr_t stack, uintptr_t caller);
 bool kymo_calls_leave_slowly(uintptr_t key);
 

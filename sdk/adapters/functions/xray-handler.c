@@ -89,8 +89,9 @@ __attribute__((noinline)) static void enter_slowly(uint32_t id, KymoSite *site, 
     if (kymo_calls.busy == KYMO_OWN_WORK || !kymo_xray_sleds_are_followed())
         return;
     KEEPING_VECTORS;
-    site = site ? site : meet(id, frame);
-    if (site != NULL)
+    if (site == NULL && kymo_calls.busy == 0)
+        site = meet(id, frame);
+    if (site != NULL || kymo_calls.busy != 0)
         kymo_calls_enter_slowly(site, id, (uintptr_t)frame + KYMO_LOAD_(trampoline_bytes), 0);
 }
 
