@@ -129,6 +129,19 @@ static void test_plugins_come_and_go(void)
     }
 }
 
+#ifdef __x86_64__
+static void test_xray_links_by_pkg_config(void)
+{
+    install();
+    kymo_test_shell("xray() { pkg-config --define-variable=prefix=\"$PWD/sdk\" \"$@\" kymo-xray; };"
+                    "test -f \"$(xray --variable=object)\";"
+                    "clang++ -fxray-instrument -Wl,--as-needed,-rpath,sdk/lib -o program"
+                    " $PROGRAMS/functions-log.cpp $(xray --libs);"
+                    "./program output=" TRACE);
+    kymo_assert_counts(TRACE, "stop(),1\nwork(),1");
+}
+#endif
+
 /* The checker's reports would be on stderr. */
 static void check_runs_cleanly(const char *command)
 {
@@ -192,6 +205,9 @@ int main(int argc, char **argv)
         }
     }
     g_test_add_func("/installed/plugins-come-and-go", test_plugins_come_and_go);
+#ifdef __x86_64__
+    g_test_add_func("/installed/xray-links-by-pkg-config", test_xray_links_by_pkg_config);
+#endif
     g_test_add_func("/installed/address-sanitizer-reports-nothing",
                     test_address_sanitizer_reports_nothing);
     g_test_add_func("/installed/thread-sanitizer-reports-nothing",

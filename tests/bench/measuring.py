@@ -67,3 +67,11 @@ def run(command, folder, env=None, daemons=(), watch_memory=False):
         cpu_ns += cpu_ns_so_far(daemons) + sum(u.ru_utime + u.ru_stime for u in usages) * 1e9
         output.seek(0)
         return Run(output.read(), seconds, cpu_ns, kilobytes / 1024)
+
+
+def print_table(heading, rows):
+    rows = [[str(cell) for cell in row] for row in (heading, ["---"] * len(heading), *rows)]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    print()
+    for row in rows:
+        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths)) + " |", flush=True)

@@ -148,8 +148,8 @@ class Lttng(Untraced):
                 daemon.terminate()
 
 
-def installed_peers(scratch):
-    peers = [kind(scratch) for kind in (XRay, Lttng, Uftrace, Sysprof)]
+def installed_peers(scratch, kinds=(XRay, Lttng, Uftrace, Sysprof)):
+    peers = [kind(scratch) for kind in kinds]
     for peer in peers:
         if not peer.flags:
             print(f"{peer.name} is not installed; skipped")
