@@ -6,13 +6,21 @@ if cc.has_function('_dl_find_object')
     '../../probe/system.c',
     'calls.c',
     'modules.c',
-    'xray-handler.c',
     'xray-log.c',
     'xray-sleds.c',
+  )
+  # It runs between a function and its caller, where only general registers have been saved.
+  xray_handler = static_library(
+    'kymo-xray-handler',
+    'xray-handler.c',
+    c_args: host_machine.cpu_family() == 'x86_64' ? ['-mgeneral-regs-only', '-fno-sanitize=all', '-fno-lto'] : [],
+    pic: true,
+    kwargs: probe_settings + {'install': false},
   )
   # Bound at once, since a signal handler may make the first call.
   functions_settings = stand_in_settings + {
     'c_args': session_args,
+    'link_whole': xray_handler,
     'link_args': stand_in_settings['link_args'] + '-Wl,-z,now',
   }
   kymo_xray = shared_library(

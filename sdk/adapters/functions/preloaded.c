@@ -55,8 +55,10 @@ static void find_functions(const Program *program, KymoXRayRuntime *runtime)
         return;
     const ElfW(Sym) *symbol = (const ElfW(Sym) *)(program->bytes + table->sh_offset);
     for (size_t left = table->sh_size / sizeof *symbol; left > 0; left--, symbol++) {
-        if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_shndx == SHN_UNDEF)
+        if (symbol->st_shndx == SHN_UNDEF)
             continue;
+        if (has_name(program, table->sh_link, symbol->st_name, KYMO_XRAY_HANDLER_SYMBOL))
+            runtime->handler = locate(symbol->st_value);
 #define FIND(result, name, parameters)                                       \
     if (has_name(program, table->sh_link, symbol->st_name, "__xray_" #name)) \
         runtime->name = locate(symbol->st_value);

@@ -105,6 +105,7 @@ void kymo_xray_attach_(const KymoXRayRuntime *runtime)
         KYMO_SAY(program_invocation_short_name, ": its XRay sleds cannot be read");
         return;
     }
+    kymo_xray_take_shortcut(runtime);
     if (runtime->log_register_mode != NULL)
         runtime->log_register_mode(MODE_NAME,
                                    (KymoXRayMode){init, finalize, kymo_xray_handle, flush});

@@ -10,6 +10,7 @@ enum { KYMO_XRAY_LOG_FAILED, KYMO_XRAY_LOG_INITIALIZED = 2, KYMO_XRAY_LOG_FINALI
 enum { KYMO_XRAY_NOT_FLUSHED, KYMO_XRAY_FLUSHED = 2 };
 
 typedef void KymoXRayHandler(int32_t id, int type);
+typedef void KymoXRayTrampoline(void);
 
 typedef struct {
     int (*init)(size_t buffer_size, size_t max_buffers, void *options, size_t options_size);
@@ -28,6 +29,8 @@ typedef struct __attribute__((packed)) {
 /* The functions that are used: result, name after "__xray_", parameters. */
 #define KYMO_XRAY_FUNCTIONS(X)                              \
     X(int, set_handler, (KymoXRayHandler *))                \
+    X(void, FunctionEntry, (void))                          \
+    X(void, FunctionExit, (void))                           \
     X(int, patch, (void))                                   \
     X(int, patch_function, (int32_t))                       \
     X(int, unpatch_function, (int32_t))                     \
@@ -35,9 +38,13 @@ typedef struct __attribute__((packed)) {
     X(int, log_select_mode, (const char *))                 \
     X(const char *, log_get_current_mode, (void))
 
-/* kymo-xray.o compiles this into programs, so it is ABI. A function is NULL if it is not there. */
+/* The variable that holds the handler. */
+#define KYMO_XRAY_HANDLER_SYMBOL "_ZN6__xray19XRayPatchedFunctionE"
+
+/* kymo-xray.o compiles this into programs, so it is ABI. What is not there is NULL. */
 typedef struct {
     const KymoXRaySled *first_sled, *end_sled;
+    KymoXRayHandler *const *handler;
 #define KYMO_XRAY_FIELD(result, name, parameters) result(*name) parameters; // NOLINT
     KYMO_XRAY_FUNCTIONS(KYMO_XRAY_FIELD)
 } KymoXRayRuntime;

@@ -8,19 +8,20 @@
 enum { SLED_VERSION = 2, SOON_MS = 20, IDLE_MS = 200 };
 
 typedef struct {
-    uintptr_t address;
     KymoSite *site; /* once it has been called */
     bool is_unpatched;
     bool was_off, is_open; /* at the watcher's last look */
 } Function;
 
 KymoSite **kymo_xray_sites;
+uintptr_t *kymo_xray_addresses;
 uint32_t kymo_xray_n_ids;
+_Atomic bool kymo_xray_is_followed;
 
 static KymoXRayRuntime xray;
 static Function *functions;
 static uint32_t *called, n_called; /* the ids that have a site */
-static _Atomic bool is_following;
+
 static bool has_watcher;
 
 static uintptr_t function_of(const KymoXRaySled *sled)
@@ -35,22 +36,19 @@ bool kymo_xray_sleds_read(const KymoXRayRuntime *runtime)
     functions = kymo_modules_allocate(most * sizeof *functions);
     called = kymo_modules_allocate(most * sizeof *called);
     kymo_xray_sites = kymo_modules_allocate(most * sizeof(KymoSite *));
-    if (functions == NULL || called == NULL || kymo_xray_sites == NULL)
+    kymo_xray_addresses = kymo_modules_allocate(most * sizeof *kymo_xray_addresses);
+    if (kymo_xray_addresses == NULL || functions == NULL || called == NULL ||
+        kymo_xray_sites == NULL)
         return false;
     uint32_t id = 0;
     for (const KymoXRaySled *sled = xray.first_sled; sled < xray.end_sled; sled++) {
         if (sled->version < SLED_VERSION)
             return false;
-        if (function_of(sled) != functions[id].address)
-            functions[++id].address = function_of(sled);
+        if (function_of(sled) != kymo_xray_addresses[id])
+            kymo_xray_addresses[++id] = function_of(sled);
     }
     kymo_xray_n_ids = id + 1;
     return true;
-}
-
-uintptr_t kymo_xray_sleds_get_address(uint32_t id)
-{
-    return functions[id].address;
 }
 
 static bool is_off(const Function *function)
@@ -75,10 +73,10 @@ KymoSite *kymo_xray_sleds_meet(uint32_t id)
 {
     KYMO_WITH_MODULES_LOCKED;
     Function *function = &functions[id];
-    if (!atomic_load(&is_following) || kymo_xray_sites[id] != NULL)
+    if (!atomic_load(&kymo_xray_is_followed) || kymo_xray_sites[id] != NULL)
         return kymo_xray_sites[id];
     if (function->site == NULL) {
-        function->site = kymo_modules_find_site(function->address);
+        function->site = kymo_modules_find_site(kymo_xray_addresses[id]);
         if (function->site == NULL) {
             kymo_count_loss_(KYMO_LOSS_ADAPTER_FULL, 1);
             return NULL;
@@ -105,7 +103,7 @@ static bool follow_flags(void)
 {
     KYMO_WITH_MODULES_LOCKED;
     bool is_waiting = false, knows_open = false;
-    for (uint32_t i = 0; i < n_called && atomic_load(&is_following); i++) {
+    for (uint32_t i = 0; i < n_called && atomic_load(&kymo_xray_is_followed); i++) {
         Function *function = &functions[called[i]];
         bool off = is_off(function);
         if (off && !function->is_unpatched && !knows_open) {
@@ -167,15 +165,10 @@ void kymo_xray_sleds_follow(bool follows)
         start_watcher();
     }
     KYMO_WITH_MODULES_LOCKED;
-    atomic_store(&is_following, follows);
+    atomic_store(&kymo_xray_is_followed, follows);
     for (uint32_t i = 0; i < n_called; i++)
         __atomic_store_n(&kymo_xray_sites[called[i]], NULL, __ATOMIC_RELAXED);
     /* The program's names are read now, and not inside its first call. */
     if (follows && kymo_xray_n_ids > 1)
-        kymo_modules_find_site(functions[1].address);
-}
-
-bool kymo_xray_sleds_are_followed(void)
-{
-    return atomic_load(&is_following);
+        kymo_modules_find_site(kymo_xray_addresses[1]);
 }

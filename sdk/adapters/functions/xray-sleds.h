@@ -8,7 +8,11 @@
 
 /* By id, up to the count: the site of a function that is known and patched, or NULL. */
 extern KymoSite **kymo_xray_sites;
+extern uintptr_t *kymo_xray_addresses;
 extern uint32_t kymo_xray_n_ids;
+
+/* Whether calls are to be recorded. */
+extern _Atomic bool kymo_xray_is_followed;
 
 /* Call these in own work. */
 
@@ -17,11 +21,8 @@ bool kymo_xray_sleds_read(const KymoXRayRuntime *runtime);
 
 /* Starts or stops giving sites to the handler. Patching all the sleds is left to the caller. */
 void kymo_xray_sleds_follow(bool follows);
-bool kymo_xray_sleds_are_followed(void);
 
 /* For an entry that found no site. NULL if the call's exit is not to be expected. */
 KymoSite *kymo_xray_sleds_meet(uint32_t id);
-
-uintptr_t kymo_xray_sleds_get_address(uint32_t id);
 
 #pragma GCC visibility pop
