@@ -81,7 +81,7 @@ static const Copy copies[] = {
      "INSERT INTO flag_changes VALUES (?, ?, ?, ?, ?)"},
     {"SELECT new_pid(p.pid), pauses.ts + ?1, end_ts + ?1 FROM pauses"
      " JOIN (SELECT DISTINCT pid FROM processes) p ON ifnull(pauses.pid, p.pid) = p.pid",
-     "INSERT INTO pauses VALUES (?, ?, ?)"},
+     "INSERT OR IGNORE INTO pauses VALUES (?, ?, ?)"},
     {"SELECT new_pid(pid), section, key, value FROM environment WHERE pid IS NOT NULL"
      " OR is_common(" KYMO_FACT_KEY_SQL ") ORDER BY rowid",
      "INSERT OR IGNORE INTO environment VALUES (?, ?, ?, ?)"},

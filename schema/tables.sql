@@ -96,6 +96,7 @@ CREATE TABLE pauses (
     ts INTEGER NOT NULL,
     end_ts INTEGER  -- NULL while it lasts
 );
+CREATE UNIQUE INDEX pause_starts ON pauses (pid, ts);
 
 
 CREATE TABLE environment (

@@ -86,7 +86,7 @@ KymoWriter *kymo_writer_create(const char *path, GError **error)
     return g_steal_pointer(&writer);
 }
 
-static char *identity_of(const KymoDescriptor *descriptor)
+char *kymo_descriptor_dup_identity(const KymoDescriptor *descriptor)
 {
     const char *unit = descriptor->unit ? descriptor->unit : "";
     return g_strdup_printf("%d %d %d %zu %zu %s%s%s", descriptor->kind, descriptor->line,
@@ -117,7 +117,7 @@ KymoWriter *kymo_writer_resume(const char *path, GError **error)
         return NULL;
     const KymoTraceInfo *info = kymo_trace_get_info(trace);
     for (guint32 id = 1; id <= info->n_descriptors; id++) {
-        g_autofree char *identity = identity_of(&info->descriptors[id]);
+        g_autofree char *identity = kymo_descriptor_dup_identity(&info->descriptors[id]);
         remember_descriptor(writer, info->descriptors[id], identity);
     }
     writer->n_processes = info->n_processes;
@@ -226,7 +226,7 @@ void kymo_writer_add_loss(KymoWriter *writer, int pid, int tid, gint64 start_ns,
 
 guint32 kymo_writer_add_descriptor(KymoWriter *writer, const KymoDescriptor *descriptor)
 {
-    g_autofree char *identity = identity_of(descriptor);
+    g_autofree char *identity = kymo_descriptor_dup_identity(descriptor);
     guint32 id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->descriptor_ids, identity));
     if (id != 0)
         return id;

@@ -52,6 +52,9 @@ void kymo_writer_set_environment(KymoWriter *writer, int pid, const char *sectio
 void kymo_writer_add_loss(KymoWriter *writer, int pid, int tid, gint64 start_ns, gint64 end_ns,
                           gint64 count, const char *reason);
 
+/* The same string for equal descriptors. (transfer full) */
+char *kymo_descriptor_dup_identity(const KymoDescriptor *descriptor);
+
 /* Returns its id, which is that of an equal one if there is one. id and name_id are ignored. */
 guint32 kymo_writer_add_descriptor(KymoWriter *writer, const KymoDescriptor *descriptor);
 

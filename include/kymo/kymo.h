@@ -92,6 +92,10 @@ KYMO_API int kymo_snapshot(const char *path);
 
 KYMO_API bool kymo_is_recording(void);
 
+/* Lets `kymo ctl` and the viewer control this program and its children, and records nothing until
+ * they or kymo_start() ask. Returns 0 or a negative errno. */
+KYMO_API int kymo_listen(void);
+
 /* Pauses and resumes this process's recording. Blocks that are open still get their ends. */
 KYMO_API void kymo_set_enabled(bool on);
 

@@ -15,6 +15,8 @@ static int ask_recorder(const KymoSession *session)
     kymo_ring(session->spool);
     for (uint32_t asked;
          (asked = atomic_load(&member->switch_request)) != KYMO_SWITCHES_ANSWERED;) {
+        if (atomic_load(&session->spool->state) == KYMO_SPOOL_LISTENING)
+            return 0; /* the next trace finds the request */
         if (kymo_recorder_died(session->spool) ||
             atomic_load(&session->spool->state) != KYMO_SPOOL_RECORDING)
             return -EPIPE;

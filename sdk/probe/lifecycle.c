@@ -27,7 +27,9 @@ static KymoSession session;
 static _Atomic bool initialised, recording;
 static _Atomic int users;        /* threads between kymo_session_get() and _put() */
 static _Atomic uint32_t exiting; /* the tid of the thread that is in exit() */
-static bool is_owner;
+static bool is_owner;            /* it started the recorder, or the open trace */
+static bool listens;             /* it stays with the recorder when a trace is stopped */
+static _Atomic int64_t paused_since_ns;
 
 /* Where a program holds several copies of the probe, the loader may bind them all to one copy's
  * variables. This one is bound with those, and tells the other copies to stay out of the way. */
@@ -97,6 +99,12 @@ static void stop_recording(void)
     kymo_session_close(&session);
 }
 
+static void send_pause(int64_t start_ns, int64_t end_ns)
+{
+    if (start_ns != 0 && atomic_load(&recording))
+        kymo_fact_send(&(KymoFact){.type = KYMO_FACT_PAUSE, .numbers = {start_ns, end_ns}});
+}
+
 static int attach(const char *spool_path, bool as_owner)
 {
     int result = kymo_session_open(&session, spool_path);
@@ -112,6 +120,7 @@ static int attach(const char *spool_path, bool as_owner)
     kymo_facts_send_modules();
     kymo_facts_send_environment();
     kymo_switches_send_wish();
+    send_pause(atomic_load(&paused_since_ns), 0);
     return 0;
 }
 
@@ -135,8 +144,9 @@ static void export_spool(const char *spool_path)
     __atomic_store_n(&environ, grown, __ATOMIC_RELEASE);
 }
 
-static int start_trace(const char *path)
+static int start_recorder(const char *path, bool only_listens)
 {
+    const char *consequence = only_listens ? "; not listening" : "; not recording";
     KymoGreeting greeting;
     Dl_info library = {0};
 #ifdef KYMO_SHARED_LIBRARY
@@ -148,16 +158,17 @@ static int start_trace(const char *path)
     const char *recorder =
         kymo_find_recorder(library.dli_fname, (const char *[]){"kymo", "../recorder"}, found);
     int result =
-        kymo_launch(recorder, path, program_invocation_short_name, getpid(), NULL, &greeting);
+        kymo_launch(recorder, path, program_invocation_short_name, getpid(),
+                    (const char *[]){only_listens ? KYMO_LISTEN_ARGUMENT : NULL, NULL}, &greeting);
     if (result != 0) {
-        KYMO_SAY(greeting.text, "; not recording");
+        KYMO_SAY(greeting.text, consequence);
         return result;
     }
     result = attach(greeting.text, true);
     if (result == 0)
         export_spool(greeting.text);
     else
-        KYMO_SAY(greeting.text, ": ", strerror(-result), "; not recording");
+        KYMO_SAY(greeting.text, ": ", strerror(-result), consequence);
     return result;
 }
 
@@ -166,12 +177,16 @@ static void start_as_environment_asks(void)
     const char *output = secure_getenv("KYMO_OUTPUT");
     const char *spool_path = kymo_inherited_spool();
     bool has_output = output != NULL && *output != '\0';
+    const char *listen = secure_getenv("KYMO_LISTEN");
+    listens = listen != NULL && *listen != '\0' && strcmp(listen, "0") != 0;
     int result = spool_path ? attach(spool_path, false) : -ENOENT;
     if (result == 0)
         return;
     /* A child that comes too late must not push its parent's trace aside. */
     if (has_output && (spool_path == NULL || strstr(output, "%p")))
-        start_trace(output);
+        start_recorder(output, false);
+    else if (listens)
+        start_recorder(NULL, true);
     else if (spool_path != NULL && (has_output || result != -ENOENT))
         KYMO_SAY(program_invocation_short_name, " cannot join its parent's trace: ",
                  result == -ENOENT   ? "it has ended"
@@ -227,6 +242,7 @@ static void in_forked_child(void)
             set_recording(true);
         else
             stop_recording();
+        send_pause(atomic_load(&paused_since_ns), 0);
     }
     errno = saved_errno;
 }
@@ -293,32 +309,6 @@ __attribute__((destructor(101))) static void arrange_to_leave(void)
         leave_at_exit(0, NULL);
 }
 
-int kymo_start(const char *path)
-{
-    kymo_initialise();
-    IN_CONTROL;
-    if (kymo_is_recording())
-        return -EALREADY;
-    if (atomic_load(&recording))
-        stop_recording();
-    kymo_remember_stderr();
-    return start_trace(path);
-}
-
-int kymo_stop(void)
-{
-    kymo_initialise();
-    IN_CONTROL;
-    if (!atomic_load(&recording))
-        return -ENOENT;
-    kymo_facts_send_modules();
-    kymo_thread_send_system_name();
-    shut_out_threads();
-    int result = leave_trace(is_owner ? KYMO_REQUEST_FINISH : KYMO_REQUEST_LEAVE);
-    stop_recording();
-    return result;
-}
-
 /* The recorder has a working folder of its own. */
 static int make_absolute(const char *path, char *absolute, size_t size)
 {
@@ -331,22 +321,86 @@ static int make_absolute(const char *path, char *absolute, size_t size)
     return 0;
 }
 
+/* Asks about a path, which may be NULL, and says on stderr why that failed. */
+static int ask(KymoRequest request, const char *path)
+{
+    KymoMember *member = session.member;
+    member->text[0] = '\0';
+    int result = path && *path ? make_absolute(path, member->text, sizeof member->text) : 0;
+    if (result != 0)
+        return result;
+    result = kymo_session_request(&session, request);
+    if (result != 0 && atomic_load(&member->request) == KYMO_REQUEST_NONE &&
+        member->text[0] != '\0')
+        KYMO_SAY(member->text);
+    return result;
+}
+
+static KymoSpoolState spool_state(void)
+{
+    return atomic_load(&recording) ? atomic_load(&session.spool->state) : KYMO_SPOOL_GONE;
+}
+
+static bool has_recorder(void)
+{
+    return spool_state() != KYMO_SPOOL_GONE && spool_state() < KYMO_SPOOL_FINISHING &&
+           !kymo_recorder_died(session.spool);
+}
+
+static int start_afresh(const char *path, bool only_listens)
+{
+    if (atomic_load(&recording))
+        stop_recording();
+    kymo_remember_stderr();
+    return start_recorder(path, only_listens);
+}
+
+int kymo_start(const char *path)
+{
+    kymo_initialise();
+    IN_CONTROL;
+    if (kymo_is_recording())
+        return -EALREADY;
+    if (!has_recorder())
+        return start_afresh(path, false);
+    int result = ask(KYMO_REQUEST_START, path);
+    is_owner |= result == 0;
+    listens |= result == 0;
+    return result;
+}
+
+int kymo_listen(void)
+{
+    kymo_initialise();
+    IN_CONTROL;
+    listens = true;
+    return has_recorder() || kymo_is_recording() ? 0 : start_afresh(NULL, true);
+}
+
+int kymo_stop(void)
+{
+    kymo_initialise();
+    IN_CONTROL;
+    if (spool_state() <= KYMO_SPOOL_LISTENING)
+        return -ENOENT;
+    kymo_facts_send_modules();
+    kymo_thread_send_system_name();
+    if (listens && is_owner && has_recorder())
+        return ask(KYMO_REQUEST_STOP, NULL);
+
+    shut_out_threads();
+    int result = leave_trace(is_owner ? KYMO_REQUEST_FINISH : KYMO_REQUEST_LEAVE);
+    stop_recording();
+    return result;
+}
+
 int kymo_snapshot(const char *path)
 {
     kymo_initialise();
     IN_CONTROL;
     if (path == NULL || *path == '\0')
         return -EINVAL;
-    if (!atomic_load(&recording))
-        return -ENOENT;
-    KymoMember *member = session.member;
-    int result = make_absolute(path, member->text, sizeof member->text);
-    if (result != 0)
-        return result;
-    result = kymo_session_request(&session, KYMO_REQUEST_SNAPSHOT);
-    if (result != 0 && atomic_load(&member->request) == KYMO_REQUEST_NONE)
-        KYMO_SAY(member->text);
-    return result;
+    return spool_state() <= KYMO_SPOOL_LISTENING ? -ENOENT : ask(KYMO_REQUEST_SNAPSHOT, path);
 }
 
 bool kymo_is_recording(void)
@@ -355,14 +409,20 @@ bool kymo_is_recording(void)
     const KymoSession *current = kymo_session_get();
     if (current == NULL)
         return false;
-    bool is_open = atomic_load(&current->spool->state) < KYMO_SPOOL_FINISHING;
+    uint32_t state = atomic_load(&current->spool->state);
     kymo_session_put();
-    return is_open;
+    return state == KYMO_SPOOL_RECORDING || state == KYMO_SPOOL_FAILED;
 }
 
 void kymo_set_enabled(bool on)
 {
-    __atomic_store_n(&kymo_paused_, on ? 0 : KYMO_GATE_OFF, __ATOMIC_RELAXED);
+    int32_t paused = on ? 0 : KYMO_GATE_OFF;
+    if (KYMO_LOAD_(kymo_paused_) == paused)
+        return;
+    int64_t now_ns = kymo_monotonic_ns();
+    int64_t start_ns = atomic_exchange(&paused_since_ns, on ? 0 : now_ns);
+    __atomic_store_n(&kymo_paused_, paused, __ATOMIC_RELAXED);
+    send_pause(on ? start_ns : now_ns, on ? now_ns : 0);
 }
 
 int64_t kymo_now(void)

@@ -16,7 +16,9 @@ enum { NO_CHUNK = INT32_MAX, LIFE_CHECK_MS = 50, SMALL_CHUNKS_THAT_COUNT = 256 }
 
 int kymo_session_open(KymoSession *session, const char *spool_path)
 {
-    int fd = open(spool_path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    bool is_nameless = strncmp(spool_path, KYMO_NAMELESS_PREFIX, strlen(KYMO_NAMELESS_PREFIX)) == 0;
+    int fd = open(spool_path,
+                  O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | (is_nameless ? 0 : O_NOFOLLOW));
     if (fd < 0)
         return -errno;
 
@@ -93,10 +95,10 @@ KymoChunk *kymo_session_claim(const KymoSession *session, KymoChunkSize *size, b
     for (;;) {
         uint32_t releases = atomic_load(&spool->releases);
         uint32_t state = atomic_load(&spool->state);
-        if (state != KYMO_SPOOL_RECORDING && state != KYMO_SPOOL_FAILED)
+        if (state == KYMO_SPOOL_GONE || state >= KYMO_SPOOL_FINISHING)
             return NULL;
         bool failed = state == KYMO_SPOOL_FAILED || kymo_recorder_died(spool);
-        if (failed)
+        if (failed && state != KYMO_SPOOL_LISTENING)
             kymo_session_tell_failure(session);
 
         KymoChunk *chunk = try_claim(session, *size);
@@ -190,6 +192,9 @@ int kymo_session_request(const KymoSession *session, KymoRequest request)
     KymoMember *member = session->member;
     atomic_store(&member->request, request);
     kymo_ring(spool);
+    if (request == KYMO_REQUEST_LEAVE && !member->is_supervisor &&
+        atomic_load(&spool->state) == KYMO_SPOOL_LISTENING)
+        return 0; /* there is no trace to wait for */
     for (;;) {
         /* In this order: a recorder that ends well has answered first. */
         bool died = kymo_recorder_died(spool);
@@ -197,7 +202,9 @@ int kymo_session_request(const KymoSession *session, KymoRequest request)
         if (atomic_load(&member->request) == KYMO_REQUEST_NONE)
             return -member->answer;
         if (finished)
-            return request == KYMO_REQUEST_SNAPSHOT ? -ENOENT : -spool->error;
+            return request == KYMO_REQUEST_SNAPSHOT || request == KYMO_REQUEST_START
+                       ? -ENOENT
+                       : -spool->error;
         if (died)
             return -EPIPE;
         kymo_futex_wait(&member->request, request, LIFE_CHECK_MS);

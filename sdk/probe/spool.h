@@ -41,7 +41,8 @@ enum {
 typedef enum { KYMO_SMALL, KYMO_LARGE, KYMO_SIZE_COUNT } KymoChunkSize;
 
 typedef enum {
-    KYMO_SPOOL_GONE, /* what a thread reads once its process has left: zeroed memory */
+    KYMO_SPOOL_GONE,      /* what a thread reads once its process has left: zeroed memory */
+    KYMO_SPOOL_LISTENING, /* no trace is open: every gate is off, and only facts are kept */
     KYMO_SPOOL_RECORDING,
     KYMO_SPOOL_FAILED,    /* the trace cannot be written: count what does not fit */
     KYMO_SPOOL_FINISHING, /* nothing more is taken */
@@ -67,7 +68,7 @@ typedef struct {
     uint64_t magic;
     KymoGeometry geometry;
     uint32_t counter; /* the cycle counter that the kernel trusts */
-    uint32_t never_wait;
+    _Atomic uint32_t never_wait;
     _Atomic uint32_t state;
     _Atomic uint32_t recorder; /* a robust futex: the kernel marks it when the recorder dies */
     _Atomic uint32_t failure_told;
@@ -158,6 +159,7 @@ typedef enum {
     KYMO_FACT_TRAITS,             /* threads, bytes, items; benchmark, why it was skipped */
     KYMO_FACT_RESULT,             /* traced iterations, failed; benchmark, failure */
     KYMO_FACT_TRACK_BLOCK,        /* descriptor, start, end; track, label */
+    KYMO_FACT_PAUSE,              /* its start, and its end or 0 */
 } KymoFactType;
 
 enum { KYMO_FACT_FIELDS = 3 };
@@ -227,6 +229,8 @@ typedef enum {
     KYMO_REQUEST_SNAPSHOT,
     KYMO_REQUEST_LEAVE,  /* finishes the trace if no other process is in it */
     KYMO_REQUEST_FINISH, /* finishes it in any case */
+    KYMO_REQUEST_START,  /* opens a trace for a program that is listening */
+    KYMO_REQUEST_STOP,   /* finishes it, and the program goes on listening */
 } KymoRequest;
 
 typedef enum { KYMO_SWITCHES_ANSWERED, KYMO_SWITCHES_ON, KYMO_SWITCHES_OFF } KymoSwitchRequest;
@@ -261,6 +265,12 @@ typedef struct {
 } KymoGreeting;
 
 enum { KYMO_GREETING_FD = 3 };
+
+/* A spool that has served no trace yet has no name, but the recorder's descriptor for it does. */
+#define KYMO_NAMELESS_PREFIX "/proc/"
+
+/* Makes a recorder open no trace until it is asked to. */
+#define KYMO_LISTEN_ARGUMENT "--listen"
 
 static inline size_t kymo_chunk_bytes(KymoChunkSize size)
 {

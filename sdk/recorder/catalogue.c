@@ -13,8 +13,8 @@ void kymo_catalogue_clear(KymoCatalogue *catalogue)
 }
 
 /* NULL unless it lies in a small chunk. *end is that chunk's. */
-static const KymoSpooledDescriptor *descriptor_at(const KymoSpoolFile *spool, guint32 word,
-                                                  const char **end)
+static KymoSpooledDescriptor *descriptor_at(const KymoSpoolFile *spool, guint32 word,
+                                            const char **end)
 {
     gsize offset = (gsize)word * 8, chunk_end = (offset / KYMO_SMALL_BYTES + 1) * KYMO_SMALL_BYTES;
     if (offset < kymo_chunk_offset(spool->geometry, KYMO_SMALL, 0) ||
@@ -22,18 +22,18 @@ static const KymoSpooledDescriptor *descriptor_at(const KymoSpoolFile *spool, gu
         chunk_end > kymo_chunk_offset(spool->geometry, KYMO_SMALL, spool->n_chunks[KYMO_SMALL]))
         return NULL;
     *end = (const char *)spool->shared + chunk_end;
-    return (const KymoSpooledDescriptor *)((const char *)spool->shared + offset);
+    return (KymoSpooledDescriptor *)((char *)spool->shared + offset);
 }
 
 static char *take_string(const char **next, const char *end)
 {
-    g_autofree char *bytes = g_strndup(*next, strnlen(*next, end - *next));
+    char *bytes = g_strndup(*next, strnlen(*next, end - *next));
     *next += MIN((gssize)strlen(bytes) + 1, end - *next);
-    return g_utf8_make_valid(bytes, -1);
+    return bytes;
 }
 
-static void add(KymoCatalogue *catalogue, const KymoSpooledDescriptor *spooled, const char *end,
-                KymoWriter *writer)
+static void visit_one(KymoSpooledDescriptor *spooled, const char *end, KymoDescriptorVisitor visit,
+                      gpointer data)
 {
     static const KymoKind kinds[] = {
         [KYMO_SITE_BLOCK] = KYMO_KIND_BLOCK,
@@ -51,15 +51,18 @@ static void add(KymoCatalogue *catalogue, const KymoSpooledDescriptor *spooled, 
 
     };
     const char *next = spooled->strings;
-    g_autofree char *name = take_string(&next, end);
-    g_autofree char *path = take_string(&next, end);
-    g_autofree char *unit = take_string(&next, end);
+    g_autofree char *raw_name = take_string(&next, end);
+    g_autofree char *raw_file = take_string(&next, end);
+    g_autofree char *raw_unit = take_string(&next, end);
+    g_autofree char *name = g_utf8_make_valid(raw_name, -1);
+    g_autofree char *path = g_utf8_make_valid(raw_file, -1);
+    g_autofree char *unit = g_utf8_make_valid(raw_unit, -1);
     g_autofree char *file = kymo_environment_hide_homes(path);
     guint32 traits = spooled->traits;
     guint32 kind = spooled->kind, color = spooled->color;
     if (kind >= G_N_ELEMENTS(kinds))
         return;
-    catalogue->is_call[(traits & KYMO_TRAIT_TAG) >> KYMO_TYPE_BITS_] = spooled->is_call != 0;
+
     KymoDescriptor descriptor = {.kind = kinds[kind],
                                  .name = name,
                                  .file = file,
@@ -68,8 +71,42 @@ static void add(KymoCatalogue *catalogue, const KymoSpooledDescriptor *spooled, 
                                  .color = color ? (gint32)(color & 0xffffff) : KYMO_NO_COLOR,
                                  .enabled = !(kymo_traits_mode(traits) & KYMO_MODE_OFF),
                                  .mode = kymo_traits_mode(traits)};
-    catalogue->ids[traits >> KYMO_TYPE_BITS_ & KYMO_MAX_DESCRIPTORS] =
-        kymo_writer_add_descriptor(writer, &descriptor);
+    guint32 key = (traits & KYMO_TRAIT_TAG) >> KYMO_TYPE_BITS_;
+    visit(&(KymoFoundDescriptor){spooled, key, raw_name, raw_file, descriptor}, data);
+}
+
+void kymo_catalogue_walk(const KymoSpoolFile *spool, guint32 *known, KymoDescriptorVisitor visit,
+                         gpointer data)
+{
+    guint32 newest = atomic_load(&spool->shared->newest_descriptor);
+    gsize most = MIN(KYMO_MAX_DESCRIPTORS, (gsize)spool->n_chunks[KYMO_SMALL] * KYMO_SMALL_BYTES /
+                                               sizeof(KymoSpooledDescriptor));
+    g_autoptr(GArray) fresh = g_array_new(FALSE, FALSE, sizeof(guint32));
+    KymoSpooledDescriptor *spooled;
+    const char *end = NULL;
+    for (guint32 word = newest;
+         word != *known && fresh->len < most && (spooled = descriptor_at(spool, word, &end));
+         word = spooled->older)
+        g_array_append_val(fresh, word);
+    for (guint i = fresh->len; i-- > 0;) {
+        spooled = descriptor_at(spool, g_array_index(fresh, guint32, i), &end);
+        if (spooled != NULL)
+            visit_one(spooled, end, visit, data);
+    }
+    *known = newest;
+}
+
+typedef struct {
+    KymoCatalogue *catalogue;
+    KymoWriter *writer;
+} Target;
+
+static void add(const KymoFoundDescriptor *found, gpointer data)
+{
+    const Target *target = data;
+    target->catalogue->is_call[found->key] = found->spooled->is_call != 0;
+    target->catalogue->ids[found->key] =
+        kymo_writer_add_descriptor(target->writer, &found->descriptor);
 }
 
 void kymo_catalogue_update(KymoCatalogue *catalogue, const KymoSpoolFile *spool, KymoWriter *writer)
@@ -78,22 +115,7 @@ void kymo_catalogue_update(KymoCatalogue *catalogue, const KymoSpoolFile *spool,
         catalogue->ids = g_new0(guint32, KYMO_MAX_DESCRIPTORS + 1);
         catalogue->is_call = g_new0(guint8, KYMO_MAX_DESCRIPTORS + 1);
     }
-    guint32 newest = atomic_load(&spool->shared->newest_descriptor);
-    gsize most = MIN(KYMO_MAX_DESCRIPTORS, (gsize)spool->n_chunks[KYMO_SMALL] * KYMO_SMALL_BYTES /
-                                               sizeof(KymoSpooledDescriptor));
-    g_autoptr(GArray) fresh = g_array_new(FALSE, FALSE, sizeof(guint32));
-    const KymoSpooledDescriptor *spooled;
-    const char *end = NULL;
-    for (guint32 word = newest; word != catalogue->newest && fresh->len < most &&
-                                (spooled = descriptor_at(spool, word, &end));
-         word = spooled->older)
-        g_array_append_val(fresh, word);
-    for (guint i = fresh->len; i-- > 0;) {
-        spooled = descriptor_at(spool, g_array_index(fresh, guint32, i), &end);
-        if (spooled != NULL)
-            add(catalogue, spooled, end, writer);
-    }
-    catalogue->newest = newest;
+    kymo_catalogue_walk(spool, &catalogue->newest, add, &(Target){catalogue, writer});
 }
 
 void kymo_catalogue_add_wait(KymoCatalogue *catalogue, KymoWriter *writer)

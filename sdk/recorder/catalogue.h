@@ -12,6 +12,19 @@ typedef struct {
     guint32 wait; /* the descriptor of waits, once there has been one */
 } KymoCatalogue;
 
+/* A descriptor in the spool. Its strings last for the visit. */
+typedef struct {
+    KymoSpooledDescriptor *spooled;
+    guint32 key;                     /* its id in the spool */
+    const char *raw_name, *raw_file; /* the bytes that the program gave */
+    KymoDescriptor descriptor;
+} KymoFoundDescriptor;
+
+/* Visits those that came after *known, oldest first, and moves it on. */
+typedef void (*KymoDescriptorVisitor)(const KymoFoundDescriptor *found, gpointer data);
+void kymo_catalogue_walk(const KymoSpoolFile *spool, guint32 *known, KymoDescriptorVisitor visit,
+                         gpointer data);
+
 void kymo_catalogue_clear(KymoCatalogue *catalogue);
 
 /* Adds those that are new. Every record that was published before this names a known one. */

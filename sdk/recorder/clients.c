@@ -1,5 +1,7 @@
 #include "sdk/recorder/clients.h"
 
+#include "sdk/recorder/wire.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -7,7 +9,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
+
 #include <sys/wait.h>
 
 /* A fork that failed was expected too, and nothing says that it failed. */
@@ -50,19 +52,20 @@ static void client_free(gpointer data)
     KymoClient *client = data;
     if (client->pidfd >= 0)
         close(client->pidfd);
+    g_clear_pointer(&client->facts, g_hash_table_unref);
     g_free(client->ending);
     g_free(client);
 }
 
 KymoClients *kymo_clients_new(KymoSpoolFile *spool)
 {
-    struct stat namespace;
+
     KymoClients *clients = g_new0(KymoClients, 1);
     clients->spool = spool;
     clients->first_pidfd = -1;
     clients->all = g_ptr_array_new_with_free_func(client_free);
     clients->by_id = g_hash_table_new(NULL, NULL);
-    clients->pid_namespace = stat("/proc/self/ns/pid", &namespace) == 0 ? namespace.st_ino : 0;
+    clients->pid_namespace = kymo_pid_namespace();
     clients->deaths = epoll_create1(EPOLL_CLOEXEC);
     clients->quit = eventfd(0, EFD_CLOEXEC);
     if (watch(clients, clients->quit))
@@ -280,6 +283,16 @@ gboolean kymo_clients_any_expected(const KymoClients *clients)
     return clients->any_expected;
 }
 
+gboolean kymo_clients_need_polling(const KymoClients *clients)
+{
+    for (guint i = 0; i < clients->all->len; i++) {
+        const KymoClient *client = clients->all->pdata[i];
+        if (client->is_watched && client->pidfd < 0)
+            return TRUE;
+    }
+    return clients->any_expected || clients->watcher == NULL;
+}
+
 void kymo_clients_end_all(KymoClients *clients, const char *ending, gint64 end_ns)
 {
     for (guint i = 0; i < clients->all->len; i++)
@@ -294,11 +307,24 @@ void kymo_client_answer(KymoClient *client, int error)
     kymo_futex_wake(&client->member->request);
 }
 
+/* A daemon's first process tells the facts, and then leaves a forked child to do the work. */
+static void bequeath_facts(const KymoClients *clients, KymoClient *client)
+{
+    for (guint i = 0; i < clients->all->len && client->facts != NULL; i++) {
+        KymoClient *heir = clients->all->pdata[i];
+        if (heir->id <= client->id || heir->image != client->image ||
+            heir->state != KYMO_CLIENT_LIVE || heir->facts != NULL)
+            continue;
+        heir->facts = g_steal_pointer(&client->facts);
+    }
+}
+
 void kymo_clients_remove_done(KymoClients *clients)
 {
     for (guint i = clients->all->len; i-- > 0;) {
         KymoClient *client = clients->all->pdata[i];
         if (kymo_client_is_done(client)) {
+            bequeath_facts(clients, client);
             kymo_spool_file_release(clients->spool, client->ref);
             g_hash_table_remove(clients->by_id, GUINT_TO_POINTER(client->id));
             g_ptr_array_remove_index(clients->all, i);

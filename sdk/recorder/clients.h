@@ -25,6 +25,7 @@ typedef struct {
     guint32 process;     /* its row in the trace, or 0 */
     gboolean is_written; /* its end is in the trace */
     guint32 n_feeds;
+    GHashTable *facts; /* see lasting-facts.h; or NULL */
 } KymoClient;
 
 typedef struct KymoClients KymoClients;
@@ -48,6 +49,9 @@ void kymo_clients_observe(KymoClients *clients);
 /* Whether any process that holds the trace open is live, or is about to join. */
 gboolean kymo_clients_any_live(const KymoClients *clients);
 gboolean kymo_clients_any_expected(const KymoClients *clients);
+
+/* Whether anything may happen to them that rings no doorbell. */
+gboolean kymo_clients_need_polling(const KymoClients *clients);
 
 /* Has every live process leave. ending may be NULL. */
 void kymo_clients_end_all(KymoClients *clients, const char *ending, gint64 end_ns);

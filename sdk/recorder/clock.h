@@ -37,6 +37,13 @@ gboolean kymo_clock_update(KymoClock *clock);
 
 gint64 kymo_clock_now(const KymoClock *clock);
 
+/* Any number, taken as a time on CLOCK_MONOTONIC, as a possible time in the trace. */
+static inline gint64 kymo_clock_since_origin(const KymoClock *clock, gint64 monotonic_ns)
+{
+    return CLAMP(monotonic_ns, clock->origin_ns, clock->origin_ns + KYMO_MAX_TIME_NS / 2) -
+           clock->origin_ns;
+}
+
 /* The line from a tick on, and how many more ticks it holds for. */
 KymoClockLine kymo_clock_line_from(const KymoClock *clock, guint64 ticks, guint64 *reach);
 

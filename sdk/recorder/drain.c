@@ -2,6 +2,7 @@
 
 #include "schema/flight.h"
 #include "sdk/recorder/environment.h"
+#include "sdk/recorder/lasting-facts.h"
 #include "sdk/recorder/records.h"
 
 #include <string.h>
@@ -21,6 +22,7 @@ struct KymoDrain {
     KymoIntake intake;
     KymoProfiler *profiler; /* NULL in a recovery */
     gboolean is_resumed;
+    gboolean is_adrift; /* a drain before it failed, and took its place in each thread with it */
     GPtrArray *feeds;
     GHashTable *feed_of_serial;
     GArray *stale; /* pairs of a ResumeKind and an id, whose chunks have been released */
@@ -69,27 +71,32 @@ static gboolean load_state(KymoDrain *drain, ResumeKind kind, guint32 id, void *
     return TRUE;
 }
 
+static void save_feed(KymoDrain *drain, KymoFeed *feed)
+{
+    g_autoptr(GBytes) saved = kymo_feed_save(feed);
+    save_state(drain, RESUME_FEED, feed->serial, g_bytes_get_data(saved, NULL),
+               g_bytes_get_size(saved));
+}
+
 static void work(gpointer worker, gpointer data)
 {
     KymoDrain *drain = data;
     for (guint i; (i = atomic_fetch_add(&drain->next_due, 1)) < drain->due->len;) {
         KymoFeed *feed = drain->due->pdata[i];
         kymo_read_feed(worker, feed, i < drain->n_urgent ? 0 : drain->most_pages);
-        g_autoptr(GBytes) saved = kymo_feed_save(feed);
-        save_state(drain, RESUME_FEED, feed->serial, g_bytes_get_data(saved, NULL),
-                   g_bytes_get_size(saved));
+        save_feed(drain, feed);
     }
     if (worker != drain->workers)
         g_async_queue_push(drain->finished, worker);
 }
 
-KymoDrain *kymo_drain_new(KymoSpoolFile *spool, KymoClients *clients, KymoWriter *writer,
-                          const KymoClock *clock)
+KymoDrain *kymo_drain_new_standby(KymoSpoolFile *spool, KymoClients *clients)
 {
     KymoDrain *drain = g_new0(KymoDrain, 1);
     drain->spool = spool;
     drain->clients = clients;
-    drain->is_resumed = clock == NULL;
+    drain->is_adrift = atomic_load(&spool->shared->n_threads) > 0;
+
     drain->feeds = g_ptr_array_new_with_free_func((GDestroyNotify)kymo_feed_free);
     drain->feed_of_serial = g_hash_table_new(NULL, NULL);
     drain->stale = g_array_new(FALSE, FALSE, 2 * sizeof(guint32));
@@ -97,12 +104,21 @@ KymoDrain *kymo_drain_new(KymoSpoolFile *spool, KymoClients *clients, KymoWriter
     drain->max_workers = MIN(g_get_num_processors(), MAX_WORKERS);
     drain->finished = g_async_queue_new();
 
+    g_mutex_init(&drain->intake.lock);
+    return drain;
+}
+
+KymoDrain *kymo_drain_new(KymoSpoolFile *spool, KymoClients *clients, KymoWriter *writer,
+                          const KymoClock *clock)
+{
+    KymoDrain *drain = kymo_drain_new_standby(spool, clients);
+    drain->is_resumed = clock == NULL;
     KymoIntake *intake = &drain->intake;
     intake->writer = writer;
     intake->page_words = G_MAXSIZE;
     intake->tracks = kymo_tracks_new(writer);
     intake->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_mutex_init(&intake->lock);
+
     KymoClock *counter = &intake->clocks[TRUE];
     if (clock != NULL) {
         *counter = *clock;
@@ -146,8 +162,8 @@ void kymo_drain_free(KymoDrain *drain)
     g_ptr_array_unref(drain->due);
     g_async_queue_unref(drain->finished);
     kymo_catalogue_clear(&drain->intake.catalogue);
-    kymo_tracks_free(drain->intake.tracks);
-    g_hash_table_unref(drain->intake.modules);
+    g_clear_pointer(&drain->intake.tracks, kymo_tracks_free);
+    g_clear_pointer(&drain->intake.modules, g_hash_table_unref);
     g_mutex_clear(&drain->intake.lock);
     g_free(drain);
 }
@@ -164,8 +180,7 @@ KymoProfiler *kymo_drain_get_profiler(KymoDrain *drain)
 
 static gint64 since_origin(const KymoDrain *drain, gint64 monotonic_ns)
 {
-    gint64 origin_ns = drain->intake.clocks[FALSE].origin_ns;
-    return CLAMP(monotonic_ns, origin_ns, origin_ns + KYMO_MAX_TIME_NS / 2) - origin_ns;
+    return kymo_clock_since_origin(&drain->intake.clocks[FALSE], monotonic_ns);
 }
 
 static void save_client(KymoDrain *drain, const KymoClient *client)
@@ -198,7 +213,13 @@ static void enter_client(KymoDrain *drain, KymoClient *client)
         client->process <= MAX_DESCRIBED_PROCESSES)
         kymo_environment_of_process(client->pid, kymo_store_found_fact,
                                     &(KymoFactTarget){writer, client->pid});
+    kymo_replay_lasting_facts(&drain->intake, client);
     save_client(drain, client);
+}
+
+static gboolean needs_entering(const KymoDrain *drain, const KymoClient *client)
+{
+    return drain->intake.writer != NULL && client->process == 0 && !client->is_written;
 }
 
 static gboolean take_chunk(KymoChunkRef ref, KymoChunkUse use, gpointer data)
@@ -210,7 +231,7 @@ static gboolean take_chunk(KymoChunkRef ref, KymoChunkUse use, gpointer data)
     KymoFeed *feed = g_hash_table_lookup(drain->feed_of_serial, GUINT_TO_POINTER(serial));
     if (feed == NULL) {
         KymoClient *client = kymo_clients_find(drain->clients, ref.chunk->member);
-        if (client == NULL || client->process == 0)
+        if (client == NULL || needs_entering(drain, client))
             return FALSE;
         feed = kymo_feed_new(serial, client, ref.chunk->tid);
         feed->waiting_since_ns = kymo_monotonic_ns();
@@ -358,11 +379,8 @@ static void forget_stale(KymoDrain *drain)
     g_array_set_size(drain->stale, 0);
 }
 
-static void release_committed(KymoDrain *drain, const GArray *noted)
+static void release_committed(KymoDrain *drain)
 {
-    for (guint i = 0; i < noted->len; i++)
-        atomic_fetch_sub(g_array_index(noted, NotedLoss, i).counter,
-                         g_array_index(noted, NotedLoss, i).count);
     for (guint i = drain->feeds->len; i-- > 0;) {
         KymoFeed *feed = drain->feeds->pdata[i];
         if (kymo_feed_release(feed, drain->spool)) {
@@ -391,15 +409,20 @@ static void survey(KymoDrain *drain, gint64 now_ns, KymoSpoolUsage *usage)
     const GPtrArray *clients = kymo_clients_get_all(drain->clients);
     for (guint i = 0; i < clients->len; i++) {
         KymoClient *client = clients->pdata[i];
-        if (client->process == 0 && !client->is_supervisor)
+        if (needs_entering(drain, client) && !client->is_supervisor)
             enter_client(drain, client);
     }
     guint known = drain->feeds->len;
     kymo_spool_file_scan(drain->spool, take_chunk, drain);
     if (drain->feeds->len > known)
         g_ptr_array_sort(drain->feeds, compare_serials);
-    for (guint i = 0; i < drain->feeds->len; i++)
-        kymo_feed_survey(drain->feeds->pdata[i], now_ns, usage);
+    for (guint i = 0; i < drain->feeds->len; i++) {
+        KymoFeed *feed = drain->feeds->pdata[i];
+        if (drain->is_adrift && drain->intake.writer == NULL)
+            feed->position.seq = g_array_index(feed->chunks, KymoFeedChunk, 0).seq;
+        kymo_feed_survey(feed, now_ns, usage);
+    }
+    drain->is_adrift = FALSE;
     usage->n_threads = drain->feeds->len;
     kymo_spool_file_count_free(drain->spool, usage);
 }
@@ -420,8 +443,8 @@ gboolean kymo_drain_round(KymoDrain *drain, const KymoRound *round, gboolean *is
 
     /* After the survey, so that they cover every record that it found. */
     gsize words = choose_due(drain, round, &usage, now_ns);
+    kymo_catalogue_update(&intake->catalogue, drain->spool, intake->writer);
     if (words > 0) {
-        kymo_catalogue_update(&intake->catalogue, drain->spool, intake->writer);
         if (atomic_load(&shared->has_waited))
             kymo_catalogue_add_wait(&intake->catalogue, intake->writer);
         if (kymo_clock_update(&intake->clocks[TRUE]))
@@ -443,7 +466,56 @@ gboolean kymo_drain_round(KymoDrain *drain, const KymoRound *round, gboolean *is
     *is_behind = FALSE;
     for (guint i = 0; i < drain->due->len; i++)
         *is_behind |= ((KymoFeed *)drain->due->pdata[i])->n_words >= KYMO_PAGE_OPS;
-    release_committed(drain, noted);
+    for (guint i = 0; i < noted->len; i++)
+        atomic_fetch_sub(g_array_index(noted, NotedLoss, i).counter,
+                         g_array_index(noted, NotedLoss, i).count);
+    release_committed(drain);
     kymo_spool_file_wake_waiters(drain->spool, was_starving);
     return TRUE;
+}
+
+/* One that has left is of no interest to a later trace. */
+static void write_off_leavers(const KymoDrain *drain)
+{
+    const GPtrArray *clients = kymo_clients_get_all(drain->clients);
+    for (guint i = 0; i < clients->len; i++) {
+        KymoClient *client = clients->pdata[i];
+        client->is_written = client->state != KYMO_CLIENT_LIVE;
+        for (int loss = 0; loss < KYMO_LOSS_COUNT; loss++)
+            atomic_store(&client->member->lost[loss], 0);
+    }
+}
+
+void kymo_drain_skim(KymoDrain *drain)
+{
+    KymoSpoolUsage usage = {0};
+    atomic_store(&drain->spool->shared->demand, 0);
+    gboolean was_starving = atomic_exchange(&drain->spool->shared->starving, 0);
+    survey(drain, kymo_monotonic_ns(), &usage);
+    kymo_spool_file_provide(drain->spool, &usage, was_starving);
+    for (guint i = 0; i < drain->feeds->len; i++)
+        kymo_skim_feed(&drain->intake, drain->feeds->pdata[i]);
+    write_off_leavers(drain);
+    release_committed(drain);
+    g_array_set_size(drain->stale, 0);
+    kymo_spool_file_wake_waiters(drain->spool, was_starving);
+}
+
+void kymo_drain_take_over(KymoDrain *drain, KymoDrain *old)
+{
+    GPtrArray *none = drain->feeds;
+    drain->feeds = old->feeds;
+    old->feeds = none;
+    for (guint i = 0; i < drain->feeds->len; i++) {
+        KymoFeed *feed = drain->feeds->pdata[i];
+        g_hash_table_insert(drain->feed_of_serial, GUINT_TO_POINTER(feed->serial), feed);
+        if (old->intake.writer != NULL)
+            kymo_note_open_gap(&old->intake, feed);
+        kymo_feed_leave_trace(feed);
+        if (drain->intake.writer != NULL)
+            save_feed(drain, feed);
+    }
+    drain->is_adrift = FALSE;
+    kymo_drain_free(old);
+    write_off_leavers(drain);
 }

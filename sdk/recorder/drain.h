@@ -29,3 +29,10 @@ typedef struct {
 /* Call kymo_clients_observe() first. *is_behind says that another round should follow at once. */
 gboolean kymo_drain_round(KymoDrain *drain, const KymoRound *round, gboolean *is_behind,
                           GError **error);
+
+/* A drain for the time between traces. It has no rounds, and only skims. */
+KymoDrain *kymo_drain_new_standby(KymoSpoolFile *spool, KymoClients *clients);
+void kymo_drain_skim(KymoDrain *drain);
+
+/* Moves the threads to a drain that has none, and frees the old one. */
+void kymo_drain_take_over(KymoDrain *drain, KymoDrain *old);

@@ -135,6 +135,13 @@ void kymo_feed_set_name(KymoFeed *feed, const char *name, gboolean is_given)
         kymo_thread_writer_rename(feed->writer, feed->name);
 }
 
+void kymo_feed_leave_trace(KymoFeed *feed)
+{
+    g_clear_pointer(&feed->writer, kymo_thread_writer_free);
+    g_array_set_size(g_array_set_size(feed->frames, 0), 1);
+    feed->position.thread = feed->position.too_deep = 0;
+}
+
 GBytes *kymo_feed_save(KymoFeed *feed)
 {
     GByteArray *saved = g_byte_array_new();

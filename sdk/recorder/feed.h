@@ -68,6 +68,9 @@ gboolean kymo_feed_release(KymoFeed *feed, KymoSpoolFile *spool);
 KymoThreadWriter *kymo_feed_get_writer(KymoFeed *feed, KymoWriter *writer);
 void kymo_feed_set_name(KymoFeed *feed, const char *name, gboolean is_given);
 
+/* Forgets its row and its open blocks, but not its name or its place in the spool. */
+void kymo_feed_leave_trace(KymoFeed *feed);
+
 /* (transfer full) */
 GBytes *kymo_feed_save(KymoFeed *feed);
 void kymo_feed_restore(KymoFeed *feed, KymoWriter *writer, GBytes *saved);

@@ -66,6 +66,19 @@ static gboolean add_track_block(KymoIntake *intake, const KymoClient *client,
     return TRUE;
 }
 
+/* Its start and its end may come in either order, from two threads. */
+static void add_pause(const KymoIntake *intake, const KymoClient *client, gint64 start_ns,
+                      gint64 end_ns)
+{
+    const KymoClock *clock = intake->clocks;
+    if (end_ns == 0 || end_ns > clock->origin_ns)
+        KYMO_WRITE(intake->writer,
+                   "INSERT INTO pauses VALUES (?, ?, ?)"
+                   " ON CONFLICT DO UPDATE SET end_ts = ifnull(excluded.end_ts, end_ts)",
+                   KYMO_INT(client->pid), KYMO_INT(kymo_clock_since_origin(clock, start_ns)),
+                   end_ns ? KYMO_INT(kymo_clock_since_origin(clock, end_ns)) : KYMO_NULL);
+}
+
 gboolean kymo_intake_add_fact(KymoIntake *intake, const KymoClient *client,
                               const KymoParsedFact *fact)
 {
@@ -84,6 +97,9 @@ gboolean kymo_intake_add_fact(KymoIntake *intake, const KymoClient *client,
     case KYMO_FACT_TRAITS:
     case KYMO_FACT_RESULT:
         kymo_intake_add_benchmark_fact(intake, fact, name);
+        return TRUE;
+    case KYMO_FACT_PAUSE:
+        add_pause(intake, client, fact->numbers[0], fact->numbers[1]);
         return TRUE;
     case KYMO_FACT_TRACK_BLOCK:
         return add_track_block(intake, client, fact, name);

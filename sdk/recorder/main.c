@@ -1,11 +1,11 @@
-/* kymo-recorder record OUTPUT PROGRAM PID [KEY=VALUE...]     started by kymo_launch()
- * kymo-recorder recover FILE                                 started by `kymo recover`
+/* kymo-recorder record OUTPUT PROGRAM PID [--listen] [KEY=VALUE...]   started by kymo_launch()
+ * kymo-recorder recover FILE                                          started by `kymo recover`
  * kymo-recorder functions FILE names|places                  started by libkymo-functions */
 #include "schema/local-folder.h"
 #include "sdk/probe/spool.h"
 #include "sdk/recorder/function-names.h"
-#include "sdk/recorder/recording.h"
 #include "sdk/recorder/recovery.h"
+#include "sdk/recorder/service.h"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -41,13 +41,6 @@ static void leave_program_behind(void)
     closefrom(KYMO_GREETING_FD + 1);
 }
 
-/* Or the program's folder could not be unmounted, even after the program had left it. */
-static void leave_working_folder(void)
-{
-    if (chdir("/") != 0)
-        return; /* staying costs the trace nothing */
-}
-
 static void greet(int error, const char *text)
 {
     KymoGreeting greeting = {.error = error};
@@ -73,18 +66,21 @@ static int record(char **arguments)
     leave_program_behind();
     g_unsetenv("DEBUGINFOD_URLS"); /* or libdw would wait for the network while records pile up */
     kymo_anchor_local_folder();
-    g_autofree char *output = kymo_expand_output(arguments[0], arguments[1], arguments[2]);
-    g_autoptr(KymoRecording) recording =
-        has_settings ? kymo_recording_new(&settings, output, arguments + 3, &error) : NULL;
-    if (recording == NULL) {
+    gboolean only_listens = g_strcmp0(arguments[3], KYMO_LISTEN_ARGUMENT) == 0;
+    KymoLaunch launch = {&settings,
+                         arguments[0],
+                         arguments[1],
+                         (int)g_ascii_strtoll(arguments[2], NULL, 10),
+                         arguments + 3 + only_listens,
+                         only_listens};
+    g_autoptr(KymoService) service = has_settings ? kymo_service_new(&launch, &error) : NULL;
+    if (service == NULL) {
         greet(kymo_errno_of(error), error->message);
         return EXIT_ERROR;
     }
-    leave_working_folder();
-    kymo_recording_expect(recording, (int)g_ascii_strtoll(arguments[2], NULL, 10));
-    greet(0, kymo_recording_get_spool_path(recording));
+    greet(0, service->spool->path);
     close(KYMO_GREETING_FD);
-    kymo_recording_run(recording);
+    kymo_service_run(service);
     return 0;
 }
 

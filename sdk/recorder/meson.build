@@ -9,20 +9,28 @@ environment_sources = files(
 environment_deps = [glib_dep, math_dep, dependency('libdw'), dependency('libelf')]
 demangler_dep = cc.find_library('iberty', has_headers: 'libiberty/demangle.h')
 
+# Both ends of a control connection.
+wire_sources = files('wire.c')
+
 recorder_lib = static_library(
   'kymo-recorder',
-  environment_sources + event_sources + files(
+  environment_sources + event_sources + wire_sources + files(
+    '../probe/rules.c',
     '../probe/system.c',
     'benchmarks.c',
   'catalogue.c',
     'clients.c',
     'clock.c',
+    'commands.c',
+    'door.c',
     'drain.c',
     'feed.c',
     'flags.c',
     'function-names.c',
     'intake.c',
+    'lasting-facts.c',
     'nesting.c',
+    'page-log.c',
     'perf-rings.c',
     'perf-settings.c',
     'profiler.c',
@@ -30,12 +38,14 @@ recorder_lib = static_library(
     'records.c',
     'recovery.c',
     'reserve.c',
+    'service.c',
     'settings.c',
     'short-calls.c',
     'snapshots.c',
     'spool-file.c',
     'stacks.c',
     'symbols.c',
+    'switchboard.c',
     'tracks.c',
     'trigger.c',
   ),

@@ -3,8 +3,9 @@
 #include "schema/destination.h"
 #include "schema/finish.h"
 #include "schema/flight.h"
-#include "sdk/recorder/drain.h"
+
 #include "sdk/recorder/environment.h"
+#include "sdk/recorder/page-log.h"
 #include "sdk/recorder/recovery.h"
 #include "sdk/recorder/reserve.h"
 #include "sdk/recorder/snapshots.h"
@@ -19,6 +20,10 @@ enum { IDLE_MS = 100, TRIGGER_IDLE_MS = 20, FOLDER_PATIENCE_MS = 500, LEAST_FLIG
 #define MOST_WAIT_NS 500000000
 G_STATIC_ASSERT(MOST_WAIT_NS / 1000000 + 2 * IDLE_MS < 1000);
 #define TRIGGER_MOST_WAIT_NS 40000000
+#define WATCHED_MOST_WAIT_NS 30000000
+
+/* Snapshots are known by who asked for them. Callers count from here, far above any process. */
+#define FIRST_CALLER 0x80000000U
 
 struct KymoRecording {
     const KymoSettings *settings;
@@ -30,9 +35,13 @@ struct KymoRecording {
     KymoWriter *writer; /* it and the drain are NULL after a failure */
     KymoDrain *drain;
     KymoSnapshots *snapshots;
+    GHashTable *snapshot_calls;
+    guint32 n_calls;
+    KymoPageLog *page_log; /* once someone keeps a copy */
     KymoTrigger trigger;
     KymoReserve reserve;
     KymoFolderInquiry *folder;
+    gboolean has_begun;
     GThread *sweeper;
     GError *failure;
 };
@@ -47,19 +56,6 @@ int kymo_errno_of(const GError *error)
     if (g_error_matches(error, KYMO_ERROR, KYMO_ERROR_DISK_FULL))
         return ENOSPC;
     return error->domain == G_OPTION_ERROR ? EINVAL : EIO;
-}
-
-/* The kernel marks this word when the thread ends, however it ends. The list replaces glibc's,
- * which nothing in this process uses. */
-static void show_life(KymoSpool *spool)
-{
-    static struct robust_list entry;
-    static struct robust_list_head head;
-    entry.next = &head.list;
-    head = (struct robust_list_head){
-        {&entry}, (long)((uintptr_t)&spool->recorder - (uintptr_t)&entry), NULL};
-    atomic_store(&spool->recorder, gettid());
-    syscall(SYS_set_robust_list, &head, sizeof head);
 }
 
 static void describe_start(KymoRecording *self, char *const *meta)
@@ -99,8 +95,8 @@ static gboolean make_files(KymoRecording *self, const char *output, char *const 
                            GError **error)
 {
     const KymoSettings *settings = self->settings;
-    KymoCounter counter = settings->avoid_counter ? KYMO_COUNTER_NONE : kymo_trusted_counter();
-    kymo_clock_init(&self->clock, counter);
+    KymoSpool *shared = self->spool->shared;
+    kymo_clock_init(&self->clock, shared->counter);
     self->output = kymo_destination_resolve(output, error);
     self->path =
         self->output ? kymo_destination_make_recording(self->output, &self->lock, error) : NULL;
@@ -108,22 +104,16 @@ static gboolean make_files(KymoRecording *self, const char *output, char *const 
     if (self->writer == NULL ||
         (settings->flight_bytes > 0 && !kymo_writer_start_flight(self->writer, error)))
         return FALSE;
-    self->spool = kymo_spool_file_create(settings, counter, error);
-    if (self->spool == NULL)
+    if (!kymo_spool_file_prepare(self->spool, error))
         return FALSE;
 
-    KymoSpool *shared = self->spool->shared;
     g_strlcpy(shared->recording, self->path, sizeof shared->recording);
     g_strlcpy(shared->output, self->output, sizeof shared->output);
-    atomic_store(&shared->expected_since_ns, kymo_monotonic_ns());
-    atomic_store(&shared->expected, 1);
-    show_life(shared);
     describe_start(self, meta);
-    self->clients = kymo_clients_new(self->spool);
+
     self->drain = kymo_drain_new(self->spool, self->clients, self->writer, &self->clock);
     KymoIntake *intake = kymo_drain_get_intake(self->drain);
-    intake->no_room =
-        settings->never_wait ? "dropped because the recorder was behind" : "the spool had no room";
+    intake->no_room = "the spool had no room";
     intake->trigger_glob = settings->trigger_glob;
     intake->trigger_ns = settings->trigger_ns;
     if (settings->flight_bytes > 0) /* pages are dropped whole, so each must be a small part */
@@ -132,54 +122,93 @@ static gboolean make_files(KymoRecording *self, const char *output, char *const 
     return kymo_writer_commit(self->writer, error);
 }
 
+void kymo_recording_start_dropping(KymoRecording *self)
+{
+    kymo_spool_file_never_wait(self->spool);
+    if (self->drain != NULL)
+        kymo_drain_get_intake(self->drain)->no_room = "dropped because the recorder was behind";
+}
+
 KymoRecording *kymo_recording_new(const KymoSettings *settings, const char *output,
-                                  char *const *meta, GError **error)
+                                  char *const *meta, KymoSpoolFile *spool, KymoClients *clients,
+                                  KymoDrain **standby, GError **error)
 {
     g_autoptr(KymoRecording) self = g_new0(KymoRecording, 1);
     self->settings = settings;
+    self->spool = spool;
+    self->clients = clients;
     self->lock = -1;
     self->reserve = KYMO_RESERVE_NONE;
+    self->snapshot_calls = g_hash_table_new(NULL, NULL);
     self->folder = kymo_folder_inquiry_start();
-    if (make_files(self, output, meta, error))
-        return g_steal_pointer(&self);
-    if (self->spool != NULL)
-        unlink(self->spool->path);
-    if (self->path != NULL)
-        kymo_destination_remove_recording(self->path);
-    return NULL;
+    if (!make_files(self, output, meta, error)) {
+        if (self->path != NULL)
+            kymo_destination_remove_recording(self->path);
+        return NULL;
+    }
+    kymo_drain_take_over(self->drain, g_steal_pointer(standby));
+    kymo_writer_commit(self->writer, NULL); /* the first round meets any failure again */
+    if (settings->never_wait)
+        kymo_recording_start_dropping(self);
+    spool->shared->error = 0;
+    atomic_store(&spool->shared->failure_told, 0);
+    atomic_store(&spool->shared->has_waited, 0);
+    atomic_store(&spool->shared->state, KYMO_SPOOL_RECORDING);
+    return g_steal_pointer(&self);
 }
 
 static void drop_writer(KymoRecording *self)
 {
+    g_clear_pointer(&self->page_log, kymo_page_log_free);
     g_clear_pointer(&self->drain, kymo_drain_free);
     g_clear_pointer(&self->writer, kymo_writer_free);
 }
 
 void kymo_recording_free(KymoRecording *self)
 {
+    g_clear_pointer(&self->sweeper, g_thread_join);
     g_clear_pointer(&self->snapshots, kymo_snapshots_free);
     g_clear_pointer(&self->folder, kymo_folder_inquiry_free);
     drop_writer(self);
-    g_clear_pointer(&self->clients, kymo_clients_free);
-    kymo_spool_file_free(self->spool);
+    kymo_reserve_release(&self->reserve, NULL);
     if (self->lock >= 0)
         close(self->lock);
+    g_hash_table_unref(self->snapshot_calls);
     g_clear_error(&self->failure);
     g_free(self->output);
     g_free(self->path);
     g_free(self);
 }
 
-void kymo_recording_expect(KymoRecording *self, int pid)
+void kymo_recording_follow(KymoRecording *self, int pid)
 {
-    kymo_clients_expect(self->clients, pid);
     kymo_perf_settings_apply(self->settings, &self->spool->shared->perf,
                              kymo_drain_get_profiler(self->drain), pid);
 }
 
-const char *kymo_recording_get_spool_path(const KymoRecording *self)
+const char *kymo_recording_get_path(const KymoRecording *self)
 {
-    return self->spool->path;
+    return self->path;
+}
+
+const char *kymo_recording_get_output(const KymoRecording *self)
+{
+    return self->output;
+}
+
+const GError *kymo_recording_get_failure(const KymoRecording *self)
+{
+    return self->failure;
+}
+
+gint64 kymo_recording_get_now(const KymoRecording *self)
+{
+    return kymo_clock_now(&self->clock);
+}
+
+int kymo_recording_get_idle_ms(const KymoRecording *self)
+{
+    return self->settings->trigger_glob ? TRIGGER_IDLE_MS : IDLE_MS;
 }
 
 static void publish_failure(KymoRecording *self, const GError *error, const char *consequence)
@@ -213,6 +242,9 @@ static void collect_snapshots(KymoRecording *self, gboolean waits)
     guint32 id;
     for (GError *error = NULL; kymo_snapshots_collect(self->snapshots, waits, &id, &error);
          g_clear_error(&error)) {
+        gpointer call;
+        if (g_hash_table_steal_extended(self->snapshot_calls, GUINT_TO_POINTER(id), NULL, &call))
+            kymo_call_answer(call, NULL, error);
         KymoClient *client = kymo_clients_find(self->clients, id);
         if (id == 0 && error != NULL && self->writer != NULL)
             kymo_writer_add_loss(self->writer, 0, 0, kymo_clock_now(&self->clock), 0, 1,
@@ -249,12 +281,32 @@ static void fire_trigger(KymoRecording *self)
         kymo_writer_keep_newest(self->writer, self->settings->flight_bytes);
 }
 
-/* Returns whether another round should follow at once. */
-static gboolean write_round(KymoRecording *self, gboolean takes_all)
+static gpointer sweep(gpointer data)
 {
-    KymoRound round = {takes_all,
-                       self->settings->trigger_glob ? TRIGGER_MOST_WAIT_NS : MOST_WAIT_NS,
-                       self->settings->flight_bytes, kymo_trigger_count_settled(&self->trigger)};
+    g_autofree char *folder = data;
+    kymo_sweep_spools(folder);
+    return NULL;
+}
+
+/* What the program need not wait for. */
+static void begin(KymoRecording *self)
+{
+    self->has_begun = TRUE;
+    g_autofree char *folder = g_path_get_dirname(self->spool->path);
+    self->sweeper = g_thread_try_new("sweeper", sweep, folder, NULL);
+    if (self->sweeper != NULL)
+        g_steal_pointer(&folder);
+    kymo_reserve_take(&self->reserve, self->path, self->writer);
+    kymo_environment_of_machine(kymo_store_found_fact, &(KymoFactTarget){self->writer, 0});
+}
+
+/* Returns whether another round should follow at once. */
+static gboolean write_round(KymoRecording *self, gboolean takes_all, gint64 most_wait_ns)
+{
+    if (!self->has_begun)
+        begin(self);
+    KymoRound round = {takes_all, most_wait_ns, self->settings->flight_bytes,
+                       kymo_trigger_count_settled(&self->trigger)};
     gboolean is_behind = FALSE;
     self->spool->shared->heartbeat_ns = kymo_monotonic_ns();
     if (self->drain != NULL && !kymo_drain_round(self->drain, &round, &is_behind, &self->failure))
@@ -262,59 +314,136 @@ static gboolean write_round(KymoRecording *self, gboolean takes_all)
     return is_behind;
 }
 
-static gboolean has_request(const KymoRecording *self, KymoRequest request)
+static gboolean is_snapshot_wanted(const KymoRecording *self)
+{
+    const GPtrArray *clients = kymo_clients_get_all(self->clients);
+    for (guint i = 0; i < clients->len; i++)
+        if (wants_snapshot(self, clients->pdata[i]))
+            return TRUE;
+    return FALSE;
+}
+
+static void start_wanted_snapshots(KymoRecording *self)
 {
     const GPtrArray *clients = kymo_clients_get_all(self->clients);
     for (guint i = 0; i < clients->len; i++) {
         const KymoClient *client = clients->pdata[i];
-        if (request == KYMO_REQUEST_SNAPSHOT ? wants_snapshot(self, client)
-                                             : client->request == request)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static void answer_requests(KymoRecording *self, gboolean has_all)
-{
-    /* A process that leaves while a fork is under way may yet be the last. */
-    gboolean others_remain = kymo_clients_any_live(self->clients);
-    const GPtrArray *clients = kymo_clients_get_all(self->clients);
-    for (guint i = 0; i < clients->len; i++) {
-        KymoClient *client = clients->pdata[i];
-        if (client->request == KYMO_REQUEST_LEAVE && others_remain)
-            kymo_client_answer(client, 0);
-        if (has_all && wants_snapshot(self, client)) {
+        if (wants_snapshot(self, client)) {
             g_autofree char *path = KYMO_DUP_FIELD(client->member->text);
             kymo_snapshots_start(self->snapshots, path, kymo_clock_now(&self->clock), client->id);
         }
     }
 }
 
-static void record_until_the_end(KymoRecording *self)
+gboolean kymo_recording_go_on(KymoRecording *self)
 {
-    KymoSpool *shared = self->spool->shared;
-    for (gboolean is_behind = FALSE;;) {
-        if (!is_behind)
-            kymo_futex_wait(&shared->doorbell, 0,
-                            self->settings->trigger_glob ? TRIGGER_IDLE_MS : IDLE_MS);
-        atomic_store(&shared->doorbell, 0);
-        collect_snapshots(self, FALSE);
-        kymo_clients_observe(self->clients);
-        if (has_request(self, KYMO_REQUEST_FINISH) ||
-            !(kymo_clients_any_live(self->clients) || kymo_clients_any_expected(self->clients)))
-            return;
-
-        gboolean is_triggered = is_trigger_due(self, FALSE);
-        gboolean takes_all = is_triggered || has_request(self, KYMO_REQUEST_SNAPSHOT);
-        collect_folder(self, 0);
-        is_behind = write_round(self, takes_all);
-        if (is_triggered && self->drain != NULL)
-            fire_trigger(self);
-        answer_requests(self, takes_all);
-    }
+    collect_snapshots(self, FALSE);
+    gboolean is_triggered = is_trigger_due(self, FALSE);
+    gboolean takes_all = is_triggered || is_snapshot_wanted(self);
+    collect_folder(self, 0);
+    gboolean is_behind = write_round(
+        self, takes_all, self->settings->trigger_glob ? TRIGGER_MOST_WAIT_NS : MOST_WAIT_NS);
+    if (is_triggered && self->drain != NULL)
+        fire_trigger(self);
+    if (takes_all)
+        start_wanted_snapshots(self);
+    return is_behind;
 }
 
-static gboolean finish_normally(KymoRecording *self, gint64 end_ns)
+static void note_present(KymoRecording *self)
+{
+    if (self->writer != NULL)
+        kymo_writer_set_meta(self->writer, "end_ns", KYMO_INT(kymo_clock_now(&self->clock)));
+}
+
+void kymo_recording_refresh(KymoRecording *self)
+{
+    note_present(self);
+    write_round(self, FALSE, WATCHED_MOST_WAIT_NS);
+}
+
+void kymo_recording_snapshot(KymoRecording *self, const char *path, KymoCall *call)
+{
+    write_round(self, TRUE, 0);
+    guint32 id = FIRST_CALLER | self->n_calls++;
+    g_hash_table_insert(self->snapshot_calls, GUINT_TO_POINTER(id), call);
+    kymo_snapshots_start(self->snapshots, path, kymo_clock_now(&self->clock), id);
+}
+
+static void commit(KymoRecording *self)
+{
+    if (self->writer != NULL && !kymo_writer_commit(self->writer, &self->failure))
+        stop_writing(self);
+}
+
+const KymoCatalogue *kymo_recording_update_catalogue(KymoRecording *self)
+{
+    if (self->drain == NULL)
+        return NULL;
+    KymoCatalogue *catalogue = &kymo_drain_get_intake(self->drain)->catalogue;
+    kymo_catalogue_update(catalogue, self->spool, self->writer);
+    return catalogue;
+}
+
+void kymo_recording_note_change(KymoRecording *self, const KymoChange *change)
+{
+    const KymoCatalogue *catalogue = kymo_recording_update_catalogue(self);
+    if (catalogue != NULL)
+        kymo_change_store(change, catalogue, &self->clock, self->writer);
+    commit(self);
+}
+
+void kymo_recording_note_pause(KymoRecording *self, gboolean is_paused, gint64 monotonic_ns)
+{
+    if (self->writer != NULL)
+        KYMO_WRITE(self->writer,
+                   is_paused
+                       ? "INSERT INTO pauses VALUES (NULL, ?, NULL)"
+                       : "UPDATE pauses SET end_ts = ? WHERE rowid = (SELECT rowid FROM pauses"
+                         " WHERE pid IS NULL ORDER BY ts DESC LIMIT 1)",
+                   KYMO_INT(kymo_clock_since_origin(&self->clock, monotonic_ns)));
+    commit(self);
+}
+
+GVariant *kymo_recording_read_pages(KymoRecording *self, guint32 since, guint32 first,
+                                    GError **error)
+{
+    if (self->writer != NULL && self->page_log == NULL) {
+        self->page_log = kymo_page_log_new(kymo_writer_get_database(self->writer));
+        note_present(self);
+    }
+    commit(self);
+    if (self->page_log != NULL)
+        return kymo_page_log_read(self->page_log, since, first, error);
+    g_propagate_error(error, g_error_copy(self->failure));
+    return NULL;
+}
+
+static KymoDrain *hand_over(KymoRecording *self)
+{
+    KymoDrain *standby = kymo_drain_new_standby(self->spool, self->clients);
+    if (self->drain != NULL)
+        kymo_drain_take_over(standby, g_steal_pointer(&self->drain));
+    return standby;
+}
+
+static void go_back_to_listening(const KymoRecording *self)
+{
+    atomic_store(&self->spool->shared->never_wait, FALSE);
+    atomic_store(&self->spool->shared->state, KYMO_SPOOL_LISTENING);
+}
+
+KymoDrain *kymo_recording_discard(KymoRecording *self)
+{
+    collect_snapshots(self, TRUE);
+    KymoDrain *standby = hand_over(self);
+    drop_writer(self);
+    kymo_destination_remove_recording(self->path);
+    go_back_to_listening(self);
+    return standby;
+}
+
+static gboolean finish_normally(KymoRecording *self, gint64 end_ns, KymoDrain **standby)
 {
     collect_snapshots(self, TRUE);
     if (is_trigger_due(self, TRUE))
@@ -324,68 +453,70 @@ static gboolean finish_normally(KymoRecording *self, gint64 end_ns)
                           self->writer);
     collect_folder(self, FOLDER_PATIENCE_MS);
     kymo_profiler_finish(kymo_drain_get_profiler(self->drain), end_ns);
+    if (standby != NULL) {
+        *standby = hand_over(self);
+        kymo_writer_run(self->writer,
+                        "UPDATE processes SET ending = 'stopped' WHERE end_ts IS NULL", NULL, 0);
+    }
     g_clear_pointer(&self->drain, kymo_drain_free);
+    g_clear_pointer(&self->page_log, kymo_page_log_free);
     return kymo_writer_finish(self->writer, end_ns, &self->failure) &&
            kymo_writer_seal(g_steal_pointer(&self->writer), self->path, &self->failure);
 }
 
-static void finish(KymoRecording *self)
+static void end_spool(const KymoRecording *self)
 {
-    KymoSpool *shared = self->spool->shared;
-    gint64 end_ns = kymo_clock_now(&self->clock);
-    atomic_store(&shared->state, KYMO_SPOOL_FINISHING);
+    atomic_store(&self->spool->shared->state, KYMO_SPOOL_FINISHING);
     kymo_spool_file_wake_waiters(self->spool, TRUE);
     kymo_clients_observe(self->clients); /* one may have joined at the last moment */
     kymo_clients_end_all(self->clients, "stopped", kymo_monotonic_ns());
-    write_round(self, TRUE);
-    kymo_reserve_release(&self->reserve, self->writer);
-    if (self->failure == NULL && !finish_normally(self, end_ns))
-        stop_writing(self);
-    collect_snapshots(self, TRUE);
+}
 
-    g_autoptr(GError) error = NULL;
+/* Returns whether it is sealed. */
+static gboolean finish_after_failure(KymoRecording *self, gboolean has_threads, GError **error)
+{
     const char *reason = g_error_matches(self->failure, KYMO_ERROR, KYMO_ERROR_DISK_FULL)
                              ? "the disk was full"
                              : "the trace could not be written";
-    gboolean is_sealed =
-        self->failure == NULL ||
-        kymo_complete_recording(self->path, self->spool, self->clients, reason, &error);
-    if (is_sealed)
-        unlink(self->spool->path);
-    if (!is_sealed || !kymo_destination_publish(self->path, self->output, &error)) {
+    return kymo_complete_recording(self->path, has_threads ? self->spool : NULL, self->clients,
+                                   reason, error);
+}
+
+gboolean kymo_recording_finish(KymoRecording *self, KymoDrain **standby, GError **error)
+{
+    KymoSpool *shared = self->spool->shared;
+    kymo_destination_mark_finishing(self->lock);
+    gint64 end_ns = kymo_clock_now(&self->clock);
+    if (standby == NULL)
+        end_spool(self);
+    write_round(self, TRUE, 0);
+    g_clear_pointer(&self->sweeper, g_thread_join);
+    kymo_reserve_release(&self->reserve, self->writer);
+    if (self->failure == NULL && !finish_normally(self, end_ns, standby))
+        stop_writing(self);
+    collect_snapshots(self, TRUE);
+
+    g_autoptr(GError) last = NULL;
+    gboolean is_sealed = self->failure == NULL ||
+                         finish_after_failure(self, standby == NULL || *standby == NULL, &last);
+    if (is_sealed && standby == NULL)
+        kymo_spool_file_remove(self->spool);
+    gboolean is_published = is_sealed && kymo_destination_publish(self->path, self->output, &last);
+    if (!is_published) {
         g_autofree char *advice =
             is_sealed ? g_strconcat("the trace is at ", self->path, NULL)
                       : g_strconcat("to finish the trace, run: kymo recover ", self->output, NULL);
-        publish_failure(self, error, advice);
+        publish_failure(self, last, advice);
         atomic_store(&shared->failure_told, 0);
     }
-}
-
-static gpointer sweep(gpointer folder)
-{
-    kymo_sweep_spools(folder);
-    return NULL;
-}
-
-void kymo_recording_run(KymoRecording *self)
-{
-    g_autofree char *folder = g_path_get_dirname(self->spool->path);
-    self->sweeper = g_thread_try_new("sweeper", sweep, folder, NULL);
-    kymo_reserve_take(&self->reserve, self->path, self->writer);
-    kymo_environment_of_machine(kymo_store_found_fact, &(KymoFactTarget){self->writer, 0});
-    record_until_the_end(self);
-    kymo_destination_mark_finishing(self->lock);
-    if (self->sweeper != NULL)
-        g_thread_join(self->sweeper);
-    finish(self);
-
-    KymoSpool *shared = self->spool->shared;
-    atomic_store(&shared->state, KYMO_SPOOL_FINISHED);
-    kymo_futex_wake(&shared->state);
-    const GPtrArray *clients = kymo_clients_get_all(self->clients);
-    for (guint i = 0; i < clients->len; i++) {
-        KymoClient *client = clients->pdata[i];
-        if (client->request == KYMO_REQUEST_LEAVE || client->request == KYMO_REQUEST_FINISH)
-            kymo_client_answer(client, shared->error);
+    const GError *failure = last ? last : self->failure;
+    if (failure != NULL) {
+        g_autofree char *message = KYMO_DUP_FIELD(shared->message);
+        g_set_error_literal(error, failure->domain, failure->code, message);
     }
+    if (standby != NULL && *standby == NULL)
+        *standby = hand_over(self);
+    if (standby != NULL)
+        go_back_to_listening(self);
+    return is_published;
 }

@@ -1,5 +1,7 @@
 #include "sdk/recorder/records.h"
 
+#include "sdk/recorder/lasting-facts.h"
+
 #include "sdk/recorder/short-calls.h"
 
 typedef enum {
@@ -111,8 +113,10 @@ static G_GNUC_NO_INLINE gboolean take_fact(Reader *reader, KymoFactType type, co
     g_auto(KymoParsedFact) fact = {0};
     if (!kymo_fact_parse(&fact, type, bytes, size))
         return FALSE;
+    kymo_keep_lasting_fact(reader->intake, reader->feed->client, &fact);
     if (fact.type != KYMO_FACT_THREAD_NAME && fact.type != KYMO_FACT_SYSTEM_THREAD_NAME)
-        return kymo_intake_add_fact(reader->intake, reader->feed->client, &fact);
+        return reader->intake->writer == NULL ||
+               kymo_intake_add_fact(reader->intake, reader->feed->client, &fact);
     kymo_feed_set_name(reader->feed, fact.strings[0], fact.type == KYMO_FACT_THREAD_NAME);
     return TRUE;
 }
@@ -224,9 +228,7 @@ static const guint64 *read_words(Reader *reader, const guint64 *word, const guin
 
 static gint64 end_of_client(const Reader *reader)
 {
-    gint64 origin_ns = reader->nesting->clock->origin_ns;
-    return CLAMP(reader->feed->client->end_ns, origin_ns, origin_ns + KYMO_MAX_TIME_NS / 2) -
-           origin_ns;
+    return kymo_clock_since_origin(reader->nesting->clock, reader->feed->client->end_ns);
 }
 
 static void note_gap(const Reader *reader, const KymoChunk *chunk)
@@ -316,4 +318,38 @@ void kymo_read_feed(KymoNesting *nesting, KymoFeed *feed, guint most_pages)
         g_clear_pointer(&feed->writer, kymo_thread_writer_free);
         feed->position.has_ended = TRUE;
     }
+}
+
+void kymo_skim_feed(KymoIntake *intake, KymoFeed *feed)
+{
+    Reader reader = {.intake = intake, .feed = feed};
+    KymoFeedPosition *position = &feed->position;
+    for (guint i = 0; i < feed->n_ready; i++) {
+        const KymoFeedChunk *chunk = &g_array_index(feed->chunks, KymoFeedChunk, i);
+        if ((gint32)(chunk->seq - position->seq) < 0)
+            continue;
+        const guint64 *words = (const guint64 *)chunk->ref.chunk;
+        Record record;
+        for (const guint64 *word = words + position->offset, *end = words + chunk->length;
+             word < end && (word = parse(word, end, 0, &record)) != NULL;)
+            if (record.type == KYMO_RECORD_FACT)
+                take_fact(&reader, record.id, record.bytes, record.size);
+        gboolean is_over = chunk->use != KYMO_CHUNK_WRITING || feed->is_complete;
+        position->seq = chunk->seq + is_over;
+        position->offset = is_over ? KYMO_CHUNK_HEADER_WORDS : chunk->length;
+    }
+    position->has_ended |= feed->is_complete;
+}
+
+void kymo_note_open_gap(const KymoIntake *intake, const KymoFeed *feed)
+{
+    if (feed->chunks->len == 0 || feed->position.has_ended)
+        return;
+    KymoChunk *chunk = g_array_index(feed->chunks, KymoFeedChunk, feed->chunks->len - 1).ref.chunk;
+    const KymoClock *clock = &intake->clocks[feed->client->has_counter];
+    guint64 lost = atomic_exchange(&chunk->lost, 0);
+    if (lost > 0)
+        kymo_writer_add_loss(intake->writer, feed->client->pid, feed->tid,
+                             kymo_clock_convert(clock, chunk->first_loss), kymo_clock_now(clock),
+                             (gint64)(lost & G_MAXINT64), intake->no_room);
 }

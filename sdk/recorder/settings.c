@@ -15,12 +15,16 @@ enum {
     LEAST_DEFAULT_BUFFER = 8 << 20,
     MOST_DEFAULT_BUFFER = 64 << 20
 };
-enum { LEAST_FLIGHT_BYTES = 256 << 10 };
 
 static const char *setting(const char *name)
 {
     const char *value = g_getenv(name);
     return value != NULL && *value != '\0' ? value : NULL;
+}
+
+static gboolean is_set(const char *name)
+{
+    return setting(name) != NULL && !g_str_equal(setting(name), "0");
 }
 
 static gboolean load_size(const char *name, const char *option, gint64 *bytes, GError **error)
@@ -83,7 +87,8 @@ gboolean kymo_settings_load(KymoSettings *settings, GError **error)
     *settings = (KymoSettings){
         .spool_folder = setting("KYMO_SPOOL_DIR") ? setting("KYMO_SPOOL_DIR") : "/dev/shm",
         .buffer_bytes = CLAMP(buffer_bytes, LEAST_DEFAULT_BUFFER, MOST_DEFAULT_BUFFER),
-        .never_wait = setting("KYMO_DROP") && !g_str_equal(setting("KYMO_DROP"), "0"),
+        .never_wait = is_set("KYMO_DROP"),
+        .starts_paused = is_set("KYMO_PAUSED"),
         .avoid_counter = g_strcmp0(setting("KYMO_CLOCK"), "monotonic") == 0,
         .rules = g_string_new(NULL)};
     if (setting("KYMO_CLOCK") != NULL && !settings->avoid_counter)
@@ -91,7 +96,7 @@ gboolean kymo_settings_load(KymoSettings *settings, GError **error)
     if (!load_size("KYMO_BUFFER", "--buffer", &settings->buffer_bytes, error) ||
         !load_size("KYMO_FLIGHT", "--flight", &settings->flight_bytes, error))
         return FALSE;
-    if (settings->flight_bytes > 0 && settings->flight_bytes < LEAST_FLIGHT_BYTES)
+    if (settings->flight_bytes > 0 && settings->flight_bytes < KYMO_LEAST_FLIGHT_BYTES)
         return kymo_refuse_value("--flight (KYMO_FLIGHT)", setting("KYMO_FLIGHT"), "at least 256K",
                                  error);
     if (setting("KYMO_MIN_DURATION") != NULL &&
@@ -111,7 +116,7 @@ void kymo_settings_clear(KymoSettings *settings)
     g_free(settings->trigger_glob);
 }
 
-char *kymo_expand_output(const char *pattern, const char *program, const char *pid)
+char *kymo_expand_output(const char *pattern, const char *program, int pid)
 {
     GString *path = g_string_new(*pattern == '\0' ? program : NULL);
     for (const char *next = *pattern == '\0' ? "-%t-%p.kymo" : pattern; *next != '\0'; next++) {
@@ -121,8 +126,10 @@ char *kymo_expand_output(const char *pattern, const char *program, const char *p
             g_autoptr(GDateTime) now = g_date_time_new_now_local();
             g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
             g_string_append(path, time);
+        } else if (*next == 'p') {
+            g_string_append_printf(path, "%d", pid);
         } else {
-            g_string_append(path, *next == 'p' ? pid : "%");
+            g_string_append_c(path, '%');
         }
     }
     return g_string_free(path, FALSE);

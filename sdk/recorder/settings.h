@@ -5,11 +5,14 @@
 
 #include <glib.h>
 
+enum { KYMO_LEAST_FLIGHT_BYTES = 256 << 10 };
+
 typedef struct {
     const char *spool_folder;
     gint64 buffer_bytes;
     gint64 flight_bytes; /* 0 to keep everything */
     gboolean never_wait;
+    gboolean starts_paused;
     gboolean avoid_counter;
     GString *rules;     /* as the spool holds them */
     char *trigger_glob; /* or NULL */
@@ -26,4 +29,4 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KymoSettings, kymo_settings_clear)
 
 /* The pattern with its %p and %t filled in; an empty one gives PROGRAM-TIME-PID.kymo.
  * (transfer full) */
-char *kymo_expand_output(const char *pattern, const char *program, const char *pid);
+char *kymo_expand_output(const char *pattern, const char *program, int pid);

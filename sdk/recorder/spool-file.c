@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -55,6 +56,7 @@ void kymo_spool_file_free(KymoSpoolFile *file)
     g_free(file->taken[KYMO_SMALL]);
     g_free(file->taken[KYMO_LARGE]);
     g_free(file->path);
+    g_free(file->folder);
     g_free(file);
 }
 
@@ -109,64 +111,140 @@ int kymo_spool_file_set_rules(KymoSpoolFile *file, const GString *rules)
     return 0;
 }
 
-static int lay_out(KymoSpoolFile *file, const KymoSettings *settings)
+static guint64 count_free_bytes(const KymoSpoolFile *file)
 {
     struct statvfs space;
+    return fstatvfs(file->fd, &space) == 0 && space.f_blocks > 0
+               ? (guint64)space.f_bavail * space.f_frsize
+               : G_MAXUINT64;
+}
+
+static int lay_out(KymoSpoolFile *file, const KymoSettings *settings)
+{
     struct rlimit limit;
-    guint64 free_bytes = G_MAXUINT64, buffer_bytes = settings->buffer_bytes;
-    if (fstatvfs(file->fd, &space) == 0 && space.f_blocks > 0)
-        free_bytes = (guint64)space.f_bavail * space.f_frsize;
+    guint64 buffer_bytes = MIN((guint64)settings->buffer_bytes, count_free_bytes(file) / 2);
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0)
         buffer_bytes = MIN(buffer_bytes, limit.rlim_cur / 4);
-    buffer_bytes = MIN(buffer_bytes, free_bytes / 2);
-    guint64 first_bytes = settings->never_wait ? free_bytes / NEVER_WAIT_SHARE
-                                               : MIN(free_bytes / FIRST_SHARE,
-                                                     (guint64)FIRST_LARGE * KYMO_LARGE_BYTES);
-    guint32 n_small = MIN(free_bytes / FIRST_SHARE, buffer_bytes) / 8 / KYMO_SMALL_BYTES;
-    n_small = CLAMP(settings->never_wait ? USUAL_SMALL : n_small, LEAST_SMALL, USUAL_SMALL);
-
     file->geometry =
         (KymoGeometry){CLAMP(buffer_bytes / KYMO_LARGE_BYTES, LEAST_LARGE, KYMO_MAX_LARGE),
                        settings->rules->len + CLAMP(buffer_bytes / RULES_SHARE, KYMO_SMALL_BYTES,
                                                     MOST_ADDED_RULES_BYTES)};
-    file->small_headroom = n_small / 2;
-    file->bytes_until_growth = free_bytes < TIGHT_BYTES ? SHORT_RUN_BYTES : 0;
+    file->small_headroom = LEAST_SMALL / 2;
+    file->bytes_until_growth = G_MAXSIZE;
     int cause = posix_fallocate(file->fd, 0, sizeof(KymoSpool));
     cause = cause ? cause : map(file);
     cause = cause ? cause : kymo_spool_file_set_rules(file, settings->rules);
-    cause = cause ? cause : grow(file, KYMO_SMALL, n_small);
-    return cause ? cause
-                 : grow(file, KYMO_LARGE,
-                        CLAMP(first_bytes / KYMO_LARGE_BYTES, LEAST_LARGE, KYMO_MAX_LARGE));
+    cause = cause ? cause : grow(file, KYMO_SMALL, LEAST_SMALL);
+    return cause ? cause : grow(file, KYMO_LARGE, LEAST_LARGE);
+}
+
+/* (transfer full) */
+static char *name_pattern(const char *folder)
+{
+    g_autofree char *prefix = kymo_spool_prefix();
+    return g_strdup_printf("%s/%sXXXXXX", folder, prefix);
+}
+
+static gboolean refuse_folder(const char *folder, int cause, GError **error)
+{
+    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause),
+                "%s: cannot make the spool here: %s (KYMO_SPOOL_DIR chooses another folder)",
+                folder, g_strerror(cause));
+    return FALSE;
+}
+
+static gboolean give_name(KymoSpoolFile *file, GError **error)
+{
+    for (;;) {
+        g_autofree char *path = name_pattern(file->folder);
+        g_snprintf(path + strlen(path) - strlen("XXXXXX"), sizeof "XXXXXX", "%06x",
+                   g_random_int() >> 8);
+        if (linkat(AT_FDCWD, file->path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0) {
+            g_free(file->path);
+            file->path = g_steal_pointer(&path);
+            g_clear_pointer(&file->folder, g_free);
+            return TRUE;
+        }
+        if (errno != EEXIST)
+            return refuse_folder(file->folder, errno, error);
+    }
+}
+
+/* Without more room, the least that it was made with has to do. */
+static void grow_to_start(KymoSpoolFile *file, guint32 n_small, guint64 large_bytes)
+{
+    n_small = CLAMP(n_small, LEAST_SMALL, USUAL_SMALL);
+    file->small_headroom = MAX(file->small_headroom, n_small / 2);
+    grow(file, KYMO_SMALL, n_small);
+    grow(file, KYMO_LARGE, MIN(large_bytes / KYMO_LARGE_BYTES, KYMO_MAX_LARGE));
+}
+
+gboolean kymo_spool_file_prepare(KymoSpoolFile *file, GError **error)
+{
+    if (file->folder != NULL && !give_name(file, error))
+        return FALSE;
+    guint64 free_bytes = count_free_bytes(file);
+    guint64 buffer_bytes = (guint64)file->geometry.max_large * KYMO_LARGE_BYTES;
+    file->bytes_until_growth = free_bytes < TIGHT_BYTES ? SHORT_RUN_BYTES : 0;
+    grow_to_start(file, MIN(free_bytes / FIRST_SHARE, buffer_bytes) / 8 / KYMO_SMALL_BYTES,
+                  MIN(free_bytes / FIRST_SHARE, (guint64)FIRST_LARGE * KYMO_LARGE_BYTES));
+    return TRUE;
+}
+
+void kymo_spool_file_never_wait(KymoSpoolFile *file)
+{
+    grow_to_start(file, USUAL_SMALL, count_free_bytes(file) / NEVER_WAIT_SHARE);
+    atomic_store(&file->shared->never_wait, TRUE);
+}
+
+void kymo_spool_file_remove(const KymoSpoolFile *file)
+{
+    if (file->folder == NULL)
+        unlink(file->path);
+}
+
+/* NULL where the program could not reach such a file. */
+static KymoSpoolFile *make_nameless(const char *folder)
+{
+    int fd = getauxval(AT_SECURE) ? -1 : open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    g_autoptr(KymoSpoolFile) file =
+        spool_file_new(g_strdup_printf(KYMO_NAMELESS_PREFIX "%d/fd/%d", getpid(), fd), fd);
+    struct stat ours, found;
+    if (fstat(fd, &ours) != 0 || stat(file->path, &found) != 0 || ours.st_ino != found.st_ino)
+        return NULL;
+    file->folder = g_strdup(folder);
+    return g_steal_pointer(&file);
 }
 
 KymoSpoolFile *kymo_spool_file_create(const KymoSettings *settings, KymoCounter counter,
-                                      GError **error)
+                                      gboolean is_nameless, GError **error)
 {
-    g_autofree char *prefix = kymo_spool_prefix();
     g_autofree char *folder = g_canonicalize_filename(settings->spool_folder, NULL);
-    char *path = g_strdup_printf("%s/%sXXXXXX", folder, prefix);
-    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600), cause = fd < 0 ? errno : 0;
-    g_autoptr(KymoSpoolFile) file = spool_file_new(path, fd);
+    g_autoptr(KymoSpoolFile) file = is_nameless ? make_nameless(folder) : NULL;
+    int cause = 0;
+    if (file == NULL) {
+        char *path = name_pattern(folder);
+        int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+        cause = fd < 0 ? errno : 0;
+        file = spool_file_new(path, fd);
+    }
     if (cause == 0) {
-        fchmod(fd, 0600); /* whatever the umask */
-        flock(fd, LOCK_EX);
+        fchmod(file->fd, 0600); /* whatever the umask */
+        flock(file->fd, LOCK_EX);
         cause = lay_out(file, settings);
     }
     if (cause != 0) {
-        if (fd >= 0)
-            unlink(path);
-        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause),
-                    "%s: cannot make the spool here: %s (KYMO_SPOOL_DIR chooses another folder)",
-                    folder, g_strerror(cause));
+        if (file->fd >= 0)
+            kymo_spool_file_remove(file);
+        refuse_folder(folder, cause, error);
         return NULL;
     }
     KymoSpool *shared = file->shared;
     shared->geometry = file->geometry;
     shared->counter = counter;
-    shared->never_wait = settings->never_wait;
+
     shared->min_call_ns = settings->min_call_ns;
-    atomic_store(&shared->state, KYMO_SPOOL_RECORDING);
+    atomic_store(&shared->state, KYMO_SPOOL_LISTENING);
     shared->magic = KYMO_SPOOL_MAGIC;
     return g_steal_pointer(&file);
 }

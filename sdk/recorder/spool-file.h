@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     char *path;
+    char *folder; /* while it has no name there, and path leads through /proc; else NULL */
     int fd;
     KymoSpool *shared;
     /* Copies that no other process can change. */
@@ -27,10 +28,20 @@ typedef struct {
 /* Both take the file's lock, which says that it has a recorder. Opening fails with
  * G_FILE_ERROR_AGAIN if another has it. */
 KymoSpoolFile *kymo_spool_file_create(const KymoSettings *settings, KymoCounter counter,
-                                      GError **error);
+                                      gboolean is_nameless, GError **error);
 KymoSpoolFile *kymo_spool_file_open(const char *path, GError **error);
 void kymo_spool_file_free(KymoSpoolFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoSpoolFile, kymo_spool_file_free)
+
+/* Makes it ready for a trace: named, so that it outlives the recorder, and with its first buffer.
+ */
+gboolean kymo_spool_file_prepare(KymoSpoolFile *file, GError **error);
+
+/* Also takes as much of the buffer at once as is fair. */
+void kymo_spool_file_never_wait(KymoSpoolFile *file);
+
+/* Takes its name away, if it has one. */
+void kymo_spool_file_remove(const KymoSpoolFile *file);
 
 /* For descriptors that register from now on. Returns an errno. */
 int kymo_spool_file_set_rules(KymoSpoolFile *file, const GString *rules);

@@ -72,7 +72,9 @@ static void record(KymoPiece input, GError **error)
                              .rules = rules};
     g_autofree char *recording = kymo_destination_make_recording(output, NULL, error);
     g_autoptr(KymoWriter) writer = kymo_writer_create(recording, error);
-    g_autoptr(KymoSpoolFile) spool = kymo_spool_file_create(&settings, KYMO_COUNTER_NONE, error);
+    g_autoptr(KymoSpoolFile) spool =
+        kymo_spool_file_create(&settings, KYMO_COUNTER_NONE, FALSE, error);
+    kymo_spool_file_prepare(spool, error);
     g_assert_no_error(*error);
     g_strlcpy(spool->shared->recording, recording, sizeof spool->shared->recording);
     kymo_writer_set_meta(writer, "spool", KYMO_STRING(spool->path));

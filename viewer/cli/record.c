@@ -79,6 +79,8 @@ static const GOptionEntry options[] = {
      "Record call stacks about 1,000 times a second, of any program", NULL},
     {"drop", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, set_variable,
      "Never wait for the recorder; count what is lost", NULL},
+    {"paused", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, set_variable,
+     "Record nothing until 'kymo ctl PID start', or the viewer, says so", NULL},
     {"buffer", 0, 0, G_OPTION_ARG_CALLBACK, set_variable,
      "Memory for records on their way (default: 2M a CPU, 8M to 64M)", "SIZE"},
     {"spool-dir", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_variable,

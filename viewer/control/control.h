@@ -6,13 +6,7 @@
 
 #include "schema/model.h"
 #include "schema/modes.h"
-
-typedef enum {
-    KYMO_PROGRAM_LISTENING, /* there is no open trace */
-    KYMO_PROGRAM_RECORDING,
-    KYMO_PROGRAM_PAUSED,
-    KYMO_PROGRAM_ENDED,
-} KymoProgramState;
+#include "sdk/recorder/wire.h" /* KymoProgramState */
 
 const char *kymo_program_state_name(KymoProgramState state);
 
