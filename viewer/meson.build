@@ -1,4 +1,5 @@
 subdir('analysis')
+subdir('control')
 subdir('formats')
 subdir('draw')
 subdir('cli')

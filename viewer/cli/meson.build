@@ -3,6 +3,7 @@ cli_sources = files(
   'compare-output.c',
   'compare-text.c',
   'compare.c',
+  'ctl.c',
   'events.c',
   'import.c',
   'info.c',
@@ -23,7 +24,7 @@ cli_sources = files(
   'warnings.c',
 )
 
-cli_deps = [draw_dep, formats_dep, sql_dep]
+cli_deps = [control_dep, draw_dep, formats_dep, sql_dep]
 
 # An installed tree can be moved: `kymo` finds the recorder from where it is itself.
 recorder_from_bindir = run_command(
