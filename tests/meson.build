@@ -126,9 +126,14 @@ foreach slots : ['20', '22', '23', '25']
     name: executable(name, 'programs/perfstubs-registry.c', c_args: '-DSLOTS=' + slots, export_dynamic: true),
   }
 endforeach
-suites += {'perfstubs': {'timeout': 240}, 'codspeed': {'timeout': 240}}
 built_programs += {'functions-adapter': kymo_functions, 'xray-library': kymo_xray, 'xray-object': kymo_xray_object}
 suites += {'functions': {'timeout': 240}}
+easy_file_sources = files('support/easy-file.c')
+suites += {
+  'perfstubs': {'timeout': 240},
+  'codspeed': {'timeout': 240},
+  'easy-import': {'sources': easy_file_sources, 'dependencies': formats_dep},
+}
 
 foreach name : traced_programs
   built_programs += {

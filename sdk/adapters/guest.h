@@ -4,6 +4,12 @@
 #include "sdk/probe/adapting.h"
 
 #define KYMO_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define KYMO_HOT static inline __attribute__((always_inline))
+
+/* For a total, which only its own thread writes. Release: a query that sees this store also sees
+ * those before it, so that it may miss the interval that is just ending, but never adds it twice.
+ */
+#define KYMO_PUBLISH(total, value) atomic_store_explicit(&(total), value, memory_order_release)
 
 /* One lock for all that is seldom done. It survives fork(), and keeps errno. Nothing under it
  * may be a cancellation point. */

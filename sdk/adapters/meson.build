@@ -23,7 +23,7 @@ kymo_codspeed = both_libraries(
   'kymo-codspeed',
   stand_in_sources + files('codspeed.c', 'codspeed-callgrind.c', 'codspeed-environment.c'),
   version: meson.project_version(),
-  soversion: 0,
+  soversion: soversion,
   kwargs: stand_in_settings,
 )
 pkgconfig.generate(
@@ -38,3 +38,6 @@ kymo_codspeed_dep = declare_dependency(
 )
 
 subdir('functions')
+
+# The importer of easy_profiler's files uses these too.
+easy_value_sources = files('easy-values.c')

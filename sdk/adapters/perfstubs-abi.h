@@ -21,6 +21,9 @@ typedef struct {
     char **names, **values;
 } ps_tool_metadata_t;
 
+#ifdef __cplusplus
+extern "C" {
+#endif
 KYMO_API void ps_tool_initialize(void);
 KYMO_API void ps_tool_finalize(void);
 KYMO_API void ps_tool_pause_measurement(void);
@@ -45,3 +48,6 @@ KYMO_API void ps_tool_get_metadata(ps_tool_metadata_t *data);
 KYMO_API void ps_tool_free_timer_data(ps_tool_timer_data_t *data);
 KYMO_API void ps_tool_free_counter_data(ps_tool_counter_data_t *data);
 KYMO_API void ps_tool_free_metadata(ps_tool_metadata_t *data);
+#ifdef __cplusplus
+}
+#endif

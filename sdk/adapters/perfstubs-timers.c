@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define HOT static inline __attribute__((always_inline))
 #define NO_ITERATION INT64_MIN
 
 typedef struct {
@@ -70,7 +69,7 @@ void *ps_tool_timer_create(const char *name)
 }
 
 /* Gives the time since the last change to the timer that was innermost. */
-HOT void change_innermost(KymoPerfstubsThread *thread, uint32_t index, uint64_t now)
+KYMO_HOT void change_innermost(KymoPerfstubsThread *thread, uint32_t index, uint64_t now)
 {
     KymoTimerTotals *totals = &thread->timers[thread->innermost];
     uint64_t ticks = kymo_ticks_between(thread->innermost_since, now);
@@ -79,7 +78,7 @@ HOT void change_innermost(KymoPerfstubsThread *thread, uint32_t index, uint64_t 
     KYMO_PUBLISH(totals->exclusive, totals->exclusive + ticks);
 }
 
-HOT void push(KymoPerfstubsThread *thread, KymoName *timer, int64_t iteration)
+KYMO_HOT void push(KymoPerfstubsThread *thread, KymoName *timer, int64_t iteration)
 {
     Frame *frame = (Frame *)thread->base.stack + thread->base.depth++;
     KymoTimerTotals *totals = &thread->timers[timer->index];
@@ -98,7 +97,7 @@ HOT void push(KymoPerfstubsThread *thread, KymoName *timer, int64_t iteration)
         KYMO_PUBLISH(totals->since, now);
 }
 
-HOT void pop(KymoPerfstubsThread *thread, const Frame *frame, uint64_t now)
+KYMO_HOT void pop(KymoPerfstubsThread *thread, const Frame *frame, uint64_t now)
 {
     KymoTimerTotals *totals = &thread->timers[frame->timer->index];
     thread->base.depth--;
@@ -112,12 +111,12 @@ HOT void pop(KymoPerfstubsThread *thread, const Frame *frame, uint64_t now)
     }
 }
 
-HOT Frame *top_of(const KymoPerfstubsThread *thread)
+KYMO_HOT Frame *top_of(const KymoPerfstubsThread *thread)
 {
     return (Frame *)thread->base.stack + thread->base.depth - 1;
 }
 
-HOT void stop_top(KymoPerfstubsThread *thread)
+KYMO_HOT void stop_top(KymoPerfstubsThread *thread)
 {
     const Frame *frame = top_of(thread);
     KymoToken token = frame->token;
@@ -155,7 +154,7 @@ static __attribute__((noinline)) bool start_with_care(KymoName *timer, int64_t i
     return true;
 }
 
-HOT void start(KymoName *timer)
+KYMO_HOT void start(KymoName *timer)
 {
     KymoPerfstubsThread *thread = kymo_perfstubs_thread;
     if (KYMO_LIKELY_(thread && timer && timer->index < thread->n_timers &&
@@ -201,7 +200,7 @@ static __attribute__((noinline)) void stop_with_care(const KymoName *timer, int6
 }
 
 /* The calling thread, if its innermost timer is on the stack. */
-HOT KymoPerfstubsThread *thread_with_top(void)
+KYMO_HOT KymoPerfstubsThread *thread_with_top(void)
 {
     KymoPerfstubsThread *thread = kymo_perfstubs_thread;
     return thread && thread->base.depth > 0 && thread->base.too_deep == 0 ? thread : NULL;

@@ -16,6 +16,9 @@ KYMO_THREAD_LOCAL KymoPerfstubsThread *kymo_perfstubs_thread;
 
 static KymoNames parameters;
 
+/* It is preloaded into shells and launchers too, which have nothing to record. */
+KYMO_API const int kymo_starts_on_use_ = 1;
+
 /* Loading the tool is the request to record. KYMO_OUTPUT has had its turn by now. */
 static void start_recording(void)
 {

@@ -4,11 +4,6 @@
 #include "sdk/adapters/names.h"
 #include "sdk/adapters/perfstubs-abi.h"
 
-/* For a total, which only its own thread writes. Release: a query that sees this store also sees
- * those before it, so that it may miss the interval that is just ending, but never adds it twice.
- */
-#define KYMO_PUBLISH(total, value) atomic_store_explicit(&(total), value, memory_order_release)
-
 typedef struct {
     _Atomic uint64_t calls, inclusive, exclusive;
     _Atomic uint64_t since; /* when its outermost running call began, or 0 */

@@ -87,10 +87,13 @@ static void begin_thread(Writing *self, guint32 handle, gint64 time_ns)
             kymo_writer_add_process(importer->writer, (int)process->id, process->name, time_ns);
     KYMO_WRITE(importer->writer, "UPDATE main.processes SET ts = min(ts, ?) WHERE id = ?",
                KYMO_INT(time_ns), KYMO_INT(process->stored));
-    self->pen =
-        (KymoPen){.thread = kymo_thread_writer_new(importer->writer, process->stored,
-                                                   (int)process->id, (int)thread->id, thread->name),
-                  .draft = self->draft};
+    KymoThread owner = {.process = process->stored,
+                        .pid = (int)process->id,
+                        .tid = (int)thread->id,
+                        .name = thread->name};
+    self->pen = (KymoPen){
+        .thread = kymo_thread_writer_new_in_layer(importer->writer, thread->layer, &owner),
+        .draft = self->draft};
 }
 
 static const OpenBlock *innermost(const GArray *open)

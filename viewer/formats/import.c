@@ -16,6 +16,7 @@
 /* The first that takes a file reads it. Folded stacks are told by the least, so they come last. */
 static const KymoImportFormat *const formats[] = {
     &kymo_chrome_format,
+    &kymo_easy_profiler_format,
     &kymo_google_benchmark_format,
     &kymo_hyperfine_format,
     &kymo_folded_format,

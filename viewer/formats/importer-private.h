@@ -35,6 +35,7 @@ typedef struct {
     gint64 id; /* a pid or tid */
     char *name;
     guint32 process;          /* of a thread */
+    KymoLayer layer;          /* of a thread */
     gboolean has_whole_block; /* of a thread */
     guint32 stored;           /* of a process: its id in the trace, once it is there */
 } KymoImportOwner;

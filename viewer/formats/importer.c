@@ -170,6 +170,14 @@ guint32 kymo_importer_add_thread(KymoImporter *importer, guint32 process, gint64
     return add_owner(importer->threads, process, tid, name);
 }
 
+guint32 kymo_importer_add_layer(KymoImporter *importer, guint32 thread, KymoLayer layer)
+{
+    KymoImportOwner owner = g_array_index(importer->threads, KymoImportOwner, thread);
+    guint32 added = add_owner(importer->threads, owner.process, owner.id, owner.name);
+    g_array_index(importer->threads, KymoImportOwner, added).layer = layer;
+    return added;
+}
+
 void kymo_importer_rename_process(KymoImporter *importer, guint32 process, gint64 pid,
                                   const char *name)
 {

@@ -60,6 +60,9 @@ guint32 kymo_importer_add_process(KymoImporter *importer, gint64 pid, const char
 guint32 kymo_importer_add_thread(KymoImporter *importer, guint32 process, gint64 tid,
                                  const char *name);
 
+/* A handle for what the kernel saw of a thread, which takes its name and id as they are now. */
+guint32 kymo_importer_add_layer(KymoImporter *importer, guint32 thread, KymoLayer layer);
+
 /* A NULL name, or KYMO_NO_ID, leaves that as it is. */
 void kymo_importer_rename_process(KymoImporter *importer, guint32 process, gint64 pid,
                                   const char *name);

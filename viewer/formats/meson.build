@@ -9,6 +9,8 @@ import_sources = files(
   'chrome-owners.c',
   'chrome.c',
   'decimal.c',
+  'easy-profiler.c',
+  'easy-records.c',
   'folded.c',
   'google-benchmark.c',
   'hyperfine.c',
@@ -27,7 +29,8 @@ formats_deps = [analysis_dep, dependency('yajl', version: '>= 2.1'), dependency(
 
 formats_lib = static_library(
   'kymo-formats',
-  [formats_sources, import_sources],
+  [formats_sources, import_sources, easy_value_sources],
+  include_directories: public_include,
   dependencies: formats_deps,
   override_options: fast_options,
 )
