@@ -9,6 +9,7 @@
 /* Names and paths are numbered from 1, alike on both sides. */
 typedef struct {
     KymoComparison *comparison;
+    KymoTrace *const *traces;
     GHashTable *numbers[KYMO_KIND_COUNT]; /* of names, by their text */
     KymoIndexMap children;                /* of paths, by parent and name */
     gboolean has_left_out;
@@ -28,7 +29,7 @@ static guint32 number_name(Scan *scan, KymoKind kind, const char *name)
     guint32 number = GPOINTER_TO_UINT(g_hash_table_lookup(scan->numbers[kind], name));
     if (number != 0)
         return number;
-    KymoNameChange *row = kymo_name_change_new(kind, name);
+    KymoNameChange *row = kymo_name_change_new(scan->traces, kind, name);
     g_ptr_array_add(names, row);
     g_hash_table_insert(scan->numbers[kind], row->name, GUINT_TO_POINTER(names->len));
     return names->len;
@@ -59,7 +60,8 @@ static guint32 find_path(Scan *scan, guint32 parent, guint32 name)
         scan->has_left_out = TRUE;
         return LEFT_OUT;
     }
-    KymoNameChange *row = kymo_name_change_new(KYMO_KIND_BLOCK, name_at(scan, name)->name);
+    KymoNameChange *row =
+        kymo_name_change_new(scan->traces, KYMO_KIND_BLOCK, name_at(scan, name)->name);
     row->parent = above;
     row->depth = depth;
     g_ptr_array_add(paths, row);
@@ -222,7 +224,7 @@ gboolean kymo_comparison_read_durations(KymoComparison *comparison,
     static const KymoKind kinds[] = {KYMO_KIND_BLOCK, KYMO_KIND_SPAN, KYMO_KIND_FRAME};
     if (!comparison->is_by_name)
         return TRUE;
-    g_auto(Scan) scan = {comparison, .path_of = g_array_new(FALSE, FALSE, sizeof(guint32))};
+    g_auto(Scan) scan = {comparison, traces, .path_of = g_array_new(FALSE, FALSE, sizeof(guint32))};
     for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
         scan.numbers[kinds[i]] = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint32 number = 1; number <= comparison->names->len; number++)
@@ -256,11 +258,12 @@ gboolean kymo_comparison_check_ranges(const KymoComparison *comparison,
         gboolean is_whole = scopes[side].from_ns == G_MININT64 && scopes[side].to_ns == G_MAXINT64;
         gboolean is_inside =
             scopes[side].from_ns <= info->end_ns && scopes[side].to_ns > info->start_ns;
-        if (is_whole || (is_inside && comparison->is_by_name))
+        gboolean has_times = comparison->is_by_name && info->weight_scale == 0;
+        if (is_whole || (is_inside && has_times))
             continue;
         g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s: %s", comparison->paths[side],
-                    comparison->is_by_name ? "the range lies outside the trace"
-                                           : "benchmarks are compared whole, without a range");
+                    has_times ? "the range lies outside the trace"
+                              : "benchmarks and folded stacks are compared whole, without a range");
         return FALSE;
     }
     return TRUE;

@@ -159,7 +159,9 @@ static KymoSheet *names_sheet(const GPtrArray *rows)
                                                kymo_text_cell(kymo_kind_name(row->kind))};
         for (int cell = 0; cell < KYMO_N_FIGURES * KYMO_SIDES; cell++) {
             double value = kymo_name_figure(row, cell / KYMO_SIDES, cell % KYMO_SIDES);
-            cells[2 + cell] = isnan(value) ? kymo_text_cell(NULL) : kymo_int_cell(llround(value));
+            cells[2 + cell] = isnan(value) || kymo_names_are_weights(rows)
+                                  ? kymo_real_cell(value)
+                                  : kymo_int_cell(llround(value));
         }
         kymo_sheet_add(sheet, 0, NULL, cells);
     }

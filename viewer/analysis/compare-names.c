@@ -8,10 +8,23 @@
 #include "viewer/analysis/range-totals.h"
 #include "viewer/analysis/units.h"
 
-KymoNameChange *kymo_name_change_new(KymoKind kind, const char *name)
+KymoNameChange *kymo_name_change_new(KymoTrace *const traces[KYMO_SIDES], KymoKind kind,
+                                     const char *name)
 {
-    return g_memdup2(&(KymoNameChange){.name = g_strdup(name), .kind = kind},
-                     sizeof(KymoNameChange));
+    KymoNameChange row = {.name = g_strdup(name), .kind = kind};
+    for (int side = 0; side < KYMO_SIDES; side++)
+        row.weight_scales[side] = kymo_trace_get_info(traces[side])->weight_scale;
+    return g_memdup2(&row, sizeof row);
+}
+
+gboolean kymo_names_are_weights(const GPtrArray *rows)
+{
+    return rows->len > 0 && ((const KymoNameChange *)rows->pdata[0])->weight_scales[KYMO_NEW] > 0;
+}
+
+double kymo_name_amount(const KymoNameChange *row, const gint64 lengths[KYMO_SIDES], KymoSide side)
+{
+    return (double)lengths[side] / (double)MAX(row->weight_scales[side], 1);
 }
 
 static void name_change_free(gpointer data)
@@ -29,7 +42,8 @@ GPtrArray *kymo_name_changes_new(void)
 
 static double distance_ns(const KymoNameChange *row)
 {
-    return fabs((double)row->total_ns[KYMO_NEW] - (double)row->total_ns[KYMO_BASE]);
+    return fabs(kymo_name_amount(row, row->total_ns, KYMO_NEW) -
+                kymo_name_amount(row, row->total_ns, KYMO_BASE));
 }
 
 static int rank_of_kind(KymoKind kind)
@@ -60,10 +74,12 @@ const char *kymo_figure_name(KymoFigure figure)
 double kymo_name_figure(const KymoNameChange *row, KymoFigure figure, KymoSide side)
 {
     const KymoSpread *spread = &row->spreads[side];
+    if (figure == KYMO_FIGURE_TOTAL)
+        return row->count[side] > 0 ? kymo_name_amount(row, row->total_ns, side) : NAN;
+    if (row->weight_scales[side] > 0)
+        return NAN;
     if (figure == KYMO_FIGURE_COUNT)
         return (double)row->count[side];
-    if (figure == KYMO_FIGURE_TOTAL)
-        return row->count[side] > 0 ? (double)row->total_ns[side] : NAN;
     if (spread->count == 0)
         return NAN;
     return figure == KYMO_FIGURE_MEDIAN ? spread->median_ns
@@ -81,9 +97,10 @@ double kymo_name_figure_change(const KymoNameChange *row, KymoFigure figure)
 char *kymo_name_figure_format(const KymoNameChange *row, KymoFigure figure, KymoSide side)
 {
     double value = kymo_name_figure(row, figure, side);
-    if (figure == KYMO_FIGURE_COUNT)
-        return kymo_format_count(row->count[side]);
-    return isnan(value) ? g_strdup("") : kymo_format_duration(value);
+    if (isnan(value))
+        return g_strdup("");
+    return figure == KYMO_FIGURE_COUNT ? kymo_format_count(row->count[side])
+                                       : kymo_format_amount(value, row->weight_scales[side] > 0);
 }
 
 char *kymo_name_figure_format_step(const KymoNameChange *row, KymoFigure figure)
@@ -113,6 +130,15 @@ char *kymo_name_change_dup_path(const KymoNameChange *row, const char *separator
 GPtrArray *kymo_names_compare(KymoTrace *const traces[KYMO_SIDES],
                               const KymoTotalsQuery scopes[KYMO_SIDES], GError **error)
 {
+    const KymoTraceInfo *base = kymo_trace_get_info(traces[KYMO_BASE]),
+                        *new = kymo_trace_get_info(traces[KYMO_NEW]);
+    if ((base->weight_scale > 0) != (new->weight_scale > 0)) {
+        g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED,
+                    "%s: its weights cannot be compared with the times of %s",
+                    (base->weight_scale > 0 ? base : new)->path,
+                    (base->weight_scale > 0 ? new : base)->path);
+        return NULL;
+    }
     g_autoptr(GPtrArray) rows = kymo_name_changes_new();
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (int side = 0; side < KYMO_SIDES; side++) {
@@ -125,7 +151,7 @@ GPtrArray *kymo_names_compare(KymoTrace *const traces[KYMO_SIDES],
             const KymoNameTotal *total = &g_array_index(names, KymoNameTotal, i);
             KymoNameChange *row = g_hash_table_lookup(by_name, total->name);
             if (row == NULL) {
-                row = kymo_name_change_new(KYMO_KIND_BLOCK, total->name);
+                row = kymo_name_change_new(traces, KYMO_KIND_BLOCK, total->name);
                 g_ptr_array_add(rows, row);
                 g_hash_table_insert(by_name, row->name, row);
             }

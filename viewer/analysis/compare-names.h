@@ -13,10 +13,15 @@ typedef struct KymoNameChange {
     guint depth;
     /* 0 on a side that lacks it. Times are of what lies inside the range. */
     gint64 count[KYMO_SIDES], total_ns[KYMO_SIDES], self_ns[KYMO_SIDES];
-    KymoSpread spreads[KYMO_SIDES]; /* empty until the durations are read */
+    KymoSpread spreads[KYMO_SIDES];   /* empty until the durations are read */
+    gint64 weight_scales[KYMO_SIDES]; /* as in KymoTraceInfo; weights have only totals */
 } KymoNameChange;
 
-KymoNameChange *kymo_name_change_new(KymoKind kind, const char *name);
+KymoNameChange *kymo_name_change_new(KymoTrace *const traces[KYMO_SIDES], KymoKind kind,
+                                     const char *name);
+
+/* Whether such rows hold the weights of folded stacks, and no times. */
+gboolean kymo_names_are_weights(const GPtrArray *rows);
 
 /* An empty array that owns KymoNameChange pointers. (transfer full) */
 GPtrArray *kymo_name_changes_new(void);
@@ -36,7 +41,10 @@ typedef enum {
 /* "count", "median" and so on. */
 const char *kymo_figure_name(KymoFigure figure);
 
-/* NaN for a time on a side that lacks the name, or that has not been read. */
+/* A total or self time as it is, or as a plain weight. */
+double kymo_name_amount(const KymoNameChange *row, const gint64 lengths[KYMO_SIDES], KymoSide side);
+
+/* NaN for a time on a side that lacks the name, or that has not been read or means nothing. */
 double kymo_name_figure(const KymoNameChange *row, KymoFigure figure, KymoSide side);
 
 /* new / base - 1, or NaN unless both sides have the name and the base's figure is above 0. */
@@ -56,7 +64,8 @@ char *kymo_name_figure_format_change(const KymoNameChange *row, KymoFigure figur
 /* The names from the top level down. */
 char *kymo_name_change_dup_path(const KymoNameChange *row, const char *separator);
 
-/* The blocks' names, sorted, from the traces' totals alone. (transfer full) */
+/* The blocks' names, sorted, from the traces' totals alone. It refuses weights against times.
+ * (transfer full) */
 GPtrArray *kymo_names_compare(KymoTrace *const traces[KYMO_SIDES],
                               const KymoTotalsQuery scopes[KYMO_SIDES], GError **error);
 

@@ -4,6 +4,10 @@
 
 #include "schema/cursors.h"
 #include "viewer/analysis/names.h"
+#include "viewer/analysis/range-totals.h"
+
+/* What scaling alone can make of equal self times. */
+#define ROUNDING 1e-12
 
 /* One side of one benchmark's traced pass, or of the whole trace. */
 typedef struct {
@@ -28,7 +32,8 @@ static void part_clear(gpointer part)
 static gboolean add_part(KymoPathComparison *self, KymoTrace *trace, Part part,
                          const KymoTotalsQuery *query, GError **error)
 {
-    part.totals = kymo_trace_query_totals(trace, query, error);
+    part.totals = part.benchmark ? kymo_trace_query_totals(trace, query, error)
+                                 : kymo_range_totals(trace, query, error);
     if (part.totals != NULL)
         g_array_append_val(self->parts, part);
     return part.totals != NULL;
@@ -90,9 +95,11 @@ KymoPathComparison *kymo_path_comparison_new(KymoTrace *const traces[KYMO_SIDES]
             return NULL;
     }
     self->per_iteration = self->parts->len > 0;
-    for (int side = 0; side < KYMO_SIDES && !self->per_iteration; side++)
-        if (!add_part(self, traces[side], (Part){.side = side, .scale = 1}, &scopes[side], error))
+    for (int side = 0; side < KYMO_SIDES && !self->per_iteration; side++) {
+        Part whole = {.side = side, .scale = 1 / (double)MAX(self->infos[side]->weight_scale, 1)};
+        if (!add_part(self, traces[side], whole, &scopes[side], error))
             return NULL;
+    }
     return g_steal_pointer(&self);
 }
 
@@ -121,6 +128,7 @@ KymoCallTree *kymo_path_comparison_merge(const KymoPathComparison *paths,
                                    paths->infos[side], part->totals, flags, part->scale);
         }
     }
+    tree->weight_scale = paths->infos[KYMO_NEW]->weight_scale > 0;
     kymo_call_tree_widen(tree);
     return tree;
 }
@@ -187,7 +195,7 @@ static GPtrArray *find_causes(const KymoPathComparison *paths, const KymoBenchma
         moved_ns += fabs(((KymoCause *)causes->pdata[i])->added_ns);
     for (guint i = causes->len; i-- > 0;) {
         KymoCause *cause = causes->pdata[i];
-        if (cause->added_ns == 0)
+        if (fabs(cause->added_ns) <= ROUNDING * cause->self_ns[KYMO_NEW])
             g_ptr_array_remove_index_fast(causes, i);
         else
             cause->share = fabs(cause->added_ns) / moved_ns;

@@ -5,20 +5,14 @@
 
 #include "schema/destination.h"
 #include "schema/stand-in.h"
-#include "viewer/analysis/facts.h"
-#include "viewer/analysis/names.h"
+#include "viewer/analysis/history-summary.h"
 
-enum { MAX_READERS = 4, MAX_BLOCK_NAMES = 500 };
-
-typedef struct {
-    char *name;
-    gboolean counts_instructions;
-    KymoHistoryPoint point;
-} Result;
+enum { MAX_READERS = 4 };
 
 typedef struct {
     KymoHistoryRun run;
-    GArray *results; /* of Result */
+    char *key; /* in the cache */
+    GVariant *summary, *results;
     gboolean is_of_blocks;
     GError *error;
 } File;
@@ -38,16 +32,13 @@ static void run_clear(gpointer data)
     g_free(run->commit);
 }
 
-static void result_clear(gpointer result)
-{
-    g_free(((Result *)result)->name);
-}
-
 static void file_clear(gpointer data)
 {
     File *file = data;
     run_clear(&file->run);
-    g_array_unref(file->results);
+    g_free(file->key);
+    g_clear_pointer(&file->summary, g_variant_unref);
+    g_clear_pointer(&file->results, g_variant_unref);
     g_clear_error(&file->error);
 }
 
@@ -77,56 +68,19 @@ static gboolean list_files(const char *folder, GArray *files, GError **error)
                         folder, KYMO_MAX_HISTORY_FILES);
             return FALSE;
         }
-        File file = {.run = {.path = g_steal_pointer(&path),
-                             .title = g_filename_display_name(name),
-                             .wall_ns = CLAMP(status.st_mtim.tv_sec, 0, G_MAXUINT32) *
-                                            G_GINT64_CONSTANT(1000000000) +
-                                        status.st_mtim.tv_nsec},
-                     .results = g_array_new(FALSE, FALSE, sizeof(Result))};
-        g_array_set_clear_func(file.results, result_clear);
+        File file = {
+            .run = {.path = g_steal_pointer(&path),
+                    .title = g_filename_display_name(name),
+                    .wall_ns = CLAMP(status.st_mtim.tv_sec, 0, G_MAXUINT32) *
+                                   G_GINT64_CONSTANT(1000000000) +
+                               status.st_mtim.tv_nsec},
+        };
+        file.key = g_strdup_printf(
+            "%" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s", file.run.wall_ns,
+            (gint64)status.st_ino, (gint64)status.st_size, file.run.title);
         g_array_append_val(files, file);
     }
     return listing != NULL;
-}
-
-static const char *find_fact(const GArray *facts, const char *section, const char *key)
-{
-    for (guint i = 0; i < facts->len; i++) {
-        const KymoFact *fact = &g_array_index(facts, KymoFact, i);
-        if (g_str_equal(fact->key, key) && (section == NULL || g_str_equal(fact->section, section)))
-            return fact->value;
-    }
-    return NULL;
-}
-
-static void add_benchmark(File *file, const KymoBenchmarkChange *benchmark)
-{
-    const KymoBenchmarkRun *run = &benchmark->runs[KYMO_NEW];
-    const double *sorted = (const double *)run->sample_ns->data;
-    Result result = {g_strdup(benchmark->name),
-                     run->counts_instructions,
-                     {run->typical_ns, NAN, NAN, run->failure != NULL}};
-    result.point.low = result.point.high = run->typical_ns;
-    if (!isnan(run->typical_ns) && run->sample_ns->len > 0) {
-        result.point.low = fmin(kymo_quantile(sorted, run->sample_ns->len, 0.25), run->typical_ns);
-        result.point.high = fmax(kymo_quantile(sorted, run->sample_ns->len, 0.75), run->typical_ns);
-    }
-    g_array_append_val(file->results, result);
-}
-
-static void add_blocks(File *file, KymoTrace *trace)
-{
-    g_autoptr(KymoTotals) totals =
-        kymo_trace_query_totals(trace, &KYMO_TOTALS_QUERY_ALL, &file->error);
-    g_autoptr(GArray) names =
-        totals ? kymo_totals_by_name(kymo_trace_get_info(trace), totals, NULL) : NULL;
-    file->is_of_blocks = TRUE;
-    for (guint i = 0; names != NULL && i < MIN(names->len, MAX_BLOCK_NAMES); i++) {
-        const KymoNameTotal *total = &g_array_index(names, KymoNameTotal, i);
-        double ns = fmax(total->mean_ns, 1);
-        g_array_append_vals(file->results,
-                            &(Result){g_strdup(total->name), FALSE, {ns, ns, ns, FALSE}}, 1);
-    }
 }
 
 static gboolean goes_on(double fraction, gpointer reading)
@@ -142,22 +96,8 @@ static void read_file(Reading *reading, File *file)
                                      : NULL;
     /* Or each imported file would keep a descriptor open. */
     kymo_stand_in_set(file->run.path, -1);
-    g_autoptr(GArray) facts = trace ? kymo_facts_read_environment(trace, error) : NULL;
-    g_autoptr(GPtrArray) benchmarks =
-        facts ? kymo_benchmarks_read((KymoTrace *[]){trace, trace}, error) : NULL;
-    if (benchmarks == NULL)
-        return;
-    const char *model = find_fact(facts, "cpu", "model"), *cores = find_fact(facts, "cpu", "cores");
-    model = model ? model : find_fact(facts, "cpu", "caches");
-    gint64 wall_ns = kymo_trace_get_info(trace)->wall_start_ns;
-    file->run.wall_ns = wall_ns > 0 ? wall_ns : file->run.wall_ns;
-    file->run.machine =
-        g_strconcat(model ? model : "", model && cores ? ", " : "", cores, " cores", NULL);
-    file->run.commit = g_strdup(find_fact(facts, NULL, "commit"));
-    for (guint i = 0; i < benchmarks->len; i++)
-        add_benchmark(file, benchmarks->pdata[i]);
-    if (benchmarks->len == 0)
-        add_blocks(file, trace);
+    if (trace != NULL)
+        file->summary = kymo_summary_read(trace, error);
 }
 
 /* FALSE once no file is left. */
@@ -166,7 +106,9 @@ static gboolean read_next(Reading *reading)
     guint index = g_atomic_int_add(&reading->next, 1);
     if (index >= reading->files->len || g_atomic_int_get(&reading->stopped))
         return FALSE;
-    read_file(reading, &g_array_index(reading->files, File, index));
+    File *file = &g_array_index(reading->files, File, index);
+    if (file->summary == NULL)
+        read_file(reading, file);
     return TRUE;
 }
 
@@ -194,6 +136,36 @@ static gboolean read_files(GArray *files, KymoTracePreparer prepare, KymoProgres
     return !reading.stopped;
 }
 
+static void take_cached(const char *folder, GArray *files)
+{
+    g_autoptr(GHashTable) cached = kymo_summaries_load(folder);
+    for (guint i = 0; i < files->len; i++) {
+        File *file = &g_array_index(files, File, i);
+        GVariant *summary = g_hash_table_lookup(cached, file->key);
+        file->summary = summary != NULL ? g_variant_ref(summary) : NULL;
+    }
+}
+
+static void cache(const char *folder, GArray *files)
+{
+    g_autoptr(GHashTable) summaries = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < files->len; i++) {
+        File *file = &g_array_index(files, File, i);
+        if (file->summary != NULL)
+            g_hash_table_insert(summaries, file->key, file->summary);
+    }
+    if (g_hash_table_size(summaries) > 0)
+        kymo_summaries_store(folder, summaries);
+}
+
+static void unpack_summary(File *file)
+{
+    gint64 wall_ns;
+    g_variant_get(file->summary, "(xssb@*)", &wall_ns, &file->run.machine, &file->run.commit,
+                  &file->is_of_blocks, &file->results);
+    file->run.wall_ns = wall_ns > 0 ? wall_ns : file->run.wall_ns;
+}
+
 static int order_oldest_first(gconstpointer a, gconstpointer b)
 {
     const KymoHistoryRun *left = a, *right = b;
@@ -204,10 +176,11 @@ static int order_oldest_first(gconstpointer a, gconstpointer b)
     return strcmp(first, second);
 }
 
-static KymoHistorySeries *add_series(KymoHistory *history, const Result *result)
+static KymoHistorySeries *add_series(KymoHistory *history, const char *name,
+                                     gboolean counts_instructions)
 {
     KymoHistorySeries *series = g_new(KymoHistorySeries, 1);
-    *series = (KymoHistorySeries){g_strdup(result->name), result->counts_instructions,
+    *series = (KymoHistorySeries){g_strdup(name), counts_instructions,
                                   g_new(KymoHistoryPoint, history->runs->len)};
     for (guint i = 0; i < history->runs->len; i++)
         series->points[i] = (KymoHistoryPoint){NAN, NAN, NAN, FALSE};
@@ -221,16 +194,20 @@ static void gather_series(KymoHistory *history, const GPtrArray *kept)
     g_autoptr(GHashTable) times = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint run = kept->len; run-- > 0;) {
-        const GArray *results = ((const File *)kept->pdata[run])->results;
-        for (guint i = 0; i < results->len; i++) {
-            const Result *result = &g_array_index(results, Result, i);
-            GHashTable *by_name = result->counts_instructions ? counts : times;
-            KymoHistorySeries *series = g_hash_table_lookup(by_name, result->name);
+        GVariantIter results;
+        g_variant_iter_init(&results, ((const File *)kept->pdata[run])->results);
+        const char *name;
+        gboolean is_count;
+        KymoHistoryPoint point;
+        while (g_variant_iter_next(&results, "(&sbdddb)", &name, &is_count, &point.typical,
+                                   &point.low, &point.high, &point.has_failed)) {
+            GHashTable *by_name = is_count ? counts : times;
+            KymoHistorySeries *series = g_hash_table_lookup(by_name, name);
             if (series == NULL) {
-                series = add_series(history, result);
+                series = add_series(history, name, is_count);
                 g_hash_table_insert(by_name, series->name, series);
             }
-            series->points[run] = result->point;
+            series->points[run] = point;
         }
     }
 }
@@ -241,11 +218,13 @@ static KymoHistory *gather(GArray *files)
     *history = (KymoHistory){g_array_new(FALSE, FALSE, sizeof(KymoHistoryRun)),
                              g_ptr_array_new_with_free_func(series_free), TRUE, NULL};
     g_array_set_clear_func(history->runs, run_clear);
-    g_array_sort(files, order_oldest_first);
     for (guint i = 0; i < files->len; i++) {
-        const File *file = &g_array_index(files, File, i);
-        history->is_of_blocks &= file->error != NULL || file->is_of_blocks;
+        File *file = &g_array_index(files, File, i);
+        if (file->summary != NULL)
+            unpack_summary(file);
+        history->is_of_blocks &= file->summary == NULL || file->is_of_blocks;
     }
+    g_array_sort(files, order_oldest_first);
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
     g_autoptr(GStrvBuilder) skipped = g_strv_builder_new();
     for (guint i = 0; i < files->len; i++) {
@@ -273,7 +252,10 @@ KymoHistory *kymo_history_read(const char *folder, KymoTracePreparer prepare, Ky
     g_array_set_clear_func(files, file_clear);
     if (!list_files(folder, files, error))
         return NULL;
-    if (!read_files(files, prepare, progress, data)) {
+    take_cached(folder, files);
+    gboolean is_whole = read_files(files, prepare, progress, data);
+    cache(folder, files);
+    if (!is_whole) {
         g_set_error(error, KYMO_ERROR, KYMO_ERROR_CANCELLED, "%s: cancelled", folder);
         return NULL;
     }

@@ -11,7 +11,7 @@ typedef struct {
     char *title;    /* its file's name, as UTF-8 */
     gint64 wall_ns; /* when it was recorded, or else its file was written */
     char *machine;  /* CPU model and cores, or "" */
-    char *commit;   /* or NULL */
+    char *commit;   /* or "" */
 } KymoHistoryRun;
 
 typedef struct {

@@ -17,6 +17,7 @@ analysis_sources = files(
   'flags.c',
   'frame-difference.c',
   'frames.c',
+  'history-summary.c',
   'history.c',
   'lane-tracks.c',
   'links.c',

@@ -30,11 +30,11 @@ static char *format_node_change(const KymoCallNode *node)
                              : g_strdup(node->base_unknown ? "new, or folded in the base" : "new");
 }
 
-static char *note_of_node(const KymoCallNode *node, gpointer data)
+static char *note_of_node(const KymoCallTree *tree, const KymoCallNode *node)
 {
     g_autofree char *change = format_node_change(node);
     g_autofree char *total =
-        kymo_format_duration(node->total_ns > 0 ? node->total_ns : node->base_ns);
+        kymo_format_amount(node->total_ns > 0 ? node->total_ns : node->base_ns, tree->weight_scale);
     return g_strdup_printf("%s  %s%s", change, node->total_ns > 0 ? "" : "was ", total);
 }
 
@@ -50,14 +50,25 @@ KymoFlame kymo_compare_flame(const KymoCompareView *view, const KymoCallTree *tr
                        .note = note_of_node};
 }
 
-char *kymo_compare_flame_describe(const KymoCallNode *node)
+static void append_totals(GString *text, const KymoCallTree *tree, KymoSide side, gint64 count,
+                          double total_ns, double self_ns)
 {
+    g_autofree char *total = kymo_format_amount(total_ns, tree->weight_scale);
+    g_autofree char *self = kymo_format_amount(self_ns, tree->weight_scale);
+    g_autofree char *blocks = kymo_format_quantity(count, "block", "blocks");
+    g_string_append_printf(text, "\n%s: %s, self %s", kymo_side_title(side), total, self);
+    if (count > 0 && tree->weight_scale == 0)
+        g_string_append_printf(text, ", from %s", blocks);
+}
+
+char *kymo_compare_flame_describe(const KymoCallTree *tree, guint32 index)
+{
+    const KymoCallNode *node = &tree->nodes[index];
     g_autofree char *change = format_node_change(node);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s: %s", node->name, change);
-    kymo_compare_append_totals(text, KYMO_BASE, node->base_count, node->base_ns,
-                               node->base_self_ns);
-    kymo_compare_append_totals(text, KYMO_NEW, node->count, node->total_ns, node->self_ns);
+    append_totals(text, tree, KYMO_BASE, node->base_count, node->base_ns, node->base_self_ns);
+    append_totals(text, tree, KYMO_NEW, node->count, node->total_ns, node->self_ns);
     return g_string_free(text, FALSE);
 }
 
@@ -71,15 +82,17 @@ void kymo_compare_flame_draw_heading(cairo_t *cr, const KymoTheme *theme, double
     double x =
         kymo_compare_text(cr, ink, KYMO_FONT_BOLD, "Call paths", KYMO_COMPARE_MARGIN_PX, y, key_x);
     kymo_compare_text(cr, ink, KYMO_FONT_SMALL, caption, x + 8, y, key_x - 8);
-    x = round(kymo_compare_text(cr, ink, KYMO_FONT_SMALL, "faster", key_x, y, width) + 5);
+    x = round(kymo_compare_text(cr, ink, KYMO_FONT_SMALL, "shrank", key_x, y, width) + 5);
     for (int step = -STEPS; step <= STEPS; step++, x += SWATCH_PX)
         kymo_fill_rectangle(cr, color_of_ratio(theme, FULL_LOG_RATIO * step / STEPS), x, y - 5,
                             SWATCH_PX, 10);
-    kymo_compare_text(cr, ink, KYMO_FONT_SMALL, "slower", x + 5, y, width);
+    kymo_compare_text(cr, ink, KYMO_FONT_SMALL, "grew", x + 5, y, width);
 }
 
 const char *kymo_compare_flame_caption(const KymoExplanation *explanation)
 {
+    if (explanation->tree->weight_scale > 0)
+        return "each as wide as on its heavier side";
     return explanation->per_iteration
                ? "one iteration, all threads; each as wide as on its longer side"
                : "all threads; each as wide as on its longer side";

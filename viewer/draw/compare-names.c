@@ -17,10 +17,15 @@ static gboolean has_change(KymoFigure figure)
     return figure == KYMO_FIGURE_MEDIAN || figure == KYMO_FIGURE_TOTAL;
 }
 
-static Columns lay_out(double width)
+static Columns lay_out(double width, gboolean are_weights)
 {
     Columns columns = {0};
     double right = round(width - KYMO_COMPARE_MARGIN_PX);
+    if (are_weights) {
+        columns.rights[KYMO_FIGURE_TOTAL] = right - CHANGE_PX;
+        columns.name_right = columns.plot_right = right - CHANGE_PX - 1.5 * FIGURE_PX;
+        return columns;
+    }
     for (int figure = KYMO_N_FIGURES - 1; figure >= 0; figure--) {
         if ((figure == KYMO_FIGURE_TOTAL && width < 1100) ||
             (figure != KYMO_FIGURE_MEDIAN && width < 760))
@@ -57,7 +62,9 @@ static void draw_row(const KymoCompareView *view, cairo_t *cr, gconstpointer ite
             continue;
         g_autofree char *step = kymo_name_figure_format_step(row, figure);
         g_autofree char *change = kymo_name_figure_format_change(row, figure);
-        kymo_compare_text_right(cr, theme->dim_text, KYMO_FONT_NORMAL, step, right - FIGURE_PX + 6,
+        kymo_compare_text_right(cr, theme->dim_text, KYMO_FONT_NORMAL, step,
+                                columns->name_right == columns->plot_right ? columns->name_right + 6
+                                                                           : right - FIGURE_PX + 6,
                                 y, right);
         if (has_change(figure))
             kymo_compare_text_right(cr, theme->text, KYMO_FONT_NORMAL, change, right + 4, y,
@@ -67,7 +74,7 @@ static void draw_row(const KymoCompareView *view, cairo_t *cr, gconstpointer ite
 
 void kymo_compare_names_draw(const KymoCompareView *view, const KymoChangeList *list, cairo_t *cr)
 {
-    Columns columns = lay_out(view->width);
+    Columns columns = lay_out(view->width, kymo_names_are_weights(list->comparison->names));
     kymo_compare_begin_view(view, cr);
     kymo_compare_heading(view, cr, list->kind == KYMO_LIST_PATHS ? "Call path" : "Name", NULL,
                          KYMO_COMPARE_MARGIN_PX, columns.name_right);

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "viewer/analysis/units.h"
-
 void kymo_compare_begin_view(const KymoCompareView *view, cairo_t *cr)
 {
     cairo_save(cr);
@@ -135,14 +133,4 @@ GArray *kymo_log_axis_ticks(KymoLogAxis axis, double least_share)
 const char *kymo_side_title(KymoSide side)
 {
     return side == KYMO_BASE ? "Base" : "New";
-}
-
-void kymo_compare_append_totals(GString *text, KymoSide side, gint64 count, double total_ns,
-                                double self_ns)
-{
-    g_autofree char *total = kymo_format_duration(total_ns), *self = kymo_format_duration(self_ns);
-    g_autofree char *blocks = kymo_format_quantity(count, "block", "blocks");
-    g_string_append_printf(text, "\n%s: %s, self %s", kymo_side_title(side), total, self);
-    if (count > 0)
-        g_string_append_printf(text, ", from %s", blocks);
 }

@@ -64,7 +64,3 @@ void kymo_compare_names_draw(const KymoCompareView *view, const KymoChangeList *
 
 /* "Base" or "New" */
 const char *kymo_side_title(KymoSide side);
-
-/* Adds a line on one side's blocks to a description. */
-void kymo_compare_append_totals(GString *text, KymoSide side, gint64 count, double total_ns,
-                                double self_ns);

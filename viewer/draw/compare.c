@@ -57,7 +57,9 @@ static void measure_parts(const KymoChangeList *list, const KymoExplanation *exp
     double flame_px = kymo_flame_measure(&flame);
     guint n_facts = list->comparison->n_differences;
     heights[LIST] = kymo_compare_rows_measure(list->rows);
-    heights[SAMPLES] = list->selected != NULL ? KYMO_COMPARE_SAMPLES_PX : 0;
+    heights[SAMPLES] = list->selected != NULL && explanation->tree->weight_scale == 0
+                           ? KYMO_COMPARE_SAMPLES_PX
+                           : 0;
     heights[PATHS] = flame_px == 0 ? 0
                                    : KYMO_COMPARE_HEADING_PX + 6 +
                                          fmax(flame_px, MIN(explanation->causes->len, MAX_CAUSES) *

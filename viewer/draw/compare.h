@@ -36,7 +36,7 @@ void kymo_compare_samples_draw(const KymoCompareView *view, const KymoChangeList
 /* selected is one of the causes, or NULL. */
 void kymo_compare_causes_draw(const KymoCompareView *view, const KymoExplanation *explanation,
                               const KymoCause *selected, cairo_t *cr);
-char *kymo_compare_cause_describe(const KymoCause *cause);
+char *kymo_compare_cause_describe(const KymoCallTree *tree, const KymoCause *cause);
 
 /* KymoFactPair rows. */
 void kymo_compare_environment_draw(const KymoCompareView *view, const GPtrArray *pairs,
@@ -50,7 +50,7 @@ const char *kymo_compare_flame_caption(const KymoExplanation *explanation);
 void kymo_compare_flame_draw_heading(cairo_t *cr, const KymoTheme *theme, double width,
                                      const char *caption);
 void kymo_compare_flame_draw_captioned(const KymoFlame *flame, cairo_t *cr, const char *caption);
-char *kymo_compare_flame_describe(const KymoCallNode *node);
+char *kymo_compare_flame_describe(const KymoCallTree *tree, guint32 index);
 
 /* All of them on one page, under the verdicts and warnings. explanation is the selected row's. */
 double kymo_compare_measure_all(const KymoChangeList *list, const KymoExplanation *explanation,

@@ -88,7 +88,7 @@ static void draw_label(const KymoFlame *flame, cairo_t *cr, const Box *box, Kymo
     if (end - x < 40)
         return;
     g_autofree char *note = flame->note
-                                ? flame->note(node, flame->data)
+                                ? flame->note(flame->tree, node)
                                 : kymo_format_amount(node->total_ns, flame->tree->weight_scale);
     kymo_set_color(cr, ink, 0.65);
     if (kymo_label_width(KYMO_FONT_SMALL, note) <= end - x)

@@ -10,7 +10,7 @@
 typedef KymoColor (*KymoFlameColorFunc)(const KymoCallNode *node, const KymoTheme *theme,
                                         gpointer data);
 /* What follows a wide node's name. (transfer full) */
-typedef char *(*KymoFlameNoteFunc)(const KymoCallNode *node, gpointer data);
+typedef char *(*KymoFlameNoteFunc)(const KymoCallTree *tree, const KymoCallNode *node);
 
 typedef struct {
     const KymoCallTree *tree;

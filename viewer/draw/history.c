@@ -192,7 +192,7 @@ char *kymo_history_describe_run(const KymoHistoryView *history, guint index)
     g_autofree char *date = format_date(run, "%F %T");
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s%s%s\n%s", run->title, value ? ": " : "", value ? value : "", date);
-    if (run->commit != NULL)
+    if (*run->commit != '\0')
         g_string_append_printf(text, "\nCommit %s", run->commit);
     if (*run->machine != '\0')
         g_string_append_printf(text, "\n%s", run->machine);

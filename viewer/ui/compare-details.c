@@ -43,7 +43,7 @@ static void draw_causes(gpointer data, const KymoCompareView *view, cairo_t *cr)
 
 static char *describe_cause(gpointer data, gconstpointer row)
 {
-    return kymo_compare_cause_describe(row);
+    return kymo_compare_cause_describe(KYMO_COMPARE_DETAILS(data)->explanation->tree, row);
 }
 
 static void on_node_chosen(KymoCompareDetails *self, guint node)
@@ -118,6 +118,7 @@ void kymo_compare_details_show(KymoCompareDetails *self, const KymoChangeList *l
                                                      ? find_path(tree, name)
                                                      : find_widest(tree, name->name));
     }
+    gtk_widget_set_visible(self->samples, tree->weight_scale == 0);
     gtk_widget_set_visible(self->paths, tree->n_nodes > 1);
     gtk_widget_queue_draw(self->samples);
     gtk_widget_queue_draw(self->flame_heading);

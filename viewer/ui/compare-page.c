@@ -339,6 +339,8 @@ GtkWidget *kymo_compare_page_new(KymoDocument *base, KymoDocument *new)
         kymo_listen_to(self->documents[side], "range-changed", invalidate, self);
         kymo_listen_to(self->documents[side], "hidden-changed", invalidate, self);
     }
+    gboolean has_blocks = base->info->n_blocks + new->info->n_blocks > 0;
+    gtk_widget_set_visible(GTK_WIDGET(self->timelines), has_blocks && new->info->weight_scale == 0);
     return GTK_WIDGET(self);
 }
 

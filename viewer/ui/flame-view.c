@@ -32,7 +32,7 @@ static char *describe(const KymoFlameView *self, guint32 index)
 {
     const KymoCallNode *root = self->flame.tree->nodes, *node = &root[index];
     if (self->flame.color != NULL)
-        return kymo_compare_flame_describe(node);
+        return kymo_compare_flame_describe(self->flame.tree, index);
     gint64 weight_scale = self->flame.tree->weight_scale;
     g_autofree char *total = kymo_format_amount(node->total_ns, weight_scale);
     g_autofree char *share = kymo_format_share(node->total_ns / MAX(root->total_ns, 1));
