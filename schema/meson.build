@@ -18,6 +18,7 @@ reader_sources = files(
   'reading.c',
   'run-builder.c',
   'runs.c',
+  'short-names.c',
   'store-walk.c',
   'store.c',
   'tally.c',

@@ -1,4 +1,5 @@
 /* `kymo record --functions`, on programs that are built here as their users would build them. */
+#include "schema/short-names.h"
 #include "tests/support/recording.h"
 
 #include <signal.h>
@@ -271,6 +272,32 @@ static void test_flight(gconstpointer kind)
                       "branch,1\nleaf,2\nmain,0\nroomy,1");
 }
 
+static void test_short_names(void)
+{
+    static const char *const forms[][8] = {
+        {"std::pair<int, int> a::B<std::vector<int> >::get<0>(C<long> const&, void (*)(int)) const",
+         "std::pair<…> a::B<…>::get<0>(C<…> const&, void (*)(int)) const",
+         "std::pair<…> a::B<…>::get<0>(…) const", "a::B<…>::get<0>(…) const",
+         "B<…>::get<0>(…) const", "get<0>(…) const"},
+        {"bool std::operator< <char>(a::B)", "bool std::operator< <…>(a::B)",
+         "bool std::operator< <…>(…)", "std::operator< <…>(…)", "operator< <…>(…)"},
+        {"(anonymous namespace)::f()::{lambda(long)#1}::operator()(long)",
+         "(anonymous namespace)::f()::{lambda(…)#1}::operator()(…)",
+         "f()::{lambda(…)#1}::operator()(…)", "{lambda(…)#1}::operator()(…)", "operator()(…)"},
+        {"A::operator()<B<long> >()", "A::operator()<…>()", "operator()<…>()"},
+        {"A::operator std::string()", "operator std::string()"},
+        {"when<(1)<(2), void>::type f<((3)>(2))>()", "when<…>::type f<…>()", "f<…>()"},
+        {"load the level (first <try>)"},
+        {"net::send"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(forms); i++) {
+        for (const char *const *form = forms[i]; *form != NULL; form++) {
+            g_autofree char *next = kymo_name_shorten_once(*form);
+            g_assert_cmpstr(next, ==, form[1]);
+        }
+    }
+}
+
 static void test_refusals(void)
 {
     g_autoptr(KymoTestRun) plain = kymo_test_run(RECORD("sh", "-c", "exit 3"), NULL);
@@ -380,6 +407,7 @@ int main(int argc, char **argv)
     g_test_add_func("/functions/exceptions-in-a-plugin", test_exceptions_in_a_plugin);
     g_test_add_func("/functions/plugins", test_plugins);
     g_test_add_func("/functions/macros-and-malloc", test_macros_and_malloc);
+    g_test_add_func("/functions/short-names", test_short_names);
     g_test_add_func("/functions/refusals", test_refusals);
 #ifdef __x86_64__
     add_cases(&xray, FALSE);

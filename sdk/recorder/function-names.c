@@ -1,5 +1,6 @@
 #include "sdk/recorder/function-names.h"
 
+#include "schema/short-names.h"
 #include "sdk/probe/function-names.h"
 #include "sdk/probe/spool.h"
 #include "sdk/recorder/symbols.h"
@@ -39,7 +40,8 @@ gboolean kymo_write_function_names(const char *path, gboolean with_places, int f
         if (with_places)
             kymo_module_locate_function(module, function);
         KymoFunctionName name = {.address = function->address, .line = function->line};
-        name.name = add_string(strings, function->name, KYMO_MAX_NAME);
+        g_autofree char *fitting = kymo_name_shorten(function->name, KYMO_MAX_NAME);
+        name.name = add_string(strings, fitting, KYMO_MAX_NAME);
         name.file = add_file(strings, files, function->file ? function->file : path);
         g_array_append_val(names, name);
     }

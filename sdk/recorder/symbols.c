@@ -207,6 +207,18 @@ static void read_unit_ranges(KymoModule *module)
     g_array_sort(module->unit_ranges, compare_addresses);
 }
 
+static const char *keep_path(KymoModule *module, Dwarf_Die *unit, const char *name)
+{
+    Dwarf_Attribute attribute;
+    if (name == NULL)
+        return NULL;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    g_autofree char *path =
+        folder && g_path_is_absolute(folder) ? g_canonicalize_filename(name, folder) : NULL;
+    g_autofree char *valid = g_utf8_make_valid(path ? path : name, -1);
+    return g_string_chunk_insert_const(module->strings, valid);
+}
+
 /* dwarf_decl_file() takes file 0, which is clang's main file in DWARF 5, for none. */
 static const char *get_declaring_file(KymoModule *module, Dwarf_Die *function)
 {
@@ -218,14 +230,7 @@ static const char *get_declaring_file(KymoModule *module, Dwarf_Die *function)
         dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) == NULL ||
         dwarf_getsrcfiles(&unit, &files, NULL) != 0)
         return NULL;
-    const char *name = dwarf_filesrc(files, index, NULL, NULL);
-    if (name == NULL)
-        return NULL;
-    const char *folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
-    g_autofree char *path =
-        folder && g_path_is_absolute(folder) ? g_canonicalize_filename(name, folder) : NULL;
-    g_autofree char *valid = g_utf8_make_valid(path ? path : name, -1);
-    return g_string_chunk_insert_const(module->strings, valid);
+    return keep_path(module, &unit, dwarf_filesrc(files, index, NULL, NULL));
 }
 
 static int locate_definition(Dwarf_Die *function, void *data)
@@ -247,6 +252,12 @@ void kymo_module_locate_function(KymoModule *module, KymoFunction *function)
     UnitRange *range = find_covering(module->unit_ranges, function->address);
     if (range != NULL && g_hash_table_add(module->read_units, range->unit.addr))
         dwarf_getfuncs(&range->unit, locate_definition, module, 0);
+    /* gcc does not say where a lambda is defined, but its first instruction has a line. */
+    Dwarf_Line *first = range && function->file == NULL
+                            ? dwarf_getsrc_die(&range->unit, function->address - module->debug_bias)
+                            : NULL;
+    if (first != NULL && dwarf_lineno(first, &function->line) == 0)
+        function->file = keep_path(module, &range->unit, dwarf_linesrc(first, NULL, NULL));
 }
 
 KymoFrameRule kymo_module_find_frame_rule(KymoModule *module, guint64 address)

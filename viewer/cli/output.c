@@ -1,5 +1,6 @@
 #include "viewer/cli/output.h"
 
+#include "schema/short-names.h"
 #include "viewer/analysis/units.h"
 #include "viewer/cli/table.h"
 #include "viewer/cli/terminal.h"
@@ -59,9 +60,10 @@ static const KymoColumn *begin_cell(KymoOutput *output)
 
 static void end_cell(KymoOutput *output, gboolean is_number)
 {
+    KymoShow show = output->columns[output->next_column].show;
     if (output->table != NULL) {
         kymo_table_add(output->table, output->text->str,
-                       is_number || output->columns[output->next_column].show != KYMO_SHOW_PLAIN);
+                       is_number || (show != KYMO_SHOW_PLAIN && show != KYMO_SHOW_NAME));
         g_string_truncate(output->text, 0);
     }
     if (++output->next_column < output->n_columns)
@@ -132,7 +134,10 @@ void kymo_output_text(KymoOutput *output, const char *text)
             output->to_terminal ? kymo_printable(text) : g_utf8_make_valid(text, -1);
         kymo_csv_append_text(output->text, valid);
     } else {
-        g_string_append(output->text, text);
+        g_autofree char *name = column->show == KYMO_SHOW_NAME
+                                    ? kymo_name_shorten(text, KYMO_TABLE_MAX_PADDED_WIDTH)
+                                    : NULL;
+        g_string_append(output->text, name ? name : text);
     }
     end_cell(output, FALSE);
 }

@@ -17,6 +17,7 @@ typedef enum {
     KYMO_SHOW_COUNT,
     KYMO_SHOW_DURATION,
     KYMO_SHOW_RIGHT, /* aligns text as if it were a number */
+    KYMO_SHOW_NAME,  /* shortens a long C++ name */
 } KymoShow;
 
 typedef struct {

@@ -7,7 +7,7 @@
 #include <math.h>
 
 static const KymoColumn columns[] = {
-    {"name", "Name", KYMO_SHOW_PLAIN},         {"count", "Count", KYMO_SHOW_COUNT},
+    {"name", "Name", KYMO_SHOW_NAME},          {"count", "Count", KYMO_SHOW_COUNT},
     {"total_ns", "Total", KYMO_SHOW_DURATION}, {"self_ns", "Self", KYMO_SHOW_DURATION},
     {"mean_ns", "Mean", KYMO_SHOW_DURATION},   {"max_ns", "Max", KYMO_SHOW_DURATION},
     {"min_ns", "Min", KYMO_SHOW_DURATION},
@@ -40,7 +40,7 @@ static void print_weight(KymoOutput *output, gint64 length, gint64 weight_scale)
 static void print_weights(const GArray *rows, KymoFormat format, gint64 weight_scale)
 {
     static const KymoColumn weight_columns[] = {
-        {"name", "Name", KYMO_SHOW_PLAIN},      {"count", "Paths", KYMO_SHOW_COUNT},
+        {"name", "Name", KYMO_SHOW_NAME},       {"count", "Paths", KYMO_SHOW_COUNT},
         {"total_ns", "Total", KYMO_SHOW_COUNT}, {"self_ns", "Self", KYMO_SHOW_COUNT},
         {"unit", "Unit", KYMO_SHOW_PLAIN},
     };

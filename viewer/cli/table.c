@@ -4,8 +4,6 @@
 
 #define BATCH_ROWS 4096
 #define GAP 2
-/* One very long cell must not push every row's later columns off the screen. */
-#define MAX_PADDED_WIDTH 72
 
 typedef struct {
     gsize width;
@@ -38,7 +36,7 @@ void kymo_table_add(KymoTable *table, const char *text, gboolean is_number)
     Column *column = &table->columns[table->cells->len % table->n_columns];
     char *cell = kymo_printable(text);
     gsize width = kymo_printable_width(cell);
-    column->width = MAX(column->width, MIN(width, MAX_PADDED_WIDTH));
+    column->width = MAX(column->width, MIN(width, KYMO_TABLE_MAX_PADDED_WIDTH));
     column->right_aligned |= is_number;
     g_ptr_array_add(table->cells, cell);
     if (table->cells->len == BATCH_ROWS * table->n_columns)

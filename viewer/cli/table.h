@@ -3,6 +3,9 @@
 
 #include <glib.h>
 
+/* One very long cell must not push every row's later columns off the screen. */
+#define KYMO_TABLE_MAX_PADDED_WIDTH 72
+
 typedef struct KymoTable KymoTable;
 
 KymoTable *kymo_table_new(gsize n_columns);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <pango/pangocairo.h>
 
+#include "schema/short-names.h"
 #include "viewer/draw/ink.h"
 
 #define MAX_CACHED_LABELS 8192
@@ -25,8 +26,10 @@ typedef struct {
     guint8 coverage;
 } Dot;
 
-typedef struct {
-    GArray *stencil; /* of Dot, from left to right; made on the second use, for one scale */
+typedef struct Label {
+    char *shorter_text;    /* of a C++ name, or NULL */
+    struct Label *shorter; /* for that, once it is needed */
+    GArray *stencil;       /* of Dot, from left to right; made on the second use, for one scale */
     int stencil_scale;
     gboolean has_symbols;
     GArray *runs; /* of GlyphRun, from left to right */
@@ -48,10 +51,13 @@ static void glyph_run_clear(gpointer data)
 
 static void label_free(gpointer data)
 {
-    Label *label = data;
-    g_clear_pointer(&label->stencil, g_array_unref);
-    g_array_unref(label->runs);
-    g_free(label);
+    for (Label *label = data, *next; label != NULL; label = next) {
+        next = label->shorter;
+        g_free(label->shorter_text);
+        g_clear_pointer(&label->stencil, g_array_unref);
+        g_array_unref(label->runs);
+        g_free(label);
+    }
 }
 
 static Label *label_new(PangoLayout *layout, const char *text)
@@ -65,6 +71,7 @@ static Label *label_new(PangoLayout *layout, const char *text)
     pango_layout_set_text(layout, text, (int)(end - text));
 
     Label *label = g_new0(Label, 1);
+    label->shorter_text = kymo_name_shorten_once(text);
     label->has_symbols = has_symbols;
     label->runs = g_array_new(FALSE, FALSE, sizeof(GlyphRun));
     g_array_set_clear_func(label->runs, glyph_run_clear);
@@ -234,6 +241,9 @@ double kymo_label_draw(cairo_t *cr, KymoFont font, const char *text, double x, d
     int room = pango_units_from_double(MIN(max_width, 1e5));
     double baseline = round(middle_y + font_sizes_px[font] * 0.35);
     x = round(x);
+    for (; label->width > room && label->shorter_text != NULL; label = label->shorter)
+        if (label->shorter == NULL)
+            label->shorter = label_new(get_cache()->layouts[font], label->shorter_text);
     if (label->width <= room)
         return pango_units_to_double(show_prefix(cr, label, x, baseline, room));
 
