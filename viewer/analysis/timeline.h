@@ -2,11 +2,13 @@
 #pragma once
 
 #include "schema/runs.h"
+#include "viewer/analysis/changes.h"
 
 typedef enum {
+    KYMO_TRACK_CHANGES, /* flag changes and pauses; only in an edition's timeline */
     KYMO_TRACK_MARKERS, /* of all processes; first, if there are any */
     KYMO_TRACK_PROCESS, /* a heading, when there are several processes */
-    KYMO_TRACK_FRAMES,  /* one name in one process */
+    KYMO_TRACK_FRAMES,  /* one name in one process; before they are paired it has only series */
     KYMO_TRACK_THREAD,
     KYMO_TRACK_SPANS,   /* one name in one process */
     KYMO_TRACK_COUNTER, /* one name in one process, whichever threads set it */
@@ -35,8 +37,9 @@ typedef struct {
     const KymoTraceInfo *info;
     KymoTrack *tracks;
     guint n_tracks;
-    guint *track_of; /* by the id of a real thread */
-    GArray *losses;  /* of KymoLoss */
+    guint *track_of;            /* by the id of a real thread */
+    GArray *losses;             /* of KymoLoss */
+    const KymoChanges *changes; /* its edition's, or NULL */
 } KymoTimeline;
 
 KymoTimeline *kymo_timeline_new(KymoTrace *trace, GError **error);

@@ -1,6 +1,7 @@
 #include "viewer/analysis/facts.h"
 #include "viewer/analysis/units.h"
 #include "viewer/cli/command.h"
+#include "viewer/cli/info-changes.h"
 #include "viewer/cli/open.h"
 #include "viewer/cli/table.h"
 #include "viewer/cli/terminal.h"
@@ -19,12 +20,14 @@ typedef struct {
     KymoOverload overload;
     GStrv warnings;
     GArray *environment;
+    KymoChanges *changes;
 } Summary;
 
 static void clear_summary(Summary *summary)
 {
     g_free(summary->started);
     g_strfreev(summary->warnings);
+    g_clear_pointer(&summary->changes, kymo_changes_free);
     g_clear_pointer(&summary->environment, g_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Summary, clear_summary)
@@ -41,7 +44,8 @@ static gboolean read_summary(KymoTrace *trace, Summary *summary, GError **error)
     }
     summary->warnings = kymo_facts_read_warnings(trace, error);
     summary->environment = summary->warnings ? kymo_facts_read_environment(trace, error) : NULL;
-    return summary->environment && kymo_facts_read_overload(trace, &summary->overload, error);
+    summary->changes = summary->environment ? kymo_changes_read(trace, NULL, error) : NULL;
+    return summary->changes && kymo_facts_read_overload(trace, &summary->overload, error);
 }
 
 typedef void (*FigureSink)(gpointer target, const char *key, gint64 value);
@@ -128,6 +132,7 @@ static void print_json(const Summary *summary)
     for (guint32 id = 1; id <= info->n_threads; id++)
         add_json_thread(json, &info->threads[id]);
     kymo_json_end_array(json);
+    kymo_changes_add_json(json, summary->changes, info);
     kymo_json_begin_array(json, "environment");
     for (guint i = 0; i < summary->environment->len; i++)
         add_json_fact(json, &g_array_index(summary->environment, KymoFact, i));
@@ -171,6 +176,8 @@ static void print_csv(const Summary *summary)
     list_figures(summary, add_csv_figure, output);
     add_csv_figure(output, "processes", info->n_processes);
     add_csv_figure(output, "threads", info->n_threads);
+    add_csv_figure(output, "flag_changes", summary->changes->flags->len);
+    add_csv_figure(output, "pauses", summary->changes->pauses->len);
     for (guint32 id = 1; id <= info->n_processes; id++) {
         const KymoProcess *process = &info->processes[id];
         add_csv_text(output, process->pid, "process", "name", process->name);
@@ -214,13 +221,6 @@ static void print_overview(const Summary *summary)
     kymo_table_flush(table);
 }
 
-static void finish_list(KymoOutput *output, guint32 length)
-{
-    kymo_output_finish(output);
-    if (length > MAX_LISTED)
-        printf("and %u more; --format json lists all\n", length - MAX_LISTED);
-}
-
 static void print_processes(const KymoTraceInfo *info)
 {
     static const KymoColumn columns[] = {{.key = "Process"}, {.key = "Pid"}, {.key = "Ending"}};
@@ -232,7 +232,7 @@ static void print_processes(const KymoTraceInfo *info)
         kymo_output_integer(output, process->pid);
         kymo_output_text(output, process->ending ? process->ending : "unknown");
     }
-    finish_list(output, info->n_processes);
+    kymo_output_finish_cut(output, info->n_processes, MAX_LISTED);
 }
 
 static void print_threads(const KymoTraceInfo *info)
@@ -252,7 +252,7 @@ static void print_threads(const KymoTraceInfo *info)
         kymo_output_integer(output, thread->n_blocks);
         kymo_output_integer(output, thread->n_points);
     }
-    finish_list(output, info->n_threads);
+    kymo_output_finish_cut(output, info->n_threads, MAX_LISTED);
 }
 
 /* What several processes have in common is said once, and a section's name only at its top. */
@@ -279,6 +279,7 @@ static void print_for_people(const Summary *summary)
     print_processes(summary->info);
     putchar('\n');
     print_threads(summary->info);
+    kymo_changes_print(summary->changes, summary->info, MAX_LISTED);
     putchar('\n');
     print_environment(summary->environment);
 }

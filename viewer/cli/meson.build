@@ -6,6 +6,7 @@ cli_sources = files(
   'ctl.c',
   'events.c',
   'import.c',
+  'info-changes.c',
   'info.c',
   'main.c',
   'merge.c',

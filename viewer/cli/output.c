@@ -150,3 +150,10 @@ void kymo_output_finish(KymoOutput *output)
         kymo_table_flush(output->table);
     kymo_stdout_drain(output->text);
 }
+
+void kymo_output_finish_cut(KymoOutput *output, guint count, guint most)
+{
+    kymo_output_finish(output);
+    if (count > most)
+        printf("and %u more; --format json lists all\n", count - most);
+}

@@ -41,3 +41,6 @@ void kymo_output_text(KymoOutput *output, const char *text);
 
 /* Prints what is left. Without it JSON stays open, so that a cut result cannot pass for whole. */
 void kymo_output_finish(KymoOutput *output);
+
+/* The same for a table of the first of count rows. It says how many were left out. */
+void kymo_output_finish_cut(KymoOutput *output, guint count, guint most);

@@ -1,5 +1,6 @@
 #include "viewer/analysis/call-graph.h"
 #include "viewer/analysis/compare-durations.h"
+#include "viewer/analysis/edition.h"
 #include "viewer/analysis/range-totals.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/open.h"
@@ -105,9 +106,10 @@ static gboolean render_timeline(const KymoArguments *arguments, Picture *picture
         return view_option == NULL ? draw_flame(trace, arguments, picture, error)
                                    : refuse(error, arguments->operands[0],
                                             "it has weights and no times; use --view flame");
-    g_autoptr(KymoTimeline) timeline = trace ? kymo_timeline_new(trace, error) : NULL;
-    if (timeline == NULL)
+    g_autoptr(KymoEdition) edition = trace ? kymo_edition_read(trace, NULL, error) : NULL;
+    if (edition == NULL)
         return FALSE;
+    const KymoTimeline *timeline = edition->timeline;
     g_autoptr(KymoTimelineView) view = kymo_timeline_view_new(timeline);
     if (!show_range(view, arguments, error))
         return FALSE;

@@ -19,6 +19,8 @@ draw_sources = files(
   'picture.c',
   'pixels.c',
   'theme.c',
+  'timeline-boundaries.c',
+  'timeline-changes.c',
   'timeline-counter.c',
   'timeline-flows.c',
   'timeline-instants.c',

@@ -12,6 +12,7 @@ typedef struct {
     KymoColor background, panel, grid;
     KymoColor text, dim_text;
     KymoColor accent, warning, error;
+    KymoColor switched;       /* changes of flags */
     KymoColor neutral;        /* a fill that stands for no one descriptor */
     KymoColor slower, faster; /* told apart without telling red from green */
 } KymoTheme;

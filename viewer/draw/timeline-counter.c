@@ -137,7 +137,7 @@ static void pick(const KymoTrackPlace *place, double x, double y, KymoHit *hit)
         const KymoRun *run = &g_array_index(place->slice->points, KymoRun, i);
         if (kymo_timeline_view_x(place->view, run->start_ns) < floor(x) + 1 &&
             !kymo_timeline_view_hides(place->view, run->descriptor))
-            *hit = (KymoHit){KYMO_HIT_COUNTER, hit->track, run};
+            *hit = (KymoHit){KYMO_HIT_COUNTER, hit->track, .run = run};
     }
 }
 

@@ -35,6 +35,8 @@ typedef struct {
 
 extern const KymoTrackOps kymo_marker_track_ops, kymo_thread_track_ops, kymo_counter_track_ops;
 
+extern const KymoTrackOps kymo_boundary_track_ops, kymo_changes_track_ops;
+
 const KymoTrackOps *kymo_track_get_ops(const KymoTrack *track);
 
 /* Where a track is in the picture. slice may be NULL. */
@@ -86,6 +88,13 @@ void kymo_marks_draw(const KymoTimelineView *view, cairo_t *cr);
 
 /* The boundaries of a pinned track's frames, down across all others. */
 void kymo_frame_lines_draw(const KymoTrackPlace *place, cairo_t *cr);
+void kymo_boundary_lines_draw(const KymoTrackPlace *place, cairo_t *cr);
+
+/* Shades a track where its process was paused. */
+void kymo_pauses_draw(const KymoTrackPlace *place, cairo_t *cr);
+
+/* A line down across all tracks for each change of flags. */
+void kymo_change_lines_draw(const KymoTimelineView *view, cairo_t *cr);
 
 /* The middle of the innermost block drawn at a time, or else of the top lane. */
 double kymo_thread_track_find_y(const KymoTrackPlace *place, gint64 time_ns);

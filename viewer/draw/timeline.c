@@ -20,6 +20,7 @@ const KymoTrackOps *kymo_track_get_ops(const KymoTrack *track)
 {
     static const KymoTrackOps heading = {.measure = measure_heading, .describe = describe_process};
     static const KymoTrackOps *const ops[KYMO_TRACK_KIND_COUNT] = {
+        [KYMO_TRACK_CHANGES] = &kymo_changes_track_ops,
         [KYMO_TRACK_MARKERS] = &kymo_marker_track_ops,
         [KYMO_TRACK_PROCESS] = &heading,
         [KYMO_TRACK_FRAMES] = &kymo_thread_track_ops,
@@ -27,7 +28,8 @@ const KymoTrackOps *kymo_track_get_ops(const KymoTrack *track)
         [KYMO_TRACK_SPANS] = &kymo_thread_track_ops,
         [KYMO_TRACK_COUNTER] = &kymo_counter_track_ops,
     };
-    return ops[track->kind];
+    return track->kind == KYMO_TRACK_FRAMES && track->lanes == NULL ? &kymo_boundary_track_ops
+                                                                    : ops[track->kind];
 }
 
 static const KymoTrackOps *ops_of(const KymoTrackPlace *place)
@@ -62,7 +64,8 @@ KymoTimelineView *kymo_timeline_view_new(const KymoTimeline *timeline)
     view->visible.from_ns = CLAMP(info->start_ns, -KYMO_TIME_LIMIT_NS, KYMO_TIME_LIMIT_NS - 1);
     view->visible.to_ns = CLAMP(info->end_ns, view->visible.from_ns + 1, KYMO_TIME_LIMIT_NS);
     view->whole = view->visible;
-    view->visible.from_ns = opening_start_ns(info, view->whole);
+    if (timeline->n_tracks == 0 || timeline->tracks->kind != KYMO_TRACK_CHANGES)
+        view->visible.from_ns = opening_start_ns(info, view->whole);
     view->current = KYMO_NO_TRACK;
     view->states = g_new0(KymoTrackState, timeline->n_tracks);
     view->order = g_new(guint, timeline->n_tracks);
@@ -70,13 +73,47 @@ KymoTimelineView *kymo_timeline_view_new(const KymoTimeline *timeline)
     for (guint i = 0, n_frame_tracks = 0; i < timeline->n_tracks; i++) {
         KymoTrackKind kind = timeline->tracks[i].kind;
         view->order[i] = i;
-        view->states[i].pinned =
-            kind == KYMO_TRACK_MARKERS || (kind == KYMO_TRACK_FRAMES && n_frame_tracks++ == 0);
+        view->states[i].pinned = kind == KYMO_TRACK_CHANGES || kind == KYMO_TRACK_MARKERS ||
+                                 (kind == KYMO_TRACK_FRAMES && n_frame_tracks++ == 0);
     }
     view->palette = g_new(KymoColor, info->n_descriptors + 1);
     kymo_timeline_view_set_theme(view, kymo_theme_get(FALSE));
     kymo_timeline_view_lay_out(view);
     return view;
+}
+
+static gboolean has_moved_tracks(const KymoTimelineView *view)
+{
+    for (guint i = 0; i < view->timeline->n_tracks; i++)
+        if (view->order[i] != i)
+            return TRUE;
+    return FALSE;
+}
+
+#define TAKE(to, from) (g_free(to), (to) = g_steal_pointer(&(from)))
+
+void kymo_timeline_view_renew(KymoTimelineView *view, const KymoTimeline *timeline,
+                              const guint *map)
+{
+    const KymoTraceInfo *info = timeline->info;
+    view->whole = (KymoRange){info->start_ns, MAX(info->end_ns, info->start_ns + 1)};
+    view->hidden = NULL;
+    if (map != NULL || info->n_descriptors != view->timeline->info->n_descriptors) {
+        g_autoptr(KymoTimelineView) fresh = kymo_timeline_view_new(timeline);
+        kymo_timeline_view_set_theme(fresh, view->theme);
+        if (has_moved_tracks(view))
+            kymo_timeline_view_copy_tracks(fresh, view);
+        for (guint i = 0; i < view->timeline->n_tracks; i++)
+            if (map == NULL || map[i] != KYMO_NO_TRACK)
+                fresh->states[map ? map[i] : i] = view->states[i];
+        if (map != NULL && view->current != KYMO_NO_TRACK)
+            view->current = map[view->current];
+        TAKE(view->states, fresh->states);
+        TAKE(view->order, fresh->order);
+        TAKE(view->rows, fresh->rows);
+        TAKE(view->palette, fresh->palette);
+    }
+    view->timeline = timeline;
 }
 
 void kymo_timeline_view_free(KymoTimelineView *view)
@@ -212,6 +249,7 @@ static void draw_track(const KymoTrackPlace *place, cairo_t *cr, int visible_top
     if (place->slice != NULL && ops_of(place)->draw != NULL) {
         clip_to(cr, KYMO_TIMELINE_GUTTER_PX, top, view->width, bottom);
         ops_of(place)->draw(place, cr);
+        kymo_pauses_draw(place, cr);
         cairo_restore(cr);
     }
     cairo_restore(cr);
@@ -234,7 +272,7 @@ static void draw_rows(const KymoTimelineView *view, const KymoSlice *slice, cair
         if (place.track->kind == KYMO_TRACK_MARKERS && place.slice != NULL)
             kymo_marker_lines_draw(&place, cr);
         if (place.track->kind == KYMO_TRACK_FRAMES && place.slice != NULL)
-            kymo_frame_lines_draw(&place, cr);
+            (place.track->lanes ? kymo_frame_lines_draw : kymo_boundary_lines_draw)(&place, cr);
     }
     if (top > KYMO_TIMELINE_RULER_PX)
         kymo_fill_rectangle(cr, view->theme->dim_text, 0, top - 1, view->width, 1);
@@ -244,7 +282,7 @@ static void draw_rows(const KymoTimelineView *view, const KymoSlice *slice, cair
 static const char *explain_emptiness(const KymoTimelineView *view)
 {
     if (view->timeline->info->n_blocks == 0 && view->timeline->info->n_points == 0)
-        return "Nothing was recorded";
+        return view->timeline->info->finished ? "Nothing was recorded" : "Nothing is recorded yet";
     if (view->n_rows > 0)
         return NULL;
     return view->filter ? "No track has such a name" : "All tracks are hidden";
@@ -267,6 +305,7 @@ void kymo_timeline_view_draw(KymoTimelineView *view, const KymoSlice *slice, cai
         cairo_restore(cr);
     }
     clip_to(cr, gutter, 0, view->width, view->height);
+    kymo_change_lines_draw(view, cr);
     kymo_marks_draw(view, cr);
     if (explain_emptiness(view) != NULL) {
         kymo_set_color(cr, theme->dim_text, 1);

@@ -86,6 +86,11 @@ void kymo_timeline_view_scroll_to(KymoTimelineView *view, guint track, guint32 d
 /* Takes the order and the states of the tracks that another recording has too, by their names. */
 void kymo_timeline_view_copy_tracks(KymoTimelineView *view, const KymoTimelineView *old);
 
+/* Moves on to a later timeline of the same recording; map is from kymo_timeline_map_tracks(). The
+ * visible range stays. Set what is hidden again. */
+void kymo_timeline_view_renew(KymoTimelineView *view, const KymoTimeline *timeline,
+                              const guint *map);
+
 /* The height that shows every track. */
 int kymo_timeline_view_measure(const KymoTimelineView *view);
 
@@ -115,6 +120,7 @@ typedef enum {
     KYMO_HIT_NOTHING,
     KYMO_HIT_RULER,
     KYMO_HIT_TRACK_NAME,
+    KYMO_HIT_CHANGES,
     KYMO_HIT_BLOCKS,
     KYMO_HIT_INSTANTS,
     KYMO_HIT_COUNTER,
@@ -123,8 +129,10 @@ typedef enum {
 
 typedef struct {
     KymoHitKind kind;
-    guint track;        /* or KYMO_NO_TRACK */
-    const KymoRun *run; /* the slice's, for the last four kinds */
+    guint track;                  /* or KYMO_NO_TRACK */
+    const KymoRun *run;           /* the slice's, for the last four kinds */
+    const KymoFlagChange *change; /* for KYMO_HIT_CHANGES: the last before, or NULL */
+    const KymoPause *pause;       /* and the one there, or NULL */
 } KymoHit;
 
 KymoHit kymo_timeline_view_pick(const KymoTimelineView *view, const KymoSlice *slice, double x,

@@ -104,8 +104,38 @@ static KymoDescription *describe_track(const KymoTrack *track)
     return description;
 }
 
+static KymoDescription *describe_pause(const KymoPause *pause)
+{
+    KymoDescription *description = description_new("Paused", NULL);
+    add(description, "Process", pause->pid ? g_strdup_printf("%d", pause->pid) : NULL);
+    add(description, "Duration", format_length(pause->start_ns, pause->end_ns));
+    add(description, "Start", kymo_format_instant(pause->start_ns));
+    return description;
+}
+
+static KymoDescription *describe_flags(const KymoTimeline *timeline, const KymoFlagChange *change)
+{
+    const KymoSome *silent = change ? &change->silent : &timeline->changes->silent;
+    if (change == NULL && silent->count == 0)
+        return NULL;
+    KymoDescription *description =
+        description_new(change ? kymo_mode_title(change->mode) : "Before the first switch", NULL);
+    if (change != NULL) {
+        add(description, "Rule", g_strdup(change->rule));
+        add(description, "Switched",
+            change->changed.count > 0 ? kymo_some_describe(&change->changed, timeline->info)
+                                      : g_strdup("Only descriptors that run later"));
+        add(description, "Time", kymo_format_instant(change->time_ns));
+    }
+    if (silent->count > 0)
+        add(description, "Off, or without children", kymo_some_describe(silent, timeline->info));
+    return description;
+}
+
 KymoDescription *kymo_describe_hit(const KymoTimeline *timeline, const KymoHit *hit)
 {
+    if (hit->kind == KYMO_HIT_CHANGES)
+        return hit->pause ? describe_pause(hit->pause) : describe_flags(timeline, hit->change);
     if (hit->kind == KYMO_HIT_TRACK_NAME)
         return describe_track(&timeline->tracks[hit->track]);
     if (hit->run == NULL)

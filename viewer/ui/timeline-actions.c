@@ -192,10 +192,9 @@ static guint current_track(KymoTimelinePage *self)
 
 static void act_step_track(KymoTimelinePage *self, GVariant *steps)
 {
-    KymoHit hit = {
-        KYMO_HIT_TRACK_NAME,
-        kymo_timeline_view_step_track(self->view, self->view->current, g_variant_get_int32(steps)),
-        NULL};
+    KymoHit hit = {.kind = KYMO_HIT_TRACK_NAME,
+                   .track = kymo_timeline_view_step_track(self->view, self->view->current,
+                                                          g_variant_get_int32(steps))};
     if (hit.track == KYMO_NO_TRACK)
         return;
     kymo_document_select_block(self->document, NULL);
