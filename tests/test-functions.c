@@ -264,6 +264,36 @@ static void test_min_duration(gconstpointer kind)
     kymo_assert_contains(report, "calls shorter than 250 ms");
 }
 
+static void test_min_duration_with_counters(void)
+{
+    g_autoptr(KymoTestRun) run = kymo_test_run(
+        RECORD("--counters", "task-clock", "--min-duration", "1000s", scenarios(&gcc), "nest"),
+        NULL);
+    if (run->status != 0 || *run->err != '\0') {
+        g_test_skip(run->err);
+        return;
+    }
+    /* A call stays if the recorder looks between its counts and its end. */
+    g_assert_cmpint(kymo_test_query_number(TRACE, LOST), >, 0);
+    kymo_assert_query(TRACE, "SELECT count(*) + (" LOST ") FROM blocks", "9");
+}
+
+/* A call that is held back when the recorder dies is still open after the recovery. */
+static void test_min_duration_and_recovery(void)
+{
+    GSubprocess *process =
+        kymo_test_start(RECORD("--min-duration", "1000s", scenarios(&gcc), "toggle"), NULL);
+    gint64 first_ns = kymo_test_await_round();
+    while (kymo_test_await_round() - first_ns < 700000000)
+        ;
+    kymo_test_kill(kymo_test_recorder());
+    g_assert_no_errno(kill(-kymo_test_pid(process), SIGKILL));
+    kymo_test_run_free(kymo_test_finish(process));
+    g_free(kymo_test_kymo_output("recover", TRACE));
+    assert_calls(TRACE, "0:main? 1:switched_off_inside?");
+    kymo_assert_query(TRACE, LOST " WHERE reason LIKE '%shorter%'", "3");
+}
+
 static void test_flight(gconstpointer kind)
 {
     kymo_test_run_quietly(RECORD("--flight", "256K", scenarios(kind), "long"), NULL);
@@ -366,6 +396,20 @@ static void test_log_mode(void)
     kymo_assert_query("two: 2.kymo", counts, "3,0,0");
     kymo_assert_query("3.kymo", counts, "0,0,4");
 
+    /* XRay's own modes still get their calls. */
+    g_free(kymo_test_output(
+        KYMO_WORDS(program),
+        KYMO_WORDS(options,
+                   "XRAY_OPTIONS=patch_premain=true xray_mode=xray-basic xray_logfile_base=basic.",
+                   "XRAY_BASIC_OPTIONS=func_duration_threshold_us=0")));
+    g_auto(GStrv) logs = kymo_test_list("basic.*");
+    g_assert_cmpint(kymo_test_file_size(logs[0]), ==, 3 * 32); /* a header, an entry and an exit */
+
+    g_free(kymo_test_output(
+        KYMO_WORDS(program),
+        KYMO_WORDS(options, "XRAY_OPTIONS=patch_premain=true xray_mode=kymo output=5.kymo")));
+    kymo_assert_query("5.kymo", counts, "1,0,0");
+
     /* Under `kymo record` each round goes into its trace. */
     g_free(kymo_test_output(KYMO_RECORD(program, "", ""), KYMO_WORDS(options)));
     kymo_assert_query(TRACE, counts, "5,0,0");
@@ -407,6 +451,8 @@ int main(int argc, char **argv)
     g_test_add_func("/functions/exceptions-in-a-plugin", test_exceptions_in_a_plugin);
     g_test_add_func("/functions/plugins", test_plugins);
     g_test_add_func("/functions/macros-and-malloc", test_macros_and_malloc);
+    g_test_add_func("/functions/min-duration-with-counters", test_min_duration_with_counters);
+    g_test_add_func("/functions/min-duration-and-recovery", test_min_duration_and_recovery);
     g_test_add_func("/functions/short-names", test_short_names);
     g_test_add_func("/functions/refusals", test_refusals);
 #ifdef __x86_64__

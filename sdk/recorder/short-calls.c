@@ -21,6 +21,21 @@ static gboolean is_short(const KymoNesting *nesting, guint64 begin_ticks, guint6
            nesting->intake->min_call_ns;
 }
 
+static KymoHeldCall read_word(const guint64 *word, guint64 base)
+{
+    guint64 first = __atomic_load_n(word, __ATOMIC_RELAXED);
+    return (KymoHeldCall){base + (first >> KYMO_TAG_BITS_), first & KYMO_TAG_MASK};
+}
+
+/* What --counters writes just before a call's end goes with the call. */
+static const guint64 *skip_counts(const guint64 *word, const guint64 *end)
+{
+    enum { COUNT_WORDS = 2 };
+    while (end - word > COUNT_WORDS && (*word & KYMO_TYPE_MASK) == KYMO_RECORD_COUNT)
+        word += COUNT_WORDS;
+    return word;
+}
+
 const guint64 *kymo_short_calls_take(KymoNesting *nesting, const guint64 *word, const guint64 *end,
                                      guint64 base, gint64 *too_deep)
 {
@@ -31,8 +46,7 @@ const guint64 *kymo_short_calls_take(KymoNesting *nesting, const guint64 *word, 
     guint count = held->len;
     for (; word < end; word++) {
         __builtin_prefetch(word + KYMO_PREFETCH_WORDS);
-        guint64 first = __atomic_load_n(word, __ATOMIC_RELAXED);
-        KymoHeldCall now = {base + (first >> KYMO_TAG_BITS_), first & KYMO_TAG_MASK};
+        KymoHeldCall now = read_word(word, base);
         if ((now.tag & KYMO_TYPE_MASK) == KYMO_RECORD_BEGIN_ &&
             is_call[now.tag >> KYMO_TYPE_BITS_]) {
             if (count == held->len)
@@ -40,11 +54,15 @@ const guint64 *kymo_short_calls_take(KymoNesting *nesting, const guint64 *word, 
             g_array_index(held, KymoHeldCall, count++) = now;
             continue;
         }
+        const guint64 *after_counts = skip_counts(word, end);
+        if (after_counts != word)
+            now = read_word(after_counts, base);
         const KymoHeldCall *last = count > 0 ? &g_array_index(held, KymoHeldCall, count - 1) : NULL;
         if (last == NULL || now.tag != last->tag + KYMO_RECORD_END_ ||
             !is_short(nesting, last->ticks, now.ticks))
             break;
         count--;
+        word = after_counts;
         feed->position.n_short_calls++;
     }
     g_array_set_size(held, count);

@@ -20,7 +20,7 @@ static volatile int sink;
     printf(" flush %d\n", __xray_log_flushLog());
 }
 
-int main(int argc, char **argv)
+[[clang::xray_never_instrument]] int main(int argc, char **argv)
 {
     for (int round = 1; round < argc; round++) {
         work();

@@ -158,10 +158,11 @@ static void take_stack(void)
 
 /* A call that starts no deeper than an open one shows that this was left in some way that nobody
  * told of: unless it starts on another stack, a signal handler's or one above all the rest. */
-static void end_overtaken(uintptr_t stack)
+static void end_overtaken(uintptr_t stack, uintptr_t caller)
 {
     const KymoCall *survivor = kymo_calls.top;
-    while (survivor->stack <= stack)
+    while (survivor->stack <= stack &&
+           !(caller != 0 && survivor->caller == caller && survivor->stack == stack))
         survivor--;
     stack_t signal_stack;
     if (survivor != kymo_calls.top && (survivor->key != 0 || survivor[1].stack == stack) &&
@@ -179,7 +180,7 @@ void kymo_calls_enter_slowly(KymoSite *site, uintptr_t key, uintptr_t stack, uin
     if (kymo_calls.top == &no_call && kymo_calls.n_too_deep == 0)
         take_stack();
     kymo_calls_set_busy(stack);
-    end_overtaken(stack);
+    end_overtaken(stack, caller);
     if (kymo_calls.top != kymo_calls.last) {
         kymo_calls_push(site, key, stack, caller);
     } else {

@@ -16,24 +16,16 @@ typedef enum {
     BARE_LONGJMP,
     SIGLONGJMP,
     CHECKED_LONGJMP,
-    PERSONALITY,
     BEGIN_CATCH,
-    GET_IP,
+    SET_IP,
     GET_CFA,
     FIND_FDE,
     N_NAMES
 } Name;
 
 static const char *const names[N_NAMES] = {
-    "longjmp",
-    "_longjmp",
-    "siglongjmp",
-    "__longjmp_chk",
-    "__gxx_personality_v0",
-    "__cxa_begin_catch",
-    "_Unwind_GetIP",
-    "_Unwind_GetCFA",
-    "_Unwind_Find_FDE",
+    "longjmp",           "_longjmp",      "siglongjmp",     "__longjmp_chk",
+    "__cxa_begin_catch", "_Unwind_SetIP", "_Unwind_GetCFA", "_Unwind_Find_FDE",
 };
 
 /* Those in the libraries that the program started with, which are never unloaded. */
@@ -68,7 +60,7 @@ static Function find_next(Name name, void *user)
     if (found == NULL && _dl_find_object(user, &object) == 0)
         found = find_from(object.dlfo_link_map->l_name, name);
     if (found == NULL)
-        found = find_from("libstdc++.so.6", name);
+        found = find_from(name == BEGIN_CATCH ? "libstdc++.so.6" : "libgcc_s.so.1", name);
     dlerror();
     return found;
 }
@@ -113,34 +105,21 @@ STAND_IN_FOR_JUMP("__longjmp_chk", CHECKED_LONGJMP)
 
 #ifndef __arm__ /* whose exceptions work differently */
 
-typedef _Unwind_Reason_Code Personality(int version, _Unwind_Action actions,
-                                        _Unwind_Exception_Class kind,
-                                        struct _Unwind_Exception *exception,
-                                        struct _Unwind_Context *context);
-KYMO_API Personality kymo_personality __asm__("__gxx_personality_v0");
+KYMO_API void kymo_set_landing(struct _Unwind_Context *context,
+                               _Unwind_Ptr address) __asm__("_Unwind_SetIP");
 KYMO_API void *kymo_begin_catch(void *exception) __asm__("__cxa_begin_catch");
 
-static void *ask_unwinder(Name name, void *unwinder, struct _Unwind_Context *context)
+/* Every language's runtime says so when a frame is about to run its destructors or a handler. */
+void kymo_set_landing(struct _Unwind_Context *context, _Unwind_Ptr address)
 {
-    Function ask = find_next(name, unwinder);
-    return ask ? ((void *(*)(struct _Unwind_Context *))ask)(context) : NULL;
-}
-
-/* The unwinder asks this of each frame that has destructors to run, or a handler. */
-_Unwind_Reason_Code kymo_personality(int version, _Unwind_Action actions,
-                                     _Unwind_Exception_Class kind,
-                                     struct _Unwind_Exception *exception,
-                                     struct _Unwind_Context *context)
-{
-    void *unwinder = __builtin_return_address(0);
-    Personality *next =
-        (Personality *)find_next(PERSONALITY, ask_unwinder(GET_IP, unwinder, context));
-    if (next == NULL)
-        return _URC_FATAL_PHASE1_ERROR;
-    _Unwind_Reason_Code reason = next(version, actions, kind, exception, context);
-    if (reason == _URC_INSTALL_CONTEXT && kymo_calls_any_open())
-        kymo_calls_unwind((uintptr_t)ask_unwinder(GET_CFA, unwinder, context));
-    return reason;
+    void *runtime = __builtin_return_address(0);
+    Function set = find_next(SET_IP, runtime);
+    Function get_frame = kymo_calls_any_open() ? find_next(GET_CFA, runtime) : NULL;
+    if (set == NULL)
+        abort();
+    if (get_frame != NULL)
+        kymo_calls_unwind(((__typeof__(_Unwind_GetCFA) *)get_frame)(context));
+    ((__typeof__(kymo_set_landing) *)set)(context, address);
 }
 
 static int32_t read_32(const uint8_t *bytes)
