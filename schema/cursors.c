@@ -10,7 +10,8 @@ typedef struct {
     KymoStream stream;
     gint64 from_ns, to_ns;
     gint64 first_ordinal, last_ordinal;
-    gint64 next_seq; /* below zero until it is found */
+    gboolean brings_earlier; /* the next page also gives what began before from_ns */
+    gint64 next_seq;         /* below zero until it is found */
     KymoPage *page;
     guint32 next, end; /* indices into the page */
 } Pages;
@@ -67,7 +68,8 @@ static gboolean is_too_early(const Pages *pages, guint32 index)
 
 static void skip_too_early(Pages *pages)
 {
-    for (guint32 high = pages->end; pages->next < high;) {
+    guint32 high = pages->brings_earlier ? 0 : pages->end;
+    for (pages->brings_earlier = FALSE; pages->next < high;) {
         guint32 middle = pages->next + (high - pages->next) / 2;
         if (is_too_early(pages, middle))
             pages->next = middle + 1;
@@ -106,7 +108,7 @@ static gboolean turn_page(Pages *pages, GError **error)
         !kymo_store_find_node(store, place, &node, error))
         return FALSE;
     /* The first page of a flight recording also brings the blocks that began before it. */
-    gboolean is_oldest = place.seq == thread->first_page[pages->stream];
+    gboolean is_oldest = pages->brings_earlier || place.seq == thread->first_page[pages->stream];
     if (!is_oldest && (node.start_ns > pages->to_ns || node.first_ordinal > pages->last_ordinal))
         return FALSE;
 
@@ -138,6 +140,14 @@ KymoBlockCursor *kymo_block_cursor_new(KymoTrace *trace, guint32 thread, gint64 
 {
     KymoBlockCursor *cursor = g_new0(KymoBlockCursor, 1);
     cursor->pages = pages_of(trace, thread, KYMO_STREAM_BLOCKS, from_ns, to_ns);
+    return cursor;
+}
+
+KymoBlockCursor *kymo_block_cursor_new_with_enclosing(KymoTrace *trace, guint32 thread,
+                                                      gint64 from_ns, gint64 to_ns)
+{
+    KymoBlockCursor *cursor = kymo_block_cursor_new(trace, thread, from_ns, to_ns);
+    cursor->pages.brings_earlier = TRUE;
     return cursor;
 }
 

@@ -9,6 +9,10 @@ typedef struct KymoBlockCursor KymoBlockCursor;
 KymoBlockCursor *kymo_block_cursor_new(KymoTrace *trace, guint32 thread, gint64 from_ns,
                                        gint64 to_ns);
 
+/* The same, after those that are open at from_ns, among others of that page which have ended. */
+KymoBlockCursor *kymo_block_cursor_new_with_enclosing(KymoTrace *trace, guint32 thread,
+                                                      gint64 from_ns, gint64 to_ns);
+
 /* The thread's blocks with ordinals from first to last, both included. */
 KymoBlockCursor *kymo_block_cursor_new_for_ordinals(KymoTrace *trace, guint32 thread, gint64 first,
                                                     gint64 last);

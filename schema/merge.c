@@ -1,12 +1,9 @@
 #include "schema/merge.h"
 
-#include "schema/destination.h"
 #include "schema/finish.h"
 #include "schema/merge-plan.h"
+#include "schema/new-trace.h"
 #include "schema/store.h"
-
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define SECTION "merge"
 #define AXIS_KEY "time axis"
@@ -172,20 +169,6 @@ static void add_functions(Merge *merge)
                                 functions[i].call, NULL, NULL);
 }
 
-static KymoParameter parameter_of(sqlite3_stmt *row, int column)
-{
-    switch (sqlite3_column_type(row, column)) {
-    case SQLITE_NULL:
-        return KYMO_NULL;
-    case SQLITE_TEXT:
-        return KYMO_STRING(sqlite3_column_text(row, column));
-    case SQLITE_BLOB:
-        return KYMO_BLOB(sqlite3_column_blob(row, column), sqlite3_column_bytes(row, column));
-    default:
-        return KYMO_INT(sqlite3_column_int64(row, column));
-    }
-}
-
 static gboolean copy_rows(Merge *merge, const Copy *copy, GError **error)
 {
     g_autoptr(sqlite3_stmt) row =
@@ -195,14 +178,7 @@ static gboolean copy_rows(Merge *merge, const Copy *copy, GError **error)
     const gint64 numbers[] = {merge->input->shift_ns, merge->outcome.n_processes};
     for (int i = 0; i < MIN(sqlite3_bind_parameter_count(row), (int)G_N_ELEMENTS(numbers)); i++)
         sqlite3_bind_int64(row, i + 1, numbers[i]);
-    int n_columns = sqlite3_column_count(row);
-    g_autofree KymoParameter *values = g_new(KymoParameter, n_columns);
-    while (kymo_db_step(row, error)) {
-        for (int i = 0; i < n_columns; i++)
-            values[i] = parameter_of(row, i);
-        kymo_writer_run(merge->writer, copy->insert, values, n_columns);
-    }
-    return *error == NULL;
+    return kymo_writer_copy_rows(merge->writer, row, copy->insert, error);
 }
 
 static void copy_process(Merge *merge, const KymoProcess *process)
@@ -278,13 +254,16 @@ char *kymo_merge_describe_axis(guint n_clocks)
                            n_clocks);
 }
 
-static gboolean write_merged(const KymoMergePlan *plan, const char *path, KymoMergeOutcome *outcome,
-                             GError **error)
+typedef struct {
+    const char *const *inputs;
+    KymoMergeOutcome *outcome;
+} Request;
+
+static gboolean write_merged(KymoWriter *writer, gpointer data, GError **error)
 {
-    /* Nobody reads it before it is complete, and a log would double what is written. */
-    g_autoptr(KymoWriter) writer = kymo_writer_create(path, error);
-    if (writer == NULL || !kymo_writer_commit(writer, error) ||
-        !kymo_db_exec(kymo_writer_get_database(writer), "PRAGMA journal_mode = OFF", error))
+    const Request *request = data;
+    g_autoptr(KymoMergePlan) plan = kymo_merge_plan_new(request->inputs, error);
+    if (plan == NULL)
         return FALSE;
     g_autoptr(GHashTable) used_pids = g_hash_table_new(NULL, NULL);
     Merge merge = {.plan = plan,
@@ -298,50 +277,12 @@ static gboolean write_merged(const KymoMergePlan *plan, const char *path, KymoMe
     for (guint i = 0; i < plan->n_inputs; i++)
         if (!copy_input(&merge, &plan->inputs[i], error))
             return FALSE;
-    *outcome = merge.outcome;
-    return kymo_writer_finish(writer, plan->end_ns, error) &&
-           kymo_writer_seal(g_steal_pointer(&writer), path, error);
-}
-
-static gboolean is_same_file(const char *one, const char *other)
-{
-    struct stat first, second;
-    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-static gboolean check_spares_inputs(const char *const *inputs, const char *output, GError **error)
-{
-    g_autofree char *old = g_strconcat(output, ".old", NULL);
-    gboolean displaces_old = g_file_test(output, G_FILE_TEST_EXISTS);
-    for (; *inputs != NULL; inputs++) {
-        if (is_same_file(*inputs, output) || (displaces_old && is_same_file(*inputs, old))) {
-            g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED,
-                        "%s: the output would replace this input; give it another name", *inputs);
-            return FALSE;
-        }
-    }
-    return TRUE;
+    *request->outcome = merge.outcome;
+    return kymo_writer_finish(writer, plan->end_ns, error);
 }
 
 gboolean kymo_merge(const char *const *inputs, const char *output, KymoMergeOutcome *outcome,
                     GError **error)
 {
-    g_autofree char *resolved = kymo_destination_resolve(output, error);
-    if (resolved == NULL || !check_spares_inputs(inputs, resolved, error))
-        return FALSE;
-    g_autoptr(KymoMergePlan) plan = kymo_merge_plan_new(inputs, error);
-    int lock = -1;
-    g_autofree char *path = plan ? kymo_destination_make_recording(resolved, &lock, error) : NULL;
-    if (path == NULL)
-        return FALSE;
-    GError *failure = NULL;
-    gboolean done = write_merged(plan, path, outcome, &failure) &&
-                    kymo_destination_publish(path, resolved, &failure);
-    if (!done) {
-        kymo_destination_remove_recording(path);
-        g_propagate_error(error, failure);
-    }
-    close(lock);
-    return done;
+    return kymo_make_trace(output, inputs, write_merged, &(Request){inputs, outcome}, error);
 }

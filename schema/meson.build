@@ -38,6 +38,7 @@ writer_sources = files(
   'local-folder.c',
   'merge-plan.c',
   'merge.c',
+  'new-trace.c',
   'open-halves.c',
   'pairing.c',
   'pen.c',

@@ -54,6 +54,16 @@ void kymo_pen_end(KymoPen *pen, gint64 time_ns, gboolean unfinished)
     kymo_draft_add_op(pen->draft, unfinished ? KYMO_OP_CUT : KYMO_OP_END, step);
 }
 
+void kymo_pen_point(KymoPen *pen, KymoPoint point)
+{
+    KymoDraft *draft = pen->draft;
+    if (kymo_draft_is_full(draft))
+        turn_page(pen);
+    if (point.value.type == KYMO_VALUE_TEXT)
+        point.value = kymo_draft_add_text(draft, point.value.text, strlen(point.value.text));
+    draft->points[draft->n_points++] = point;
+}
+
 void kymo_pen_finish(KymoPen *pen)
 {
     turn_page(pen);

@@ -20,5 +20,8 @@ void kymo_pen_note(KymoPen *pen, KymoArg note);
 
 void kymo_pen_end(KymoPen *pen, gint64 time_ns, gboolean unfinished);
 
+/* Points have their own order of time. A text is copied. */
+void kymo_pen_point(KymoPen *pen, KymoPoint point);
+
 /* Writes the last page, and frees what the pen holds. */
 void kymo_pen_finish(KymoPen *pen);

@@ -25,6 +25,7 @@ suites = {
   'sql': {},
   'sql-constraints': {'dependencies': sql_dep},
   'units': {},
+  'export': {'sources': story_sources},
   'format': {'sources': proof_sources},
   'kills': {'sources': 'proof/replay.c', 'dependencies': declare_dependency(include_directories: public_include)},
   'pairing': {'dependencies': [sql_dep, analysis_dep]},

@@ -47,6 +47,7 @@ extern const KymoCommand kymo_merge_command;
 extern const KymoCommand kymo_recover_command;
 extern const KymoCommand kymo_events_command;
 extern const KymoCommand kymo_import_command;
+extern const KymoCommand kymo_export_command;
 extern const KymoCommand kymo_info_command;
 extern const KymoCommand kymo_render_command;
 extern const KymoCommand kymo_report_command;

@@ -18,6 +18,7 @@ static const KymoCommand *const commands[] = {
     &kymo_merge_command,
     &kymo_recover_command,
     &kymo_import_command,
+    &kymo_export_command,
     &kymo_events_command,
     NULL,
 };

@@ -5,6 +5,7 @@ cli_sources = files(
   'compare.c',
   'ctl.c',
   'events.c',
+  'export.c',
   'import.c',
   'info-changes.c',
   'info.c',

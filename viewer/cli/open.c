@@ -18,7 +18,8 @@ gboolean kymo_meter_show(double fraction, gpointer data)
         g_autofree char *base = g_path_get_basename(meter->path), *name = kymo_printable(base);
         g_autofree char *start =
             g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), MOST_SHOWN));
-        fprintf(stderr, ERASE_LINE "Importing %s: %d%%", start, (int)(fraction * 100));
+        fprintf(stderr, ERASE_LINE "%s %s: %d%%", meter->is_export ? "Exporting" : "Importing",
+                start, (int)(fraction * 100));
         meter->is_shown = TRUE;
     }
     meter->due_us = now_us + PAUSE_US;

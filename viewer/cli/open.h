@@ -3,9 +3,10 @@
 
 #include "schema/trace.h"
 
-/* Shows on a terminal how far the import of a file is. Start with (KymoMeter){path}. */
+/* Shows on a terminal how far the import or export of a file is. Start with (KymoMeter){path}. */
 typedef struct {
     const char *path;
+    gboolean is_export;
     gint64 due_us;
     gboolean is_shown;
 } KymoMeter;

@@ -116,12 +116,7 @@ static void end_block(Writing *self)
 
 static void add_point(Writing *self, gint64 time_ns, KymoArg point)
 {
-    KymoDraft *draft = self->draft;
-    if (kymo_draft_is_full(draft))
-        kymo_pen_finish(&self->pen);
-    if (point.value.type == KYMO_VALUE_TEXT)
-        point.value = kymo_draft_add_text(draft, point.value.text, strlen(point.value.text));
-    draft->points[draft->n_points++] = (KymoPoint){time_ns, point.key, point.value};
+    kymo_pen_point(&self->pen, (KymoPoint){time_ns, point.key, point.value});
 }
 
 static void lane_clear(gpointer lane)

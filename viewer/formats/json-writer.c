@@ -50,12 +50,12 @@ static void begin_member(KymoJson *json, const char *key)
         g_string_append_c(json->out, ',');
     if (json->depth > 0 && json->depth <= json->wrap_depth)
         break_line(json->out, json->depth);
-    else if (json->has_member)
+    else if (json->has_member && !json->is_tight)
         g_string_append_c(json->out, ' ');
     json->has_member = TRUE;
     if (key != NULL) {
         append_string(json->out, key);
-        g_string_append_len(json->out, ": ", 2);
+        g_string_append_len(json->out, ": ", json->is_tight ? 1 : 2);
     }
 }
 
@@ -117,6 +117,16 @@ void kymo_json_integer(KymoJson *json, const char *key, gint64 value)
 {
     begin_member(json, key);
     kymo_append_integer(json->out, value);
+}
+
+void kymo_json_thousandths(KymoJson *json, const char *key, gint64 value)
+{
+    begin_member(json, key);
+    if (value < 0)
+        g_string_append_c(json->out, '-');
+    kymo_append_integer(json->out, ABS(value / 1000));
+    kymo_append_integer(json->out, 1000 + ABS(value % 1000));
+    json->out->str[json->out->len - 4] = '.';
 }
 
 void kymo_json_real(KymoJson *json, const char *key, double value)

@@ -8,7 +8,8 @@
 typedef struct {
     GString *out;
     int depth;
-    int wrap_depth; /* the members of containers up to this deep get a line each */
+    int wrap_depth;    /* the members of containers up to this deep get a line each */
+    gboolean is_tight; /* no spaces between members */
     gboolean has_member;
 } KymoJson;
 
@@ -20,6 +21,9 @@ void kymo_json_end_array(KymoJson *json);
 void kymo_json_null(KymoJson *json, const char *key);
 void kymo_json_boolean(KymoJson *json, const char *key, gboolean value);
 void kymo_json_integer(KymoJson *json, const char *key, gint64 value);
+
+/* value / 1000, exactly. */
+void kymo_json_thousandths(KymoJson *json, const char *key, gint64 value);
 
 /* NaN is null; infinity is 1e999, which parsers round to it. */
 void kymo_json_real(KymoJson *json, const char *key, double value);

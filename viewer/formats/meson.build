@@ -25,11 +25,27 @@ import_sources = files(
   'results.c',
   'sorter.c',
 )
-formats_deps = [analysis_dep, dependency('yajl', version: '>= 2.1'), dependency('zlib')]
+
+export_sources = files(
+  'export-chrome.c',
+  'export-folded.c',
+  'export-perfetto.c',
+  'export-sqlite.c',
+  'export-trace.c',
+  'export.c',
+  'extract.c',
+)
+perfetto_messages = custom_target(
+  input: 'perfetto.proto',
+  output: ['perfetto.pb-c.c', 'perfetto.pb-c.h'],
+  command: [find_program('protoc-c'), '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
+)
+
+formats_deps = [sql_dep, dependency('libprotobuf-c'), analysis_dep, dependency('yajl', version: '>= 2.1'), dependency('zlib')]
 
 formats_lib = static_library(
   'kymo-formats',
-  [formats_sources, import_sources, easy_value_sources],
+  [formats_sources, import_sources, easy_value_sources, export_sources, perfetto_messages],
   include_directories: public_include,
   dependencies: formats_deps,
   override_options: fast_options,

@@ -4,8 +4,15 @@
 
 void kymo_append_integer(GString *out, gint64 value)
 {
-    char text[24];
-    g_string_append_len(out, text, g_snprintf(text, sizeof text, "%" G_GINT64_FORMAT, value));
+    /* printf() would be half of an export's time. */
+    char text[24], *digit = text + sizeof text;
+    guint64 rest = value < 0 ? -(guint64)value : (guint64)value;
+    do
+        *--digit = (char)('0' + rest % 10);
+    while ((rest /= 10) > 0);
+    if (value < 0)
+        *--digit = '-';
+    g_string_append_len(out, digit, text + sizeof text - digit);
 }
 
 void kymo_append_real(GString *out, double value)
