@@ -215,6 +215,11 @@ static void store_strays(KymoWriter *writer, const KymoTraceInfo *info, const So
     }
 }
 
+static void mark_id(sqlite3_stmt *row, gpointer marks)
+{
+    ((guint8 *)marks)[sqlite3_column_int64(row, 0)] = TRUE;
+}
+
 gboolean kymo_pair_points(KymoTrace *trace, KymoWriter *writer, GError **error)
 {
     const KymoTraceInfo *info = kymo_trace_get_info(trace);
@@ -228,11 +233,16 @@ gboolean kymo_pair_points(KymoTrace *trace, KymoWriter *writer, GError **error)
 
     g_autoptr(GArray) sources = list_sources(info);
     g_autofree guint8 *is_off = g_new0(guint8, info->n_descriptors + 1);
+    g_autofree guint8 *switched = g_new0(guint8, info->n_descriptors + 1);
+    kymo_writer_select(
+        writer, mark_id, switched,
+        "SELECT DISTINCT descriptor FROM main.flag_changes WHERE descriptor BETWEEN 1 AND ?",
+        KYMO_PARAMETERS(KYMO_INT(info->n_descriptors)));
     g_autofree Source **heap = g_new(Source *, sources->len);
     for (guint32 id = 1; id <= info->n_descriptors; id++) {
         const KymoDescriptor *descriptor = &info->descriptors[id];
         if (descriptor->kind == KYMO_KIND_SPAN || descriptor->kind == KYMO_KIND_FLOW_OUT)
-            is_off[name_of(descriptor)] |= !descriptor->enabled;
+            is_off[name_of(descriptor)] |= !descriptor->enabled || switched[id];
     }
     for (guint i = 0; i < sources->len; i++)
         heap[i] = &g_array_index(sources, Source, i);

@@ -43,6 +43,7 @@ static inline KymoSite *kymo_no_site_(void)
 
 #define kymo_start(path) (KYMO_MENTION_(path), kymo_zero_())
 #define kymo_listen() kymo_zero_()
+#define kymo_stop_listening() ((void)0)
 #define kymo_stop() kymo_zero_()
 #define kymo_snapshot(path) (KYMO_MENTION_(path), kymo_zero_())
 #define kymo_is_recording() kymo_zero_()

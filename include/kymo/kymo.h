@@ -96,6 +96,9 @@ KYMO_API bool kymo_is_recording(void);
  * they or kymo_start() ask. Returns 0 or a negative errno. */
 KYMO_API int kymo_listen(void);
 
+/* Undoes that for this process. If a trace is open, it goes on until kymo_stop() or the exit. */
+KYMO_API void kymo_stop_listening(void);
+
 /* Pauses and resumes this process's recording. Blocks that are open still get their ends. */
 KYMO_API void kymo_set_enabled(bool on);
 

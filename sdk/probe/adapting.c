@@ -18,9 +18,20 @@ bool kymo_get_output_(char path[PATH_MAX])
     const KymoSession *session = kymo_session_get();
     if (session == NULL)
         return false;
+    bool is_open = atomic_load(&session->spool->state) != KYMO_SPOOL_LISTENING;
     kymo_copy_string(path, session->spool->output, PATH_MAX - 1);
     kymo_session_put();
-    return true;
+    return is_open;
+}
+
+uint32_t kymo_count_starts_(void)
+{
+    const KymoSession *session = kymo_session_get();
+    if (session == NULL)
+        return 0;
+    uint32_t count = atomic_load(&session->spool->n_starts);
+    kymo_session_put();
+    return count;
 }
 
 void kymo_set_min_duration_(int64_t min_call_ns)

@@ -9,6 +9,9 @@ KYMO_API void kymo_count_loss_(KymoLoss loss, uint64_t count);
 /* The name that the current trace will have. False if there is no trace. */
 KYMO_API bool kymo_get_output_(char path[PATH_MAX]);
 
+/* How often `kymo ctl start` or the viewer has started this program. */
+KYMO_API uint32_t kymo_count_starts_(void);
+
 /* As --min-duration, for the current trace. */
 KYMO_API void kymo_set_min_duration_(int64_t min_call_ns);
 

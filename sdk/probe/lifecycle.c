@@ -377,6 +377,18 @@ int kymo_listen(void)
     return has_recorder() || kymo_is_recording() ? 0 : start_afresh(NULL, true);
 }
 
+void kymo_stop_listening(void)
+{
+    kymo_initialise();
+    IN_CONTROL;
+    listens = false;
+    if (spool_state() != KYMO_SPOOL_LISTENING)
+        return;
+    shut_out_threads();
+    kymo_session_request(&session, KYMO_REQUEST_LEAVE);
+    stop_recording();
+}
+
 int kymo_stop(void)
 {
     kymo_initialise();

@@ -99,6 +99,8 @@ typedef struct {
     _Atomic uint32_t flag_changes; /* a futex that counts up after gates have changed */
 
     KymoPerfPlan perf;
+    _Atomic uint32_t n_starts; /* asked for from outside, even of a trace that was running */
+
     char message[1024];
     char recording[PATH_MAX]; /* the unfinished trace */
     char output[PATH_MAX];    /* its name once it is finished */

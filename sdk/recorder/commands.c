@@ -112,8 +112,8 @@ static GVariant *start(KymoService *service, KymoCall *call, GError **error)
         g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                             "--flight takes at least 256K");
     else if (kymo_service_start(service, &asked, error))
-        return kymo_describe_service(service);
-    return NULL;
+        atomic_fetch_add(&service->spool->shared->n_starts, 1);
+    return *error ? NULL : kymo_describe_service(service);
 }
 
 static GVariant *stop(KymoService *service, KymoCall *call, GError **error)
