@@ -203,8 +203,9 @@ static void test_flame_merges_splices_and_zooms(void)
 
 static void test_flags_are_literal(void)
 {
-    g_autofree char *text = kymo_flags_format(&info, (guint8[]){0, 0, 1, 0, 1});
-    kymo_assert_contains(text, "\nenable a\ndisable \\ b\\*?\nenable x.c:3\ndisable \\[y].c:4\n");
+    guint8 modes[] = {0, KYMO_MODE_ON, KYMO_MODE_OFF, KYMO_MODE_FORCED, KYMO_MODE_OFF_WITH_CHILDREN};
+    g_autofree char *text = kymo_flags_format(&(KymoSwitches){.count = info.n_descriptors, .descriptors = info.descriptors, .modes = modes});
+    kymo_assert_contains(text, "\nenable a\ndisable \\ b\\*?\nforce x.c:3\ndisable-with-children \\[y].c:4\n");
 }
 
 static void test_instants_keep_every_digit(void)

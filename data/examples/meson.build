@@ -5,7 +5,7 @@ example_lib = static_library(
   dependencies: example_deps,
 )
 example_programs = {}
-foreach name : ['compress', 'compress-bench']
+foreach name : ['compress', 'compress-bench', 'service']
   example_programs += {
     name: executable(name, name + '.c', link_with: example_lib, dependencies: example_deps),
   }

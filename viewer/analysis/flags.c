@@ -1,6 +1,7 @@
 #include "viewer/analysis/flags.h"
 
-enum { SOME_ON = 1, SOME_OFF = 2, WRITTEN = 4 };
+/* A name's state has a bit for each mode that its descriptors have. */
+enum { WRITTEN = 1 << 8 };
 
 static void append_literal(GString *text, const char *literal)
 {
@@ -15,35 +16,35 @@ static void append_literal(GString *text, const char *literal)
     }
 }
 
-static void append_rule(GString *text, gboolean off, const char *literal)
+static void append_rule(GString *text, KymoMode mode, const char *literal)
 {
-    g_string_append(text, off ? "disable " : "enable ");
+    g_string_append_printf(text, "%s ", kymo_mode_words(mode)->verb);
     append_literal(text, literal);
     g_string_append_c(text, '\n');
 }
 
-char *kymo_flags_format(const KymoTraceInfo *info, const guint8 *off)
+char *kymo_flags_format(const KymoSwitches *switches)
 {
     g_autoptr(GHashTable) states = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint32 id = 1; id <= info->n_descriptors; id++) {
-        char *name = (char *)info->descriptors[id].name;
+    for (guint32 id = 1; id <= switches->count; id++) {
+        char *name = (char *)switches->descriptors[id].name;
         int state = GPOINTER_TO_INT(g_hash_table_lookup(states, name));
-        g_hash_table_insert(states, name, GINT_TO_POINTER(state | (off[id] ? SOME_OFF : SOME_ON)));
+        g_hash_table_insert(states, name, GINT_TO_POINTER(state | 1 << switches->modes[id]));
     }
 
     GString *text = g_string_new("# Use with kymo record --flags FILE, or KYMO_FLAGS=FILE.\n"
                                  "# The last matching rule wins.\n");
     g_autoptr(GString) by_place = g_string_new(NULL);
-    for (guint32 id = 1; id <= info->n_descriptors; id++) {
-        const KymoDescriptor *descriptor = &info->descriptors[id];
+    for (guint32 id = 1; id <= switches->count; id++) {
+        const KymoDescriptor *descriptor = &switches->descriptors[id];
         int state = GPOINTER_TO_INT(g_hash_table_lookup(states, descriptor->name));
         if (descriptor->kind == KYMO_KIND_WAIT || state == WRITTEN)
             continue;
-        if (state == (SOME_ON | SOME_OFF) || descriptor->name[0] == '\0') {
+        if (state != 1 << switches->modes[id] || descriptor->name[0] == '\0') {
             g_autofree char *place = g_strdup_printf("%s:%d", descriptor->file, descriptor->line);
-            append_rule(by_place, off[id], place);
+            append_rule(by_place, switches->modes[id], place);
         } else {
-            append_rule(text, off[id], descriptor->name);
+            append_rule(text, switches->modes[id], descriptor->name);
             g_hash_table_insert(states, (char *)descriptor->name, GINT_TO_POINTER(WRITTEN));
         }
     }

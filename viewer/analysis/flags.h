@@ -1,8 +1,7 @@
 /* Descriptors' switches as a flags file, for KYMO_FLAGS or kymo record --flags. */
 #pragma once
 
-#include "schema/trace.h"
+#include "viewer/analysis/switches.h"
 
-/* A rule for every descriptor that a program can switch; off is by descriptor id.
- * (transfer full) */
-char *kymo_flags_format(const KymoTraceInfo *info, const guint8 *off);
+/* A rule for every descriptor that a program can switch. (transfer full) */
+char *kymo_flags_format(const KymoSwitches *switches);

@@ -28,6 +28,7 @@ analysis_sources = files(
   'preferences.c',
   'neighbours.c',
   'range-totals.c',
+  'programs.c',
   'rates.c',
   'relatives.c',
   'save.c',
@@ -36,6 +37,7 @@ analysis_sources = files(
   'sheets.c',
   'sources.c',
   'spread.c',
+  'switches.c',
   'timeline.c',
   'units.c',
 )

@@ -20,6 +20,11 @@ KymoSheet *kymo_sheet_new(const KymoSheetColumn *columns, guint n_columns)
     return sheet;
 }
 
+void kymo_sheet_keep(KymoSheet *sheet, gpointer lender, GDestroyNotify free_lender)
+{
+    sheet->lender = g_bytes_new_with_free_func(NULL, 0, free_lender, lender);
+}
+
 KymoSheet *kymo_sheet_ref(KymoSheet *sheet)
 {
     return g_atomic_rc_box_acquire(sheet);
@@ -32,6 +37,7 @@ static void sheet_clear(gpointer data)
     g_array_unref(sheet->rows);
     g_array_unref(sheet->cells);
     g_string_chunk_free(sheet->texts);
+    g_bytes_unref(sheet->lender);
 }
 
 void kymo_sheet_unref(KymoSheet *sheet)

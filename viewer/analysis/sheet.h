@@ -40,10 +40,13 @@ typedef struct {
     /*< private >*/
     GArray *rows, *cells;
     GStringChunk *texts;
+    GBytes *lender;
 } KymoSheet;
 
 /* Copies the columns. */
 KymoSheet *kymo_sheet_new(const KymoSheetColumn *columns, guint n_columns);
+/* Takes something that its rows borrow from, to free it along with the sheet. */
+void kymo_sheet_keep(KymoSheet *sheet, gpointer lender, GDestroyNotify free_lender);
 KymoSheet *kymo_sheet_ref(KymoSheet *sheet);
 void kymo_sheet_unref(KymoSheet *sheet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoSheet, kymo_sheet_unref)

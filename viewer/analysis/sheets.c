@@ -128,27 +128,6 @@ KymoSheet *kymo_blocks_sheet(const KymoTraceInfo *info, const GArray *blocks)
     return sheet;
 }
 
-KymoSheet *kymo_descriptors_sheet(const KymoTraceInfo *info)
-{
-    static const KymoSheetColumn columns[] = {
-        {"Name", "name", KYMO_UNIT_TEXT, 0},
-        {"Kind", "kind", KYMO_UNIT_TEXT, 100},
-        {"Source", "source", KYMO_UNIT_TEXT, 0},
-    };
-    KymoSheet *sheet = kymo_sheet_new(columns, G_N_ELEMENTS(columns));
-    for (guint32 id = 1; id <= info->n_descriptors; id++) {
-        const KymoDescriptor *descriptor = &info->descriptors[id];
-        g_autofree char *source = descriptor->line > 0
-                                      ? g_strdup_printf("%s:%d", descriptor->file, descriptor->line)
-                                      : g_strdup(descriptor->file);
-        kymo_sheet_add(sheet, id, descriptor,
-                       CELLS(kymo_text_cell(descriptor->name),
-                             kymo_text_cell(kymo_kind_name(descriptor->kind)),
-                             kymo_text_cell(source)));
-    }
-    return sheet;
-}
-
 static void add_fact(KymoSheet *sheet, const KymoFact *fact)
 {
     kymo_sheet_add(sheet, kymo_sheet_count(sheet), NULL,

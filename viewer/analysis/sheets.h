@@ -20,9 +20,6 @@ KymoSheet *kymo_neighbours_sheet(const KymoTraceInfo *info, const GArray *neighb
 /* Of KymoFoundBlock rows; a row's id is the block's id in SQL. */
 KymoSheet *kymo_blocks_sheet(const KymoTraceInfo *info, const GArray *blocks);
 
-/* A row's id is the descriptor's. */
-KymoSheet *kymo_descriptors_sheet(const KymoTraceInfo *info);
-
 /* A summary of the trace, then the KymoFact rows. */
 KymoSheet *kymo_environment_sheet(const KymoTraceInfo *info, const GArray *facts);
 

@@ -1,31 +1,32 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "viewer/analysis/programs.h"
 #include "viewer/cli/command.h"
+#include "viewer/control/control.h"
 #include "viewer/formats/import.h"
 
-/* Beside this program when installed, and in the next folder in the build tree. */
-static char *find_viewer(void)
+static char *via;
+
+/* Another machine is asked only by the viewer, so that ssh logs in once. */
+static gboolean check_pid(int pid, GError **error)
 {
-    static const char *const places[] = {"kymo-viewer", "../ui/kymo-viewer"};
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = self ? g_path_get_dirname(self) : NULL;
-    for (gsize i = 0; folder != NULL && i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *path = g_build_filename(folder, places[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))
-            return g_steal_pointer(&path);
-    }
-    return g_find_program_in_path("kymo-viewer");
+    g_autoptr(KymoControl) control = kymo_control_new(NULL);
+    g_autoptr(KymoProgram) program = via ? NULL : kymo_control_attach(control, pid, error);
+    return via != NULL || program != NULL;
 }
 
 static int run(const KymoArguments *arguments, GError **error)
 {
+    int pid;
+    if (!kymo_operands_find_pid(arguments->operands, via, &pid, error) || (pid != 0 && !check_pid(pid, error)))
+        return KYMO_EXIT_ERROR;
     gboolean is_history =
         arguments->n_operands == 1 && g_file_test(arguments->operands[0], G_FILE_TEST_IS_DIR);
-    for (guint i = 0; i < arguments->n_operands && !is_history; i++)
+    for (guint i = 0; i < arguments->n_operands && !is_history && pid == 0; i++)
         if (!kymo_check_openable(arguments->operands[i], error))
             return KYMO_EXIT_ERROR;
-    g_autofree char *viewer = find_viewer();
+    g_autofree char *viewer = kymo_find_sibling("kymo-viewer", "ui");
     if (viewer == NULL) {
         g_set_error_literal(
             error, KYMO_ERROR, KYMO_ERROR_FAILED,
@@ -34,15 +35,19 @@ static int run(const KymoArguments *arguments, GError **error)
     }
     /* The viewer itself reports a display that is missing or does not answer. */
     char *first = arguments->n_operands > 0 ? arguments->operands[0] : NULL;
-    execl(viewer, viewer, "--", first, first ? arguments->operands[1] : NULL, NULL);
+    if (via != NULL)
+        execl(viewer, viewer, "--via", via, first, NULL);
+    else
+        execl(viewer, viewer, "--", first, first ? arguments->operands[1] : NULL, NULL);
     g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s: %s", viewer, g_strerror(errno));
     return KYMO_EXIT_ERROR;
 }
 
 const KymoCommand kymo_view_command = {
     .name = "view",
-    .operands = "[TRACE [NEW] | FOLDER]",
-    .summary = "Open a trace in the viewer, two to compare them, or a folder of runs",
+    .operands = "[TRACE [NEW] | FOLDER | PID]",
+    .summary = "View a trace, two to compare them, a folder of runs or a running program",
     .max_operands = 2,
+    .options = (const GOptionEntry[]){{"via", 0, 0, G_OPTION_ARG_STRING, &via, KYMO_VIA_HELP, "COMMAND"}, {0}},
     .run = run,
 };

@@ -3,6 +3,7 @@
 #include "viewer/ui/export.h"
 #include "viewer/ui/table-cells.h"
 #include "viewer/ui/template.h"
+#include "viewer/ui/worker.h"
 
 /* So many rows are arranged well within a frame. */
 #define FEW_ROWS 4096
@@ -25,6 +26,7 @@ struct _KymoDataTable {
     GCancellable *arranging;
     gint64 selected_id;
     gboolean owes_selection; /* its row is not announced yet */
+    gboolean keeps_place;    /* for the rows that are being arranged */
     gboolean is_updating;    /* so changes of selection and sorting are not the user's */
 };
 
@@ -137,8 +139,9 @@ static void show_rows(KymoDataTable *self, GArray *rows)
     kymo_listing_set(self->listing, self->wanted, rows,
                      self->order.search != NULL && *self->order.search != '\0');
     gtk_widget_set_visible(self->placeholder, rows->len == 0);
-    gtk_adjustment_set_value(gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->view)), 0);
-    show_selection(self, is_new);
+    if (!self->keeps_place)
+        gtk_adjustment_set_value(gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->view)), 0);
+    show_selection(self, is_new && !self->keeps_place);
     g_signal_emit_by_name(self, "arranged");
 }
 
@@ -168,8 +171,9 @@ static void on_arranged(GObject *source, GAsyncResult *result, gpointer self)
         show_rows(self, rows);
 }
 
-static void arrange(KymoDataTable *self)
+static void arrange(KymoDataTable *self, gboolean keeps_place)
 {
+    self->keeps_place = keeps_place && (self->arranging == NULL || self->keeps_place);
     g_cancellable_cancel(self->arranging);
     g_clear_object(&self->arranging);
     if (self->wanted == NULL || kymo_sheet_count(self->wanted) <= FEW_ROWS) {
@@ -198,7 +202,7 @@ static void on_sorter_changed(KymoDataTable *self)
         self->order.descending =
             self->is_reversed == (unit == KYMO_UNIT_TEXT || unit == KYMO_UNIT_INSTANT);
     }
-    arrange(self);
+    arrange(self, FALSE);
 }
 
 void kymo_data_table_set_sheet(KymoDataTable *self, KymoSheet *sheet)
@@ -210,7 +214,25 @@ void kymo_data_table_set_sheet(KymoDataTable *self, KymoSheet *sheet)
         self->order.column = -1;
         make_columns(self, sheet);
     }
-    arrange(self);
+    arrange(self, FALSE);
+}
+
+void kymo_data_table_renew_sheet(KymoDataTable *self, KymoSheet *sheet)
+{
+    KymoSheet *old = self->wanted;
+    if (!have_same_columns(old, sheet)) {
+        kymo_data_table_set_sheet(self, sheet);
+        return;
+    }
+    self->wanted = kymo_sheet_ref(sheet);
+    gboolean is_hovered = gtk_widget_get_state_flags(list_of(self)) & GTK_STATE_FLAG_PRELIGHT;
+    if (is_hovered && self->arranging == NULL && kymo_sheet_count(old) == kymo_sheet_count(sheet)) {
+        self->keeps_place = TRUE;
+        show_rows(self, g_array_ref(self->listing->rows));
+    } else {
+        arrange(self, TRUE);
+    }
+    kymo_free_in_thread(old, (GDestroyNotify)kymo_sheet_unref);
 }
 
 const KymoSheet *kymo_data_table_get_sheet(KymoDataTable *self)
@@ -227,7 +249,7 @@ void kymo_data_table_set_search(KymoDataTable *self, const char *text)
 {
     g_free(self->order.search);
     self->order.search = g_strdup(text);
-    arrange(self);
+    arrange(self, FALSE);
 }
 
 void kymo_data_table_select_id(KymoDataTable *self, gint64 id)
@@ -377,6 +399,7 @@ static void kymo_data_table_class_init(KymoDataTableClass *class)
     for (int i = 0; i < 3; i++)
         g_signal_new((const char *[]){"selected", "activated", "arranged"}[i], KYMO_TYPE_DATA_TABLE,
                      G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, i < 2, G_TYPE_UINT);
+    KYMO_SIGNAL("menu-wanted", 1, GTK_TYPE_WIDGET);
     KYMO_TEMPLATE("data-table");
     KYMO_CHILD(KymoDataTable, view);
     KYMO_CHILD(KymoDataTable, placeholder);

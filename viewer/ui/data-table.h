@@ -14,6 +14,10 @@ G_DECLARE_FINAL_TYPE(KymoDataTable, kymo_data_table, KYMO, DATA_TABLE, AdwBin)
 /* Takes a reference; NULL empties the table. With the same columns as before, the sorting stays. */
 void kymo_data_table_set_sheet(KymoDataTable *self, KymoSheet *sheet);
 
+/* The same for newer values in the same rows. It does not scroll, and under the pointer the rows
+ * keep their places. */
+void kymo_data_table_renew_sheet(KymoDataTable *self, KymoSheet *sheet);
+
 /* The sheet that signals speak of, or NULL. It lags while a long one is sorted. (transfer none) */
 const KymoSheet *kymo_data_table_get_sheet(KymoDataTable *self);
 
@@ -26,7 +30,8 @@ void kymo_data_table_set_search(KymoDataTable *self, const char *text);
 void kymo_data_table_select_id(KymoDataTable *self, gint64 id);
 
 /* Puts a column of switches first; call it before the first sheet. Flipping a switch activates its
- * row. Call kymo_data_table_refresh() when is_on would answer differently. */
+ * row; the arrow beside it selects the row and emits "menu-wanted" with the arrow's widget. Call
+ * kymo_data_table_refresh() when is_on would answer differently. */
 typedef gboolean (*KymoSwitchReader)(gpointer owner, gint64 id);
 void kymo_data_table_add_switches(KymoDataTable *self, KymoSwitchReader is_on, gpointer owner);
 void kymo_data_table_refresh(KymoDataTable *self);

@@ -7,12 +7,37 @@
 
 G_DEFINE_FINAL_TYPE(KymoDocument, kymo_document, G_TYPE_OBJECT)
 
-static GStrv fold_names(const KymoTraceInfo *info)
+void kymo_fold_names(GPtrArray *names, const KymoTraceInfo *info, guint32 first_id)
 {
-    GStrv names = g_new0(char *, info->n_descriptors + 2);
-    for (guint32 id = 0; id <= info->n_descriptors; id++)
-        names[id] = g_utf8_casefold(id > 0 ? info->descriptors[id].name : "", -1);
-    return names;
+    for (guint32 id = first_id; id <= info->n_descriptors; id++)
+        g_ptr_array_add(names, g_utf8_casefold(id > 0 ? info->descriptors[id].name : "", -1));
+}
+
+/* A descriptor that is off now may have been on before, so none starts hidden. */
+static void set_edition(KymoDocument *self, KymoEdition *edition)
+{
+    guint32 first_id = self->edition ? self->info->n_descriptors + 1 : 0;
+    kymo_free_in_thread(self->edition, (GDestroyNotify)kymo_edition_unref);
+    self->edition = edition;
+    self->info = edition->info;
+    self->timeline = edition->timeline;
+    self->hidden = g_renew(guint8, self->hidden, self->info->n_descriptors + 1);
+    self->modes = g_renew(guint8, self->modes, self->info->n_descriptors + 1);
+    for (guint32 id = first_id; id <= self->info->n_descriptors; id++) {
+        self->hidden[id] = FALSE;
+        self->modes[id] = self->info->descriptors[id].mode;
+    }
+}
+
+void kymo_document_take_edition(KymoDocument *self, KymoEdition *edition)
+{
+    gboolean has_new_descriptors = edition->info->n_descriptors != self->info->n_descriptors;
+    set_edition(self, edition);
+    for (int role = 0; role < KYMO_WORKER_COUNT && self->workers[role] != NULL; role++)
+        kymo_worker_set_info(self->workers[role], self->info);
+    g_signal_emit_by_name(self, "grown");
+    if (has_new_descriptors)
+        g_signal_emit_by_name(self, "hidden-changed");
 }
 
 static KymoDocument *try_open(const char *path, GError **error)
@@ -21,8 +46,11 @@ static KymoDocument *try_open(const char *path, GError **error)
     KymoTrace *trace = kymo_trace_open(path, error);
     if (trace == NULL)
         return NULL;
-    self->info = kymo_trace_get_info(trace);
     self->workers[0] = kymo_worker_new(trace, G_OBJECT(self));
+    KymoEdition *edition = kymo_edition_read(trace, NULL, error);
+    if (edition == NULL)
+        return NULL;
+    set_edition(self, edition);
     for (int role = 1; role < KYMO_WORKER_COUNT; role++) {
         if (role == KYMO_WORKER_FRAMES && self->info->n_frames == 0)
             break;
@@ -31,12 +59,8 @@ static KymoDocument *try_open(const char *path, GError **error)
             return NULL;
         self->workers[role] = kymo_worker_new(twin, G_OBJECT(self));
     }
-    self->hidden = g_new0(guint8, self->info->n_descriptors + 1);
-    for (guint32 id = 1; id <= self->info->n_descriptors; id++)
-        self->hidden[id] = !self->info->descriptors[id].enabled;
-    self->folded_names = fold_names(self->info);
-    self->timeline = kymo_timeline_new(trace, error);
-    self->environment = self->timeline ? kymo_facts_read_environment(trace, error) : NULL;
+    kymo_fold_names(self->folded_names, self->info, 0);
+    self->environment = kymo_facts_read_environment(trace, error);
     self->warnings = self->environment ? kymo_facts_read_warnings(trace, error) : NULL;
     return self->warnings ? g_steal_pointer(&self) : NULL;
 }
@@ -92,10 +116,12 @@ void kymo_document_take_links(KymoDocument *self, KymoLinks *links)
     g_signal_emit_by_name(self, "links-changed");
 }
 
-void kymo_document_set_hidden(KymoDocument *self, const guint32 *ids, gsize n_ids, gboolean hidden)
+void kymo_document_set_mode(KymoDocument *self, const guint32 *ids, gsize n_ids, KymoMode mode)
 {
-    for (gsize i = 0; i < n_ids; i++)
-        self->hidden[ids[i]] = hidden != FALSE;
+    for (gsize i = 0; i < n_ids; i++) {
+        self->modes[ids[i]] = mode;
+        self->hidden[ids[i]] = (mode & KYMO_MODE_OFF) != 0;
+    }
     if (self->block != NULL && self->hidden[self->block->descriptor])
         kymo_document_select_block(self, NULL);
     g_signal_emit_by_name(self, "hidden-changed");
@@ -125,7 +151,7 @@ static void reveal_read_block(gpointer job, gpointer listener)
     const KymoBlock *block = job;
     KymoDocument *self = listener;
     if (self->hidden[block->descriptor])
-        kymo_document_set_hidden(self, &block->descriptor, 1, FALSE);
+        kymo_document_set_mode(self, &block->descriptor, 1, KYMO_MODE_ON);
     g_signal_emit_by_name(self, "timeline-wanted");
     kymo_document_select_block(self, block);
     g_signal_emit_by_name(self, "reveal-block");
@@ -164,16 +190,33 @@ static gboolean are_same_site(gconstpointer a, gconstpointer b)
            g_str_equal(left->file, right->file);
 }
 
+/* Whether its thread and ordinal lead to the same block in both. */
+static gboolean is_same_block(const KymoTraceInfo *info, const KymoTraceInfo *old,
+                              const KymoBlock *block)
+{
+    if (block == NULL || info->wall_start_ns != old->wall_start_ns)
+        return FALSE;
+    if (old->finished)
+        return info->n_threads == old->n_threads && info->n_descriptors == old->n_descriptors &&
+               info->n_blocks == old->n_blocks;
+    return block->thread <= info->n_threads && block->descriptor <= info->n_descriptors &&
+           info->threads[block->thread].tid == old->threads[block->thread].tid &&
+           block->end_ns >= info->start_ns;
+}
+
 void kymo_document_copy_state(KymoDocument *self, const KymoDocument *old)
 {
     g_autoptr(GHashTable) switched = g_hash_table_new(hash_name, are_same_site);
     for (guint32 id = 1; id <= old->info->n_descriptors; id++)
-        if (old->hidden[id] == (old->info->descriptors[id].enabled != FALSE))
-            g_hash_table_insert(switched, (gpointer)&old->info->descriptors[id], &old->hidden[id]);
+        if (old->hidden[id] || old->modes[id] != old->info->descriptors[id].mode)
+            g_hash_table_add(switched, (gpointer)&old->info->descriptors[id]);
     for (guint32 id = 1; id <= self->info->n_descriptors; id++) {
         const KymoDescriptor *descriptor = &self->info->descriptors[id];
-        const guint8 *hidden = g_hash_table_lookup(switched, descriptor);
-        self->hidden[id] = hidden ? *hidden : self->hidden[id];
+        const KymoDescriptor *same = g_hash_table_lookup(switched, descriptor);
+        if (same != NULL) {
+            self->hidden[id] = old->hidden[same->id];
+            self->modes[id] = old->modes[same->id];
+        }
         if (old->highlight != 0 && descriptor->kind == KYMO_KIND_BLOCK &&
             g_str_equal(descriptor->name, old->info->descriptors[old->highlight].name))
             kymo_document_highlight(self, descriptor->name_id);
@@ -181,23 +224,23 @@ void kymo_document_copy_state(KymoDocument *self, const KymoDocument *old)
     g_signal_emit_by_name(self, "hidden-changed");
     if (old->range.from_ns < self->info->end_ns)
         kymo_document_select_range(self, old->range);
-    if (old->info->finished && self->info->wall_start_ns == old->info->wall_start_ns &&
-        self->info->n_threads == old->info->n_threads &&
-        self->info->n_descriptors == old->info->n_descriptors &&
-        self->info->n_blocks == old->info->n_blocks)
+    if (is_same_block(self->info, old->info, old->block))
         kymo_document_select_block(self, old->block);
 }
 
 static void kymo_document_finalize(GObject *object)
 {
     KymoDocument *self = KYMO_DOCUMENT(object);
-    g_clear_pointer(&self->timeline, kymo_timeline_free);
+    kymo_document_stop_following(self);
+    kymo_free_in_thread(self->edition, (GDestroyNotify)kymo_edition_unref);
     g_clear_pointer(&self->environment, g_array_unref);
     g_strfreev(self->warnings);
-    kymo_free_in_thread(self->folded_names, (GDestroyNotify)g_strfreev);
+    kymo_free_in_thread(self->folded_names, (GDestroyNotify)g_ptr_array_unref);
     g_free(self->block);
     g_clear_pointer(&self->links, kymo_links_free);
     g_free(self->hidden);
+    g_free(self->modes);
+    g_clear_object(&self->live);
     for (int role = 0; role < KYMO_WORKER_COUNT; role++)
         g_clear_pointer(&self->workers[role], kymo_worker_free);
     G_OBJECT_CLASS(kymo_document_parent_class)->finalize(object);
@@ -207,7 +250,9 @@ static void kymo_document_class_init(KymoDocumentClass *class)
 {
     static const char *const changes[] = {"links-changed",   "range-changed",     "block-changed",
                                           "hidden-changed",  "highlight-changed", "subject-changed",
-                                          "timeline-wanted", "reveal-block",      "reveal-range"};
+                                          "timeline-wanted", "reveal-block",      "reveal-range",
+                                          "grown",           "facts-changed",     "finished",
+                                          "renewed"};
     G_OBJECT_CLASS(class)->finalize = kymo_document_finalize;
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++)
         g_signal_new(changes[i], KYMO_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
@@ -218,4 +263,5 @@ static void kymo_document_class_init(KymoDocumentClass *class)
 
 static void kymo_document_init(KymoDocument *self)
 {
+    self->folded_names = g_ptr_array_new_with_free_func(g_free);
 }

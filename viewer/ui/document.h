@@ -1,10 +1,17 @@
 /* An open trace, and the state that all its views share. Signals: "range-changed",
  * "block-changed", "highlight-changed", "hidden-changed", and "failed" with the message of a query
  * that failed. To reveal something it emits "timeline-wanted", then "reveal-block" or
- * "reveal-range". */
+ * "reveal-range".
+ *
+ * One that follows a recording emits "grown" with each new edition, and then "hidden-changed" if
+ * that has new descriptors; "facts-changed" for its environment and warnings; and "finished" in
+ * the end. Descriptors and names outlast their edition. Pages that add things up do so again on
+ * "renewed". */
 #pragma once
 
+#include "viewer/analysis/edition.h"
 #include "viewer/draw/timeline.h"
+#include "viewer/ui/live.h"
 #include "viewer/ui/worker.h"
 
 #define KYMO_TYPE_DOCUMENT (kymo_document_get_type())
@@ -19,6 +26,9 @@ typedef enum {
     KYMO_WORKER_TOTALS,
     KYMO_WORKER_DURATIONS,
     KYMO_WORKER_SQL,
+    KYMO_WORKER_RATES,
+    KYMO_WORKER_GROWTH, /* reads each new edition */
+    KYMO_WORKER_FACTS,
     KYMO_WORKER_FRAMES, /* this and the next are NULL if the trace has no frames */
     KYMO_WORKER_CHART,
     KYMO_WORKER_COUNT,
@@ -27,11 +37,12 @@ typedef enum {
 /* Only the functions below change the fields. */
 struct _KymoDocument {
     GObject parent_instance;
-    const KymoTraceInfo *info;
+    KymoEdition *edition;
+    const KymoTraceInfo *info; /* this and the next are the edition's */
     KymoTimeline *timeline;
     GArray *environment; /* of KymoFact */
     GStrv warnings;
-    GStrv folded_names; /* by descriptor id, for searches that ignore case */
+    GPtrArray *folded_names; /* by descriptor id, for searches that ignore case */
     KymoWorker *workers[KYMO_WORKER_COUNT];
 
     KymoRange range;   /* selected, unless it is empty */
@@ -40,10 +51,38 @@ struct _KymoDocument {
     guint32 highlight; /* the name_id whose blocks stand out, or 0 */
     guint32 subject;   /* the name_id last selected or highlighted, or 0; "subject-changed" */
     guint8 *hidden;    /* by descriptor id */
+    guint8 *modes;     /* the same: the KymoMode for the next run */
+
+    KymoLive *live; /* the program whose trace it is, or NULL */
+    struct {
+ guint timer;
+        gint64 version; /* of the database */
+        gint64 rests_until_us, facts_due_us;
+    } growth;
 };
 
 /* Reads the file, so call it off the main thread, after kymo_prepare_trace(). */
 KymoDocument *kymo_document_open(const char *path, GError **error);
+
+/* From now on a recording is read again a few times a second, and on kymo_document_catch_up(). */
+void kymo_document_follow(KymoDocument *self);
+void kymo_document_stop_following(KymoDocument *self);
+void kymo_document_catch_up(KymoDocument *self);
+void kymo_document_take_edition(KymoDocument *self, KymoEdition *edition);
+
+static inline gboolean kymo_document_is_followed(const KymoDocument *self)
+{
+    return self->growth.timer != 0;
+}
+
+/* FALSE if its file is only a copy of one on another machine. */
+static inline gboolean kymo_document_is_kept(const KymoDocument *self)
+{
+    return self->live == NULL || self->live->target->via == NULL;
+}
+
+/* Appends the names of the descriptors from first_id on, case folded. */
+void kymo_fold_names(GPtrArray *names, const KymoTraceInfo *info, guint32 first_id);
 
 static inline gboolean kymo_document_has_range(const KymoDocument *self)
 {
@@ -53,7 +92,8 @@ static inline gboolean kymo_document_has_range(const KymoDocument *self)
 void kymo_document_select_range(KymoDocument *self, KymoRange range);
 void kymo_document_select_block(KymoDocument *self, const KymoBlock *block);
 void kymo_document_take_links(KymoDocument *self, KymoLinks *links);
-void kymo_document_set_hidden(KymoDocument *self, const guint32 *ids, gsize n_ids, gboolean hidden);
+/* Hides the descriptors if the mode is off, and else shows them. */
+void kymo_document_set_mode(KymoDocument *self, const guint32 *ids, gsize n_ids, KymoMode mode);
 void kymo_document_highlight(KymoDocument *self, guint32 name_id);
 
 /* These select their subject, switch to the timeline and fit it there. The block is read first, off

@@ -54,10 +54,16 @@ static void kymo_environment_page_init(KymoEnvironmentPage *self)
     gtk_widget_init_template(GTK_WIDGET(self));
 }
 
+static void list_facts(KymoEnvironmentPage *self, KymoDocument *document)
+{
+    g_autoptr(KymoSheet) sheet = kymo_environment_sheet(document->info, document->environment);
+    kymo_data_table_set_sheet(self->table, sheet);
+}
+
 GtkWidget *kymo_environment_page_new(KymoDocument *document)
 {
     KymoEnvironmentPage *self = g_object_new(KYMO_TYPE_ENVIRONMENT_PAGE, NULL);
-    g_autoptr(KymoSheet) sheet = kymo_environment_sheet(document->info, document->environment);
-    kymo_data_table_set_sheet(self->table, sheet);
+    kymo_listen_to(document, "renewed", list_facts, self);
+    list_facts(self, document);
     return GTK_WIDGET(self);
 }

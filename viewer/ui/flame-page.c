@@ -358,6 +358,7 @@ GtkWidget *kymo_flame_page_new(KymoDocument *document)
     kymo_scope_label_follow(self->scope, document);
     kymo_listen_to(document, "range-changed", invalidate, self);
     kymo_listen_to(document, "hidden-changed", invalidate, self);
+    kymo_listen_to(document, "renewed", invalidate, self);
     kymo_listen_to(document, "subject-changed", show_subject, self);
     return GTK_WIDGET(self);
 }

@@ -2,6 +2,7 @@
 #include <locale.h>
 
 #include "viewer/analysis/memory.h"
+#include "viewer/analysis/programs.h"
 #include "viewer/ui/window.h"
 
 #define EXIT_ERROR 2
@@ -16,6 +17,11 @@ static const struct {
     {"win.save-view", "<Control>e"},
     {"win.save-table", "<Control><Shift>e"},
     {"win.copy-table", "<Control><Shift>c"},
+    {"live.attach", "<Control><Shift>a"},
+    {"live.launch", "<Control><Shift>l"},
+    {"live.record", "F9"},
+    {"live.finish", "<Shift>F9"},
+    {"live.save", "<Control><Shift>s"},
     {"window.close", "<Control>w"},
     {"win.page::timeline", "<Alt>1"},
     {"win.page::frames", "<Alt>f"},
@@ -31,8 +37,15 @@ static const struct {
     {"win.run(1)", "<Alt>n"},
 };
 
-static void on_activate(GtkApplication *application, GPtrArray *files)
+typedef struct {
+    GPtrArray *files;
+    const char *via;
+    int pid;
+} Operands;
+
+static void on_activate(GtkApplication *application, const Operands *operands)
 {
+    const GPtrArray *files = operands->files;
     g_autoptr(GAction) scheme = G_ACTION(
         g_property_action_new("color-scheme", adw_style_manager_get_default(), "color-scheme"));
     g_action_map_add_action(G_ACTION_MAP(application), scheme);
@@ -48,6 +61,8 @@ static void on_activate(GtkApplication *application, GPtrArray *files)
     if (files->len > 0)
         kymo_window_open(window, (GFile **)files->pdata, files->len);
     gtk_window_present(GTK_WINDOW(window));
+ if (operands->pid != 0 || operands->via != NULL)
+ kymo_window_attach(window, operands->via, operands->pid);
 }
 
 static int fail(const char *message)
@@ -62,15 +77,17 @@ int main(int argc, char **argv)
     kymo_tune_allocation();
     gboolean prints_version = FALSE;
     g_auto(GStrv) paths = NULL;
+    g_autofree char *via = NULL;
     const GOptionEntry options[] = {
+ {"via", 0, 0, G_OPTION_ARG_STRING, &via, KYMO_VIA_HELP, "COMMAND"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &prints_version, "Print the version", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &paths, NULL,
-         "[TRACE [NEW] | FOLDER]"},
+         "[TRACE [NEW] | FOLDER | PID]"},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_summary(context,
-                                 "Explore a Kymo trace, compare two, or follow a folder of runs.");
+                                 "Explore a Kymo trace, compare two, follow a folder of runs, or watch a running program.");
     g_option_context_add_main_entries(context, options, NULL);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &error))
@@ -80,16 +97,20 @@ int main(int argc, char **argv)
         return 0;
     }
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_object_unref);
-    for (char **path = paths; path != NULL && *path != NULL; path++)
+    int pid = 0;
+    if (!kymo_operands_find_pid(paths, via, &pid, &error))
+        return fail(error->message);
+    for (char **path = paths; pid == 0 && path != NULL && *path != NULL; path++)
         g_ptr_array_add(files, g_file_new_for_path(*path));
     if (files->len > 2)
         return fail("give one trace, or two to compare them");
     if (!gtk_init_check())
         return fail("cannot open a display; 'kymo render' draws pictures without one");
 
+    Operands operands = {files, via, pid};
     g_set_application_name("Kymo");
     g_autoptr(AdwApplication) application =
         adw_application_new("org.kymo.Viewer", G_APPLICATION_NON_UNIQUE);
-    g_signal_connect(application, "activate", G_CALLBACK(on_activate), files);
+    g_signal_connect(application, "activate", G_CALLBACK(on_activate), &operands);
     return g_application_run(G_APPLICATION(application), 0, NULL);
 }

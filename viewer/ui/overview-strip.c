@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "schema/store.h"
 #include "viewer/draw/overview.h"
 #include "viewer/ui/canvas.h"
 #include "viewer/ui/template.h"
@@ -29,6 +30,8 @@ static gboolean run_overview_job(gpointer data, KymoTrace *trace, GCancellable *
                                  GError **error)
 {
     OverviewJob *job = data;
+    G_GNUC_UNUSED g_autoptr(sqlite3_stmt) hold = kymo_store_hold(kymo_trace_get_store(trace));
+
     return kymo_overview_read(&job->overview, trace, job->whole.from_ns, job->whole.to_ns, error);
 }
 
@@ -39,15 +42,20 @@ static void finish_overview_job(gpointer job, gpointer listener)
     kymo_overview_strip_update(self);
 }
 
+void kymo_overview_strip_read(KymoOverviewStrip *self)
+{
+    static const KymoJobOps ops = {run_overview_job, finish_overview_job, g_free};
+    OverviewJob *job = g_new0(OverviewJob, 1);
+    job->whole = self->view->whole;
+    kymo_worker_submit(self->document->workers[KYMO_WORKER_OVERVIEW], &ops, job, self);
+}
+
 void kymo_overview_strip_set_view(KymoOverviewStrip *self, KymoDocument *document,
                                   const KymoTimelineView *view)
 {
-    static const KymoJobOps ops = {run_overview_job, finish_overview_job, g_free};
     self->document = g_object_ref(document);
     self->view = view;
-    OverviewJob *job = g_new0(OverviewJob, 1);
-    job->whole = view->whole;
-    kymo_worker_submit(document->workers[KYMO_WORKER_OVERVIEW], &ops, job, self);
+    kymo_overview_strip_read(self);
 }
 
 void kymo_overview_strip_update(KymoOverviewStrip *self)

@@ -15,3 +15,6 @@ void kymo_overview_strip_set_view(KymoOverviewStrip *self, KymoDocument *documen
 
 /* Call it when the view has changed. */
 void kymo_overview_strip_update(KymoOverviewStrip *self);
+
+/* Reads the trace again, once it has grown. */
+void kymo_overview_strip_read(KymoOverviewStrip *self);

@@ -21,6 +21,10 @@ KymoRange kymo_scope_of(const KymoDocument *document)
 
 char *kymo_scope_describe(const KymoDocument *document)
 {
+    if (kymo_document_is_followed(document) && !kymo_document_has_range(document)) {
+        g_autofree char *end = kymo_format_duration((double)document->info->end_ns);
+        return g_strdup_printf("Up to %s (F5 for more)", end);
+    }
     g_autofree char *from = kymo_format_instant(document->range.from_ns);
     g_autofree char *length =
         kymo_format_duration((double)document->range.to_ns - (double)document->range.from_ns);
@@ -43,6 +47,8 @@ static void show_whole(KymoDocument *document)
 void kymo_scope_label_follow(KymoScopeLabel *self, KymoDocument *document)
 {
     kymo_listen_to(document, "range-changed", update, self);
+    kymo_listen_to(document, "hidden-changed", update, self);
+    kymo_listen_to(document, "renewed", update, self);
     kymo_listen_to(self->button, "clicked", show_whole, document);
     update(self, document);
 }

@@ -126,12 +126,13 @@ KymoEmphasis kymo_search_bar_get_emphasis(KymoSearchBar *self)
 static void on_changed(KymoSearchBar *self)
 {
     const KymoDocument *document = self->document;
+    g_free(self->matching);
+    self->matching = g_new0(guint8, document->info->n_descriptors + 1);
     KymoEmphasis emphasis = kymo_search_bar_get_emphasis(self);
     g_autofree char *wanted = g_utf8_casefold(gtk_editable_get_text(self->entry), -1);
-    for (guint32 id = 1;
-         self->matching && emphasis.descriptors && id <= document->info->n_descriptors; id++)
-        self->matching[id] =
-            !document->hidden[id] && (emphasis.label || strstr(document->folded_names[id], wanted));
+    for (guint32 id = 1; emphasis.descriptors && id <= document->info->n_descriptors; id++)
+        self->matching[id] = !document->hidden[id] &&
+                             (emphasis.label || strstr(document->folded_names->pdata[id], wanted));
     kymo_worker_cancel(document->workers[KYMO_WORKER_SEARCH]);
     gtk_widget_set_visible(GTK_WIDGET(self->activity), FALSE);
     self->is_finding = FALSE;

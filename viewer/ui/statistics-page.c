@@ -236,6 +236,7 @@ GtkWidget *kymo_statistics_page_new(KymoDocument *document)
     kymo_histogram_pane_attach(self->pane, document, self->activity);
     kymo_listen_to(document, "range-changed", invalidate, self);
     kymo_listen_to(document, "hidden-changed", invalidate, self);
+    kymo_listen_to(document, "renewed", invalidate, self);
     kymo_listen_to(document, "subject-changed", on_subject_changed, self);
     kymo_listen_to(document, "block-changed", on_block_changed, self);
     on_block_changed(self);

@@ -117,6 +117,11 @@ static void fill_switch(GtkListItem *item)
     if (row_of(item) == KYMO_NO_ROW || cell == NULL)
         return;
     g_autofree char *name = kymo_sheet_format(column_of(item)->listing->sheet, row_of(item), 0);
+    g_autofree char *modes = g_strconcat("Modes of ", name, NULL);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(gtk_widget_get_last_child(cell)),
+                                   GTK_ACCESSIBLE_PROPERTY_LABEL, modes, -1);
+    cell = gtk_widget_get_first_child(cell);
+
     gtk_accessible_update_property(GTK_ACCESSIBLE(cell), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
     gtk_check_button_set_active(GTK_CHECK_BUTTON(cell), is_row_on(item));
 }
@@ -127,10 +132,28 @@ static void on_toggled(GtkListItem *item, GtkCheckButton *button)
         act_at_item(item, "table.flip");
 }
 
+static void on_menu_pressed(GtkListItem *item, int n_presses, double x, double y,
+                            GtkGesture *gesture)
+{
+    GtkWidget *arrow = gtk_event_controller_get_widget(GTK_EVENT_CONTROLLER(gesture));
+    gtk_gesture_set_state(gesture, GTK_EVENT_SEQUENCE_CLAIMED);
+    gtk_widget_activate_action(arrow, "list.select-item", "(ubb)", gtk_list_item_get_position(item),
+                               FALSE, FALSE);
+    g_signal_emit_by_name(gtk_widget_get_ancestor(arrow, KYMO_TYPE_DATA_TABLE), "menu-wanted",
+                          arrow);
+}
+
 static void set_up_switch(GtkListItem *item)
 {
-    GtkWidget *cell = g_object_new(GTK_TYPE_CHECK_BUTTON, "focusable", FALSE, NULL);
-    kymo_listen_to(cell, "toggled", on_toggled, item);
+    GtkWidget *cell = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 4);
+    GtkWidget *check = g_object_new(GTK_TYPE_CHECK_BUTTON, "focusable", FALSE, NULL);
+    GtkWidget *arrow = gtk_image_new_from_icon_name("pan-down-symbolic");
+    GtkGesture *click = gtk_gesture_click_new();
+    kymo_listen_to(check, "toggled", on_toggled, item);
+    kymo_listen_to(click, "pressed", on_menu_pressed, item);
+    gtk_widget_add_controller(arrow, GTK_EVENT_CONTROLLER(click));
+    gtk_box_append(GTK_BOX(cell), check);
+    gtk_box_append(GTK_BOX(cell), arrow);
     gtk_list_item_set_child(item, cell);
 }
 

@@ -33,7 +33,15 @@ static void act_fit_selection(KymoTimelinePage *self, GVariant *unused)
 
 static void act_fit_all(KymoTimelinePage *self, GVariant *unused)
 {
+    gboolean follows = self->following != KYMO_FOLLOW_NOTHING;
     kymo_timeline_page_fit(self, self->view->whole);
+    if (follows)
+        kymo_timeline_page_set_following(self, KYMO_FOLLOW_ALL);
+}
+
+static void act_end(KymoTimelinePage *self, GVariant *unused)
+{
+    kymo_timeline_page_go_to_end(self);
 }
 
 static void act_back(KymoTimelinePage *self, GVariant *unused)
@@ -307,6 +315,7 @@ static const struct {
     {"timeline.pan", "(ii)", act_pan},
     {"timeline.fit-selection", NULL, act_fit_selection},
     {"timeline.fit-all", NULL, act_fit_all},
+    {"timeline.end", NULL, act_end},
     {"timeline.back", NULL, act_back},
     {"timeline.forward", NULL, act_forward},
     {"timeline.measure", NULL, act_measure},
@@ -356,6 +365,7 @@ static const Key page_keys[] = {
     {"d", "timeline.pan((1, 0))"},
     {"f", "timeline.fit-selection"},
     {"0|KP_0", "timeline.fit-all"},
+    {"End|KP_End", "timeline.end"},
     {"<Alt>Left", "timeline.back"},
     {"<Alt>Right", "timeline.forward"},
     {"m", "timeline.measure"},

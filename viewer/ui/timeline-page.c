@@ -1,68 +1,20 @@
-#include "viewer/analysis/exact.h"
 #include "viewer/ui/canvas.h"
 #include "viewer/ui/export.h"
 #include "viewer/ui/template.h"
 #include "viewer/ui/timeline-private.h"
 
-#define QUERY_MARGIN_PX 160 /* so that a pan has something to show before its query returns */
 #define MAX_HISTORY 200
 #define PAUSE_US 700000 /* after this, a step starts a new entry of the history */
 #define LEAST_VISIBLE_PX 6
+#define OVERVIEW_STEPS 64 /* it is read again when the recording has grown by one such part */
 
 G_DEFINE_FINAL_TYPE(KymoTimelinePage, kymo_timeline_page, ADW_TYPE_BIN)
-
-typedef struct {
-    const KymoTimeline *timeline;
-    KymoSliceQuery *query;
-    guint number;
-    KymoSlice *slice;
-} SliceJob;
-
-static gboolean run_slice_job(gpointer data, KymoTrace *trace, GCancellable *cancellable,
-                              GError **error)
-{
-    SliceJob *job = data;
-    job->slice = kymo_timeline_query(job->timeline, trace, job->query, error);
-    return job->slice != NULL;
-}
-
-static void query(KymoTimelinePage *self, gint64 allowance);
-
-static void finish_slice_job(gpointer data, gpointer listener)
-{
-    SliceJob *job = data;
-    KymoTimelinePage *self = listener;
-    g_clear_pointer(&self->slice, kymo_slice_free);
-    self->slice = g_steal_pointer(&job->slice);
-    gtk_widget_queue_draw(self->canvas);
-    if (self->slice->is_rough && job->number == self->n_queries)
-        query(self, 4 * job->query->allowance);
-}
-
-static void free_slice_job(gpointer data)
-{
-    g_autofree SliceJob *job = data;
-    kymo_slice_query_free(job->query);
-    g_clear_pointer(&job->slice, kymo_slice_free);
-}
-
-static void query(KymoTimelinePage *self, gint64 allowance)
-{
-    static const KymoJobOps ops = {run_slice_job, finish_slice_job, free_slice_job};
-    SliceJob job = {self->document->timeline, kymo_timeline_view_plan(self->view, QUERY_MARGIN_PX),
-                    ++self->n_queries, NULL};
-    job.query->allowance = allowance;
-    kymo_worker_submit(self->document->workers[KYMO_WORKER_TIMELINE], &ops,
-                       g_memdup2(&job, sizeof job), self);
-}
 
 static void describe_canvas(KymoTimelinePage *self)
 {
     const KymoTimelineView *view = self->view;
-    g_autofree char *from = kymo_format_instant(view->visible.from_ns);
-    g_autofree char *to = kymo_format_instant(view->visible.to_ns);
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "From %s to %s", from, to);
+    g_autofree char *visible = kymo_timeline_describe_visible(view);
+    g_autoptr(GString) text = g_string_new(visible);
     if (view->current != KYMO_NO_TRACK) {
         const KymoTrackState *state = &view->states[view->current];
         g_string_append_printf(text, "; track %s%s%s", view->timeline->tracks[view->current].name,
@@ -79,7 +31,7 @@ void kymo_timeline_page_refresh(KymoTimelinePage *self)
         return;
     gtk_adjustment_set_value(self->scroll, self->view->scroll_y);
     self->view->scroll_y = (int)gtk_adjustment_get_value(self->scroll);
-    query(self, KYMO_FRAME_ALLOWANCE);
+    kymo_slices_request(&self->slices);
     describe_canvas(self);
     gtk_widget_queue_draw(self->canvas);
     kymo_overview_strip_update(self->overview);
@@ -93,6 +45,14 @@ static void on_scrolled(KymoTimelinePage *self)
     kymo_timeline_page_refresh(self);
 }
 
+static void fit_scrollbar(KymoTimelinePage *self)
+{
+    KymoTimelineView *view = self->view;
+    int scroll_y = view->scroll_y;
+    kymo_scrollbar_fit(self->scrollbar, kymo_timeline_view_measure(view), view->height);
+    view->scroll_y = scroll_y;
+}
+
 static void on_resize(KymoTimelinePage *self)
 {
     KymoTimelineView *view = self->view;
@@ -103,10 +63,25 @@ static void on_resize(KymoTimelinePage *self)
     if (self->wanted_track != KYMO_NO_TRACK)
         kymo_timeline_view_scroll_to(view, self->wanted_track, self->wanted_depth);
     self->wanted_track = KYMO_NO_TRACK;
-    int scroll_y = view->scroll_y;
-    kymo_scrollbar_fit(self->scrollbar, kymo_timeline_view_measure(view), view->height);
-    view->scroll_y = scroll_y;
+    fit_scrollbar(self);
     kymo_timeline_page_refresh(self);
+}
+
+void kymo_timeline_page_show_growth(KymoTimelinePage *self)
+{
+    const KymoRange whole = self->view->whole;
+    if (self->view->width == 0)
+        return;
+    fit_scrollbar(self);
+    self->view->scroll_y = (int)gtk_adjustment_get_value(self->scroll);
+    kymo_slices_request(&self->slices);
+    if (g_get_monotonic_time() < self->overview_due_us)
+        return;
+    gint64 step_us = (whole.to_ns - whole.from_ns) / OVERVIEW_STEPS / 1000;
+    self->overview_due_us =
+        g_get_monotonic_time() + CLAMP(step_us, G_USEC_PER_SEC / 5, 2 * G_USEC_PER_SEC);
+    kymo_overview_strip_read(self->overview);
+    describe_canvas(self);
 }
 
 void kymo_timeline_page_rearrange(KymoTimelinePage *self)
@@ -121,8 +96,18 @@ void kymo_timeline_page_rearrange(KymoTimelinePage *self)
     on_resize(self);
 }
 
+static void on_highlight_changed(KymoTimelinePage *self)
+{
+    const KymoTraceInfo *info = self->document->info;
+    self->highlighted = g_renew(guint8, self->highlighted, info->n_descriptors + 1);
+    for (guint32 id = 0; id <= info->n_descriptors; id++)
+        self->highlighted[id] = info->descriptors[id].name_id == self->document->highlight;
+    gtk_widget_queue_draw(self->canvas);
+}
+
 static void on_hidden_changed(KymoTimelinePage *self)
 {
+    on_highlight_changed(self);
     kymo_timeline_view_set_hidden(self->view, self->document->hidden);
     gtk_widget_queue_allocate(self->canvas);
 }
@@ -145,14 +130,6 @@ static void clear_filter(KymoTimelinePage *self)
     leave_entry(self);
 }
 
-static void on_highlight_changed(KymoTimelinePage *self)
-{
-    const KymoTraceInfo *info = self->document->info;
-    for (guint32 id = 1; id <= info->n_descriptors; id++)
-        self->highlighted[id] = info->descriptors[id].name_id == self->document->highlight;
-    gtk_widget_queue_draw(self->canvas);
-}
-
 static void on_draw(KymoTimelinePage *self, cairo_t *cr)
 {
     KymoTimelineView *view = self->view;
@@ -162,7 +139,7 @@ static void on_draw(KymoTimelinePage *self, cairo_t *cr)
     if (view->emphasis.descriptors == NULL && self->document->highlight != 0)
         view->emphasis.descriptors = self->highlighted;
     kymo_timeline_view_set_theme(view, kymo_current_theme());
-    kymo_timeline_view_draw(view, self->slice, cr);
+    kymo_timeline_view_draw(view, self->slices.newest, cr);
 }
 
 static void redraw(KymoTimelinePage *self)
@@ -190,6 +167,7 @@ static void push_outlook(KymoTimelinePage *self, GArray *history)
 void kymo_timeline_page_remember(KymoTimelinePage *self, gboolean is_jump)
 {
     gint64 now_us = g_get_monotonic_time();
+    kymo_timeline_page_set_following(self, KYMO_FOLLOW_NOTHING);
     if (is_jump || now_us - self->moved_us > PAUSE_US)
         push_outlook(self, self->back);
     self->moved_us = is_jump ? 0 : now_us;
@@ -207,6 +185,7 @@ void kymo_timeline_page_travel(KymoTimelinePage *self, gboolean goes_back)
         /* A step that met the end of the trace went nowhere. */
         if (outlook.visible.from_ns == visible.from_ns && outlook.visible.to_ns == visible.to_ns)
             continue;
+        kymo_timeline_page_set_following(self, KYMO_FOLLOW_NOTHING);
         push_outlook(self, goes_back ? self->forward : self->back);
         self->view->visible = outlook.visible;
         self->view->scroll_y = outlook.scroll_y;
@@ -221,8 +200,14 @@ void kymo_timeline_page_zoom(KymoTimelinePage *self, double factor)
 {
     const int gutter = KYMO_TIMELINE_GUTTER_PX;
     double x = self->pointer_x < gutter ? (gutter + self->view->width) / 2.0 : self->pointer_x;
-    kymo_timeline_page_remember(self, FALSE);
+    gboolean follows = self->following != KYMO_FOLLOW_NOTHING;
+    if (follows)
+        self->following = KYMO_FOLLOW_END;
+    else
+        kymo_timeline_page_remember(self, FALSE);
     kymo_timeline_view_zoom(self->view, x, factor);
+    if (follows)
+        kymo_timeline_page_keep_up(self);
     kymo_timeline_page_refresh(self);
 }
 
@@ -293,6 +278,7 @@ void kymo_timeline_page_go_to_block(KymoTimelinePage *self, const KymoBlock *blo
     const KymoRange visible = self->view->visible;
     gint64 length_ns = block->end_ns - block->start_ns, span_ns = visible.to_ns - visible.from_ns;
     gint64 least_ns = span_ns / MAX(self->view->width / LEAST_VISIBLE_PX, 1);
+    kymo_timeline_page_set_following(self, KYMO_FOLLOW_NOTHING);
     kymo_document_select_block(self->document, block);
     if (length_ns < least_ns || length_ns > span_ns) {
         kymo_timeline_page_fit(self,
@@ -373,8 +359,9 @@ static void kymo_timeline_page_dispose(GObject *object)
         kymo_worker_cancel(self->document->workers[KYMO_WORKER_TIMELINE]);
         kymo_worker_cancel(self->document->workers[KYMO_WORKER_CHOICE]);
     }
-    g_clear_pointer(&self->slice, kymo_slice_free);
+    g_clear_pointer(&self->slices.newest, kymo_slice_free);
     g_clear_pointer(&self->view, kymo_timeline_view_free);
+    g_clear_pointer(&self->edition, kymo_edition_unref);
     g_clear_pointer(&self->highlighted, g_free);
     g_clear_pointer(&self->back, g_array_unref);
     g_clear_pointer(&self->forward, g_array_unref);
@@ -395,6 +382,7 @@ static void kymo_timeline_page_class_init(KymoTimelinePageClass *class)
     KYMO_CHILD(KymoTimelinePage, canvas);
     KYMO_CHILD(KymoTimelinePage, filter);
     KYMO_CHILD(KymoTimelinePage, show_hidden);
+    KYMO_CHILD(KymoTimelinePage, follow_button);
     KYMO_CHILD(KymoTimelinePage, track_menu);
     KYMO_CHILD(KymoTimelinePage, scrollbar);
     KYMO_CHILD(KymoTimelinePage, scroll);
@@ -434,13 +422,15 @@ GtkWidget *kymo_timeline_page_new(KymoDocument *document)
     KymoTimelinePage *self = g_object_new(KYMO_TYPE_TIMELINE_PAGE, NULL);
     self->document = g_object_ref(document);
     self->view = kymo_timeline_view_new(document->timeline);
-    self->highlighted = g_new0(guint8, document->info->n_descriptors + 1);
+    self->edition = kymo_edition_ref(document->edition);
+    self->slices = (KymoSlices){document->workers[KYMO_WORKER_TIMELINE], self->view, self->edition, .canvas = self->canvas};
+    if (kymo_document_is_followed(document))
+        kymo_timeline_page_start_following(self);
     kymo_details_pane_set_document(self->details, document);
     kymo_search_bar_set_document(self->search, document);
     kymo_overview_strip_set_view(self->overview, document, self->view);
     kymo_bookmarks_button_set_document(self->bookmarks, document);
     on_hidden_changed(self);
-    on_highlight_changed(self);
     redraw(self);
     kymo_listen_to(document, "hidden-changed", on_hidden_changed, self);
     kymo_listen_to(document, "highlight-changed", on_highlight_changed, self);
@@ -462,7 +452,12 @@ void kymo_timeline_page_copy_place(KymoTimelinePage *self, KymoTimelinePage *old
     /* Whoever saw all of a recording wants to see all of the next. */
     if (visible.from_ns == whole.from_ns && visible.to_ns == whole.to_ns)
         self->view->visible = self->view->whole;
+    else if (old->following != KYMO_FOLLOW_NOTHING)
+        kymo_timeline_view_show(
+            self->view, (KymoRange){self->view->whole.to_ns - (visible.to_ns - visible.from_ns),
+                                    self->view->whole.to_ns});
     else
+
         kymo_timeline_view_show(self->view, visible);
     self->view->scroll_y = old->view->scroll_y;
     kymo_timeline_page_rearrange(self);

@@ -7,7 +7,6 @@
 
 #define DRAG_THRESHOLD_PX 4
 #define CHOICE_SLACK_PX 8
-#define ZOOM_PER_PX 1.005
 
 enum { BUTTON_BACK = 8, BUTTON_FORWARD = 9 };
 
@@ -59,7 +58,7 @@ static void on_click(KymoTimelinePage *self, int n_presses, double x, double y, 
         kymo_timeline_page_travel(self, button == BUTTON_BACK);
         return;
     }
-    KymoHit hit = kymo_timeline_view_pick(self->view, self->slice, x, y);
+    KymoHit hit = kymo_timeline_view_pick(self->view, self->slices.newest, x, y);
     self->view->current = hit.track;
     kymo_timeline_page_refresh(self);
     if (button == GDK_BUTTON_PRIMARY)
@@ -72,6 +71,7 @@ static void on_drag_begin(KymoTimelinePage *self)
 {
     gtk_widget_grab_focus(self->canvas);
     self->drag = KYMO_DRAG_NONE;
+    self->is_held = TRUE;
     self->drag_start = (KymoOutlook){self->view->visible, self->view->scroll_y};
 }
 
@@ -83,9 +83,7 @@ static KymoDrag start_drag(KymoTimelinePage *self, double x, double y, GtkGestur
         gtk_widget_set_cursor_from_name(self->canvas, "grabbing");
         return KYMO_DRAG_TRACK;
     }
-    gboolean selects = y < KYMO_TIMELINE_RULER_PX || (modifiers_of(gesture) & GDK_SHIFT_MASK) ||
-                       button_of(gesture) == GDK_BUTTON_SECONDARY;
-    return selects ? KYMO_DRAG_SELECT : KYMO_DRAG_PAN;
+    return kymo_timeline_drag_selects(gesture, y) ? KYMO_DRAG_SELECT : KYMO_DRAG_PAN;
 }
 
 static void on_drag_update(KymoTimelinePage *self, double dx, double dy, GtkGestureDrag *gesture)
@@ -99,6 +97,7 @@ static void on_drag_update(KymoTimelinePage *self, double dx, double dy, GtkGest
         self->view->scroll_y = self->drag_start.scroll_y;
         kymo_timeline_page_pan(self, -dx, -dy);
     } else if (self->drag == KYMO_DRAG_SELECT) {
+        kymo_timeline_page_set_following(self, KYMO_FOLLOW_NOTHING);
         kymo_document_select_range(
             self->document, (KymoRange){kymo_timeline_view_time(self->view, MIN(x, x + dx)),
                                         kymo_timeline_view_time(self->view, MAX(x, x + dx))});
@@ -110,6 +109,7 @@ static void on_drag_update(KymoTimelinePage *self, double dx, double dy, GtkGest
 static void on_drag_end(KymoTimelinePage *self, double dx, double dy, GtkGestureDrag *gesture)
 {
     double y;
+    self->is_held = FALSE;
     if (self->drag != KYMO_DRAG_TRACK || self->view->current == KYMO_NO_TRACK)
         return;
     gtk_gesture_drag_get_start_point(gesture, NULL, &y);
@@ -135,7 +135,7 @@ static gboolean on_scroll(KymoTimelinePage *self, double dx, double dy,
     dx = kymo_scroll_distance_px(controller, dx);
     dy = kymo_scroll_distance_px(controller, dy);
     if (modifiers_of(controller) & GDK_CONTROL_MASK)
-        kymo_timeline_page_zoom(self, pow(ZOOM_PER_PX, -dy));
+        kymo_timeline_page_zoom(self, pow(KYMO_ZOOM_PER_PX, -dy));
     else if (modifiers_of(controller) & GDK_SHIFT_MASK)
         nudge(self, dx + dy, 0);
     else
@@ -169,13 +169,7 @@ static void on_leave(KymoTimelinePage *self)
 static gboolean on_tooltip(KymoTimelinePage *self, int x, int y, gboolean by_key,
                            GtkTooltip *tooltip)
 {
-    KymoHit hit = kymo_timeline_view_pick(self->view, self->slice, x, y);
-    g_autoptr(KymoDescription) description = kymo_describe_hit(self->document->timeline, &hit);
-    if (description == NULL)
-        return FALSE;
-    g_autofree char *markup = kymo_description_to_markup(description);
-    gtk_tooltip_set_markup(tooltip, markup);
-    return TRUE;
+    return kymo_slices_fill_tooltip(&self->slices, x, y, tooltip);
 }
 
 void kymo_timeline_page_listen_to_pointer(KymoTimelinePage *self)

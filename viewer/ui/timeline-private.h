@@ -6,8 +6,11 @@
 #include "viewer/ui/overview-strip.h"
 #include "viewer/ui/search-bar.h"
 #include "viewer/ui/timeline-page.h"
+#include "viewer/ui/timeline-slices.h"
 
 typedef enum { KYMO_DRAG_NONE, KYMO_DRAG_PAN, KYMO_DRAG_SELECT, KYMO_DRAG_TRACK } KymoDrag;
+
+typedef enum { KYMO_FOLLOW_NOTHING, KYMO_FOLLOW_END, KYMO_FOLLOW_ALL } KymoFollowing;
 
 /* A place in the zoom history. */
 typedef struct {
@@ -17,7 +20,7 @@ typedef struct {
 
 struct _KymoTimelinePage {
     AdwBin parent_instance;
-    GtkWidget *canvas, *filter, *show_hidden, *track_popover;
+    GtkWidget *canvas, *filter, *show_hidden, *follow_button, *track_popover;
     GMenuModel *track_menu;
     GtkScrollbar *scrollbar;
     GtkAdjustment *scroll;
@@ -27,14 +30,18 @@ struct _KymoTimelinePage {
     KymoBookmarksButton *bookmarks;
 
     KymoDocument *document;
+    KymoEdition *edition; /* the view's */
     KymoTimelineView *view;
-    KymoSlice *slice; /* the newest that has arrived */
-    guint n_queries;
+    KymoSlices slices;
     guint8 *highlighted;    /* by descriptor: those of the document's highlighted name */
     GArray *back, *forward; /* of KymoOutlook, the nearest last */
     gint64 moved_us;        /* when the last small step was taken */
     guint wanted_track;     /* to scroll to once there is a size, or KYMO_NO_TRACK */
     guint32 wanted_depth;
+
+    KymoFollowing following;
+    gboolean is_held; /* a button is down, so the picture stays where it is */
+    gint64 overview_due_us;
 
     double pointer_x; /* negative when the pointer is elsewhere */
     KymoDrag drag;
@@ -48,7 +55,18 @@ void kymo_timeline_page_refresh(KymoTimelinePage *self);
 /* The same after a change to the tracks' states. */
 void kymo_timeline_page_rearrange(KymoTimelinePage *self);
 
-/* Call it before the view moves. Small steps in quick succession make one entry of the history. */
+/* The same after the recording has grown; it draws once the answer is there. */
+void kymo_timeline_page_show_growth(KymoTimelinePage *self);
+
+void kymo_timeline_page_start_following(KymoTimelinePage *self);
+void kymo_timeline_page_set_following(KymoTimelinePage *self, KymoFollowing following);
+void kymo_timeline_page_go_to_end(KymoTimelinePage *self);
+
+/* Moves the view to what it follows. */
+void kymo_timeline_page_keep_up(KymoTimelinePage *self);
+
+/* Call it before the view moves, which ends following. Small steps in quick succession make one
+ * entry of the history. */
 void kymo_timeline_page_remember(KymoTimelinePage *self, gboolean is_jump);
 void kymo_timeline_page_travel(KymoTimelinePage *self, gboolean goes_back);
 

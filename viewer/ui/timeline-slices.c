@@ -1,22 +1,52 @@
 #include "viewer/ui/timeline-slices.h"
 
+#include "schema/store.h"
 #include "viewer/analysis/exact.h"
 #include "viewer/ui/description.h"
 
 #define QUERY_MARGIN_PX 160 /* so that a pan has something to show before its query returns */
 
 typedef struct {
-    const KymoTimeline *timeline;
+    KymoEdition *edition;
     KymoSliceQuery *query;
     guint number;
     KymoSlice *slice;
 } SliceJob;
 
+/* The slice may be drawn for longer than its edition lasts. */
+static void copy_reasons(KymoSlice *slice)
+{
+    for (guint i = 0; i < slice->tracks->len; i++) {
+        const GArray *gaps = g_array_index(slice->tracks, KymoTrackSlice, i).gaps;
+        for (guint j = 0; j < gaps->len; j++) {
+            KymoRun *gap = &g_array_index(gaps, KymoRun, j);
+            gap->text = g_string_chunk_insert_const(slice->texts, gap->text);
+        }
+    }
+}
+
+static void renumber_tracks(KymoSlice *slice, const guint *map)
+{
+    for (guint i = 0; map != NULL && slice != NULL && i < slice->tracks->len; i++) {
+        guint *track = &g_array_index(slice->tracks, KymoTrackSlice, i).track;
+        *track = *track == KYMO_NO_TRACK ? *track : map[*track];
+    }
+}
+
+void kymo_slices_move_on(KymoSlices *slices, KymoEdition *edition, const guint *map)
+{
+    slices->edition = edition;
+    renumber_tracks(slices->newest, map);
+}
+
 static gboolean run_slice_job(gpointer data, KymoTrace *trace, GCancellable *cancellable,
                               GError **error)
 {
     SliceJob *job = data;
-    job->slice = kymo_timeline_query(job->timeline, trace, job->query, error);
+    G_GNUC_UNUSED g_autoptr(sqlite3_stmt) hold = kymo_store_hold(kymo_trace_get_store(trace));
+    job->slice = kymo_timeline_query(job->edition->timeline, trace, job->query, error);
+ if (job->slice != NULL)
+ copy_reasons(job->slice);
     return job->slice != NULL;
 }
 
@@ -28,6 +58,10 @@ static void finish_slice_job(gpointer data, gpointer listener)
     KymoSlices *slices = listener;
     g_clear_pointer(&slices->newest, kymo_slice_free);
     slices->newest = g_steal_pointer(&job->slice);
+    if (job->edition != slices->edition) {
+        g_autofree guint *map = kymo_timeline_map_tracks(job->edition->timeline, slices->edition->timeline);
+        renumber_tracks(slices->newest, map);
+    }
     gtk_widget_queue_draw(slices->canvas);
     if (slices->newest->is_rough && job->number == slices->n_queries)
         query(slices, 4 * job->query->allowance);
@@ -36,6 +70,7 @@ static void finish_slice_job(gpointer data, gpointer listener)
 static void free_slice_job(gpointer data)
 {
     g_autofree SliceJob *job = data;
+    kymo_edition_unref(job->edition);
     kymo_slice_query_free(job->query);
     g_clear_pointer(&job->slice, kymo_slice_free);
 }
@@ -43,7 +78,7 @@ static void free_slice_job(gpointer data)
 static void query(KymoSlices *slices, gint64 allowance)
 {
     static const KymoJobOps ops = {run_slice_job, finish_slice_job, free_slice_job};
-    SliceJob job = {slices->view->timeline, kymo_timeline_view_plan(slices->view, QUERY_MARGIN_PX),
+    SliceJob job = {kymo_edition_ref(slices->edition), kymo_timeline_view_plan(slices->view, QUERY_MARGIN_PX),
                     ++slices->n_queries, NULL};
     job.query->allowance = allowance;
     kymo_worker_submit(slices->worker, &ops, g_memdup2(&job, sizeof job), slices);

@@ -3,6 +3,7 @@
 
 #include <gtk/gtk.h>
 
+#include "viewer/analysis/edition.h"
 #include "viewer/draw/timeline.h"
 #include "viewer/ui/worker.h"
 
@@ -12,6 +13,7 @@
 typedef struct {
     KymoWorker *worker;
     KymoTimelineView *view;
+    KymoEdition *edition; /* the view's; borrowed */
     GtkWidget *canvas; /* is drawn again when a slice arrives */
     KymoSlice *newest; /* or NULL */
     guint n_queries;
@@ -19,6 +21,9 @@ typedef struct {
 
 /* Asks for what the view shows now: roughly at first, if all of it would take long. */
 void kymo_slices_request(KymoSlices *slices);
+
+/* After kymo_timeline_view_renew(), with the same map. */
+void kymo_slices_move_on(KymoSlices *slices, KymoEdition *edition, const guint *map);
 
 /* FALSE if there is nothing to say of that point. */
 gboolean kymo_slices_fill_tooltip(const KymoSlices *slices, double x, double y,

@@ -16,6 +16,8 @@
     <file>frame-chart-view.ui</file>
     <file>frames-page.ui</file>
     <file>histogram-pane.ui</file>
+    <file>live-bar.ui</file>
+    <file>program-chooser.ui</file>
     <file>sql-page.ui</file>
     <file>statistics-page.ui</file>
     <file>search-bar.ui</file>

@@ -1,9 +1,5 @@
-#include "viewer/ui/window.h"
-
 #include "schema/stand-in.h"
-#include "viewer/analysis/flags.h"
 #include "viewer/analysis/frames.h"
-#include "viewer/analysis/save.h"
 #include "viewer/ui/compare-page.h"
 #include "viewer/ui/descriptors-page.h"
 #include "viewer/ui/environment-page.h"
@@ -17,8 +13,7 @@
 #include "viewer/ui/statistics-page.h"
 #include "viewer/ui/template.h"
 #include "viewer/ui/timeline-page.h"
-
-#define MAX_RUNS 2
+#include "viewer/ui/window-private.h"
 
 static const struct {
     const char *name;
@@ -33,39 +28,11 @@ static const struct {
     {"environment", kymo_environment_page_new},
 };
 
-/* A page is made when it is first shown, and keeps its place while the other run is. */
-typedef struct {
-    KymoDocument *document;
-    GtkWidget *pages[G_N_ELEMENTS(page_kinds)];
-} Run;
-
-struct _KymoWindow {
-    AdwApplicationWindow parent_instance;
-    GtkStack *screens;
-    AdwViewStack *pages;
-    AdwViewStackPage *compare_tab, *timeline_tab, *frames_tab;
-    AdwBin *compare_bin, *history_bin;
-    GtkWidget *history_button;
-    AdwStatusPage *failure;
-    AdwToastOverlay *toasts;
-    GtkWidget *switcher, *run_switch;
-    GtkWidget *banner;
-    GtkLabel *banner_text, *file_name;
-
-    Run runs[MAX_RUNS];
-    guint n_runs, shown_run;
-    const KymoDocument *warned; /* whose warnings the banner was last given */
-    GQueue closed_pages;
-    guint dropping;
-    GCancellable *opening;
-    gboolean is_reloading;
-    char *history_subject; /* not NULL while the runs are two of the history's */
-    GtkFileChooserNative *chooser;
-};
+G_STATIC_ASSERT(G_N_ELEMENTS(page_kinds) == KYMO_N_PAGE_KINDS);
 
 G_DEFINE_FINAL_TYPE(KymoWindow, kymo_window, ADW_TYPE_APPLICATION_WINDOW)
 
-static void show_banner(KymoWindow *self, const char *style, const char *text)
+void kymo_window_show_banner(KymoWindow *self, const char *style, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     gtk_widget_set_css_classes(self->banner, (const char *[]){"banner", style, NULL});
@@ -79,15 +46,17 @@ static void on_banner_closed(KymoWindow *self)
     gtk_widget_set_visible(self->banner, FALSE);
 }
 
-static void show_failure(KymoWindow *self, const char *message)
+void kymo_window_show_failure(KymoWindow *self, const char *message)
 {
     g_printerr("kymo-viewer: %s\n", message);
-    if (self->n_runs > 0) {
-        show_banner(self, "failure", message);
+    const KymoLive *live = kymo_live_bar_get_live(self->live_bar);
+    if (self->n_runs > 0 || kymo_live_controls(live)) {
+        kymo_window_show_banner(self, "failure", message);
         return;
     }
     g_autofree char *valid = g_utf8_make_valid(message, -1);
     g_autofree char *markup = g_markup_escape_text(valid, -1);
+    adw_status_page_set_title(self->failure, live ? "Cannot Reach the Program" : "Cannot Open the Trace");
     adw_status_page_set_description(self->failure, markup);
     gtk_stack_set_visible_child_name(self->screens, "failure");
 }
@@ -98,11 +67,8 @@ static void show_warnings(KymoWindow *self, const KymoDocument *document)
     if (document == self->warned)
         return;
     self->warned = document;
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (char **line = document ? document->warnings : NULL; line && *line; line++)
-        g_string_append_printf(text, "%s%c%s", text->len > 0 ? "\n" : "", g_ascii_toupper(**line),
-                               *line + 1);
-    show_banner(self, "caution", text->str);
+    g_autofree char *text = document ? kymo_window_dup_warnings(document) : g_strdup("");
+    kymo_window_show_banner(self, "caution", text);
 }
 
 /* AdwViewStack leaves the pages that it does not show in a screen reader's view. */
@@ -122,6 +88,9 @@ static void show_page(KymoWindow *self)
     Run *run = &self->runs[self->shown_run];
     gboolean compares = g_str_equal(name, "compare");
     hide_other_pages(self);
+    kymo_live_bar_make_room(self->live_bar, g_str_equal(name, "timeline"));
+    if (kymo_document_is_followed(run->document))
+        g_signal_emit_by_name(run->document, "renewed");
     gtk_widget_set_sensitive(self->run_switch, !compares);
     show_warnings(self, compares ? NULL : run->document);
     if (compares && adw_bin_get_child(self->compare_bin) != NULL)
@@ -136,7 +105,7 @@ static void show_page(KymoWindow *self)
     }
 }
 
-static GSimpleAction *find_action(KymoWindow *self, const char *name)
+GSimpleAction *kymo_window_find_action(KymoWindow *self, const char *name)
 {
     return G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), name));
 }
@@ -160,8 +129,10 @@ static void show_run(KymoWindow *self, guint index)
     adw_view_stack_page_set_visible(self->timeline_tab, has_times);
     adw_view_stack_page_set_visible(self->frames_tab,
                                     has_times && kymo_trace_may_have_frames(info));
-    g_simple_action_set_state(find_action(self, "run"), g_variant_new_int32((int)index));
-    show_title(self, self->runs[index].document->info->path);
+    g_simple_action_set_state(kymo_window_find_action(self, "run"), g_variant_new_int32((int)index));
+    const KymoLive *live = self->runs[index].document->live;
+    const char *name = !live ? NULL : info->finished ? live->program->finished : live->program->output;
+    show_title(self, name ? name : info->path);
     show_page(self);
 }
 
@@ -194,6 +165,7 @@ static void close_runs(KymoWindow *self)
                 self->dropping = g_idle_add(drop_closed_page, self);
         }
         g_signal_handlers_disconnect_by_data(run->document, self);
+        kymo_document_stop_following(run->document);
         g_clear_object(&run->document);
     }
 }
@@ -249,6 +221,7 @@ static void show_documents(KymoWindow *self, const GPtrArray *documents)
                                     : "timeline");
     guint shown_run = self->is_reloading ? self->shown_run : documents->len - 1;
     GtkWidget *timelines[MAX_RUNS] = {NULL};
+    kymo_window_follow(self, documents);
     for (guint i = 0; i < documents->len && self->is_reloading; i++)
         timelines[i] = carry_over(&self->runs[i], documents->pdata[i]);
     drop_stand_ins(self, documents);
@@ -260,9 +233,11 @@ static void show_documents(KymoWindow *self, const GPtrArray *documents)
     adw_view_stack_set_visible_child_name(self->pages, page);
     for (guint i = 0; i < documents->len; i++) {
         self->runs[i].pages[0] = timelines[i];
-        kymo_recent_add(KYMO_DOCUMENT(documents->pdata[i])->info->path);
+        const KymoDocument *document = documents->pdata[i];
+        if (document->info->finished && kymo_document_is_kept(document))
+            kymo_recent_add(document->info->path);
         self->runs[self->n_runs++].document = g_object_ref(documents->pdata[i]);
-        kymo_listen_to(documents->pdata[i], "failed", show_failure, self);
+        kymo_listen_to(documents->pdata[i], "failed", kymo_window_show_failure, self);
         kymo_listen_to(documents->pdata[i], "timeline-wanted", show_timeline, self);
     }
     adw_bin_set_child(self->compare_bin, compares ? new_compare_page(self) : NULL);
@@ -271,9 +246,9 @@ static void show_documents(KymoWindow *self, const GPtrArray *documents)
     gtk_widget_set_visible(self->history_button, self->history_subject != NULL);
     gtk_widget_set_visible(self->run_switch, compares);
     gtk_widget_set_visible(self->switcher, TRUE);
-    g_simple_action_set_enabled(find_action(self, "reload"), TRUE);
-    g_simple_action_set_enabled(find_action(self, "compare"), TRUE);
-    g_simple_action_set_enabled(find_action(self, "save-flags"), TRUE);
+    g_simple_action_set_enabled(kymo_window_find_action(self, "reload"), TRUE);
+    g_simple_action_set_enabled(kymo_window_find_action(self, "compare"), TRUE);
+    g_simple_action_set_enabled(kymo_window_find_action(self, "save-flags"), TRUE);
     gtk_stack_set_visible_child_name(self->screens, "trace");
     show_run(self, shown_run);
 }
@@ -302,14 +277,11 @@ static void on_opened(GObject *source, GAsyncResult *result, gpointer self)
     if (documents != NULL)
         show_documents(self, documents);
     else if (!g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
-        show_failure(self, error->message);
+        kymo_window_show_failure(self, error->message);
 }
 
-static void show_history(KymoWindow *self)
+void kymo_window_empty(KymoWindow *self)
 {
-    GtkWidget *page = adw_bin_get_child(self->history_bin);
-    if (page == NULL)
-        return;
     g_cancellable_cancel(self->opening);
     close_runs(self);
     on_banner_closed(self);
@@ -317,9 +289,19 @@ static void show_history(KymoWindow *self)
     gtk_widget_set_visible(self->history_button, FALSE);
     gtk_widget_set_visible(self->run_switch, FALSE);
     gtk_widget_set_visible(self->switcher, FALSE);
-    g_simple_action_set_enabled(find_action(self, "reload"), TRUE);
-    g_simple_action_set_enabled(find_action(self, "compare"), FALSE);
-    g_simple_action_set_enabled(find_action(self, "save-flags"), FALSE);
+    g_simple_action_set_enabled(kymo_window_find_action(self, "reload"), FALSE);
+    g_simple_action_set_enabled(kymo_window_find_action(self, "compare"), FALSE);
+    g_simple_action_set_enabled(kymo_window_find_action(self, "save-flags"), FALSE);
+}
+
+static void show_history(KymoWindow *self)
+{
+    GtkWidget *page = adw_bin_get_child(self->history_bin);
+    if (page == NULL)
+        return;
+    kymo_live_bar_set_document(self->live_bar, NULL);
+    kymo_window_empty(self);
+    g_simple_action_set_enabled(kymo_window_find_action(self, "reload"), TRUE);
     show_title(self, kymo_history_page_get_folder(KYMO_HISTORY_PAGE(page)));
     gtk_stack_set_visible_child(self->screens, GTK_WIDGET(self->history_bin));
     gtk_widget_grab_focus(page);
@@ -358,7 +340,7 @@ void kymo_window_open(KymoWindow *self, GFile *const *files, guint n_files)
         return;
     }
     if (n_files == 0 || n_files > MAX_RUNS) {
-        show_failure(self, "Open one trace, or two to compare them.");
+        kymo_window_show_failure(self, "Open one trace, or two to compare them.");
         return;
     }
     char **paths = g_new0(char *, n_files + 1);
@@ -387,68 +369,6 @@ static gboolean on_drop(KymoWindow *self, const GValue *value)
     return TRUE;
 }
 
-/* NULL if the dialog was cancelled. */
-static GFile *dup_chosen(KymoWindow *self, int response)
-{
-    return response == GTK_RESPONSE_ACCEPT
-               ? gtk_file_chooser_get_file(GTK_FILE_CHOOSER(self->chooser))
-               : NULL;
-}
-
-static void on_open_chosen(KymoWindow *self, int response)
-{
-    g_autoptr(GFile) file = dup_chosen(self, response);
-    if (file != NULL)
-        kymo_window_open(self, &file, 1);
-}
-
-static void on_compare_chosen(KymoWindow *self, int response)
-{
-    g_autoptr(GFile) file = dup_chosen(self, response);
-    g_autoptr(GFile) base = g_file_new_for_path(self->runs[self->shown_run].document->info->path);
-    if (file != NULL)
-        kymo_window_open(self, (GFile *[]){base, file}, 2);
-}
-
-static void on_flags_chosen(KymoWindow *self, int response)
-{
-    g_autoptr(GFile) file = dup_chosen(self, response);
-    if (file == NULL)
-        return;
-    const KymoDocument *document = self->runs[self->shown_run].document;
-    g_autofree char *text = kymo_flags_format(document->info, document->hidden);
-    g_autoptr(GError) error = NULL;
-    if (g_file_peek_path(file) == NULL)
-        show_failure(self, "Flags can only be saved to a local file.");
-    else if (!kymo_save_file(g_file_peek_path(file), text, strlen(text), &error))
-        show_failure(self, error->message);
-    else
-        adw_toast_overlay_add_toast(self->toasts,
-                                    adw_toast_new("Saved. Use it with kymo record --flags"));
-}
-
-static void choose_file(KymoWindow *self, const char *title, GtkFileChooserAction action,
-                        void (*on_response)(KymoWindow *self, int response))
-{
-    g_clear_object(&self->chooser);
-    self->chooser = gtk_file_chooser_native_new(title, GTK_WINDOW(self), action, NULL, NULL);
-    GtkFileChooser *chooser = GTK_FILE_CHOOSER(self->chooser);
-    g_autofree char *path = self->n_runs > 0 ? g_path_get_dirname(self->runs->document->info->path)
-                                             : g_get_current_dir();
-    g_autoptr(GFile) folder = g_file_new_for_path(path);
-    gtk_file_chooser_set_current_folder(chooser, folder, NULL);
-    if (action == GTK_FILE_CHOOSER_ACTION_SAVE)
-        gtk_file_chooser_set_current_name(chooser, "kymo.flags");
-    kymo_listen_to(chooser, "response", on_response, self);
-    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(chooser), TRUE);
-    gtk_native_dialog_show(GTK_NATIVE_DIALOG(chooser));
-}
-
-static void act_open(GSimpleAction *action, GVariant *parameter, gpointer self)
-{
-    choose_file(self, "Open a Trace", GTK_FILE_CHOOSER_ACTION_OPEN, on_open_chosen);
-}
-
 static void act_open_uri(GSimpleAction *action, GVariant *uri, gpointer self)
 {
     g_autoptr(GFile) file = g_file_new_for_uri(g_variant_get_string(uri, NULL));
@@ -463,6 +383,10 @@ static void act_reload(GSimpleAction *action, GVariant *parameter, gpointer data
         kymo_history_page_reload(KYMO_HISTORY_PAGE(history));
         return;
     }
+    if (kymo_document_is_followed(self->runs->document)) {
+        g_signal_emit_by_name(self->runs->document, "renewed");
+        return;
+    }
     char *subject = g_steal_pointer(&self->history_subject);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_object_unref);
     for (guint i = 0; i < self->n_runs; i++)
@@ -472,25 +396,9 @@ static void act_reload(GSimpleAction *action, GVariant *parameter, gpointer data
     self->history_subject = subject;
 }
 
-static void act_open_folder(GSimpleAction *action, GVariant *parameter, gpointer self)
-{
-    choose_file(self, "Open a Folder of Runs", GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER,
-                on_open_chosen);
-}
-
 static void act_history(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
     show_history(self);
-}
-
-static void act_compare(GSimpleAction *action, GVariant *parameter, gpointer self)
-{
-    choose_file(self, "Compare With", GTK_FILE_CHOOSER_ACTION_OPEN, on_compare_chosen);
-}
-
-static void act_save_flags(GSimpleAction *action, GVariant *parameter, gpointer self)
-{
-    choose_file(self, "Save Flags", GTK_FILE_CHOOSER_ACTION_SAVE, on_flags_chosen);
 }
 
 static void act_toast(GSimpleAction *action, GVariant *text, gpointer data)
@@ -501,7 +409,7 @@ static void act_toast(GSimpleAction *action, GVariant *text, gpointer data)
 
 static void act_fail(GSimpleAction *action, GVariant *text, gpointer self)
 {
-    show_failure(self, g_variant_get_string(text, NULL));
+    kymo_window_show_failure(self, g_variant_get_string(text, NULL));
 }
 
 static void act_page(GSimpleAction *action, GVariant *parameter, gpointer data)
@@ -549,6 +457,7 @@ static void kymo_window_class_init(KymoWindowClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = kymo_window_dispose;
+    g_type_ensure(KYMO_TYPE_LIVE_BAR);
     g_type_ensure(KYMO_TYPE_RECENT_LIST);
     KYMO_TEMPLATE("window");
     KYMO_CHILD(KymoWindow, screens);
@@ -566,6 +475,9 @@ static void kymo_window_class_init(KymoWindowClass *class)
     KYMO_CHILD(KymoWindow, banner);
     KYMO_CHILD(KymoWindow, banner_text);
     KYMO_CHILD(KymoWindow, file_name);
+    KYMO_CHILD(KymoWindow, live_bar);
+    KYMO_CHILD(KymoWindow, side);
+    KYMO_CHILD(KymoWindow, waiting);
     KYMO_CALLBACK(show_page);
     KYMO_CALLBACK(on_banner_closed);
 }
@@ -573,14 +485,10 @@ static void kymo_window_class_init(KymoWindowClass *class)
 static void kymo_window_init(KymoWindow *self)
 {
     static const GActionEntry actions[] = {
-        {.name = "open", .activate = act_open},
         {.name = "open-uri", .activate = act_open_uri, .parameter_type = "s"},
         {.name = "reload", .activate = act_reload},
-        {.name = "compare", .activate = act_compare},
-        {.name = "open-folder", .activate = act_open_folder},
         {.name = "history", .activate = act_history},
         {.name = "swap", .activate = act_swap},
-        {.name = "save-flags", .activate = act_save_flags},
         {.name = "toast", .activate = act_toast, .parameter_type = "s"},
         {.name = "fail", .activate = act_fail, .parameter_type = "s"},
         {.name = "page", .activate = act_page, .parameter_type = "s"},
@@ -588,10 +496,12 @@ static void kymo_window_init(KymoWindow *self)
     };
     gtk_widget_init_template(GTK_WIDGET(self));
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
+    kymo_window_add_dialog_actions(self);
+    kymo_window_set_up_live(self);
     kymo_export_add_actions(GTK_APPLICATION_WINDOW(self));
-    g_simple_action_set_enabled(find_action(self, "reload"), FALSE);
-    g_simple_action_set_enabled(find_action(self, "compare"), FALSE);
-    g_simple_action_set_enabled(find_action(self, "save-flags"), FALSE);
+    g_simple_action_set_enabled(kymo_window_find_action(self, "reload"), FALSE);
+    g_simple_action_set_enabled(kymo_window_find_action(self, "compare"), FALSE);
+    g_simple_action_set_enabled(kymo_window_find_action(self, "save-flags"), FALSE);
     GtkDropTarget *target = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
     kymo_listen_to(target, "drop", on_drop, self);
     gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(target));

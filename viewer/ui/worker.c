@@ -6,10 +6,12 @@
 typedef struct {
     const KymoJobOps *ops;
     gpointer job, listener;
+    const KymoTraceInfo *info;
 } Request;
 
 struct KymoWorker {
     KymoTrace *trace;
+    const KymoTraceInfo *info;
     GObject *owner;
     Request running, waiting;
     GCancellable *cancellable; /* of the running request */
@@ -17,8 +19,10 @@ struct KymoWorker {
 
 static void request_clear(Request *request)
 {
-    if (request->ops != NULL)
-        request->ops->free(request->job);
+    if (request->ops == NULL)
+        return;
+    request->ops->free(request->job);
+    kymo_trace_info_unref(request->info);
     *request = (Request){0};
 }
 
@@ -45,12 +49,21 @@ void kymo_free_in_thread(gpointer data, GDestroyNotify free_data)
 
 KymoWorker *kymo_worker_new(KymoTrace *trace, GObject *owner)
 {
-    return g_memdup2(&(KymoWorker){.trace = trace, .owner = owner}, sizeof(KymoWorker));
+    KymoWorker worker = {
+        .trace = trace, .info = kymo_trace_info_ref(kymo_trace_get_info(trace)), .owner = owner};
+    return g_memdup2(&worker, sizeof worker);
+}
+
+void kymo_worker_set_info(KymoWorker *worker, const KymoTraceInfo *info)
+{
+    kymo_trace_info_unref(worker->info);
+    worker->info = kymo_trace_info_ref(info);
 }
 
 void kymo_worker_free(KymoWorker *worker)
 {
     request_clear(&worker->waiting);
+    kymo_trace_info_unref(worker->info);
     kymo_free_in_thread(worker->trace, (GDestroyNotify)kymo_trace_free);
     g_free(worker);
 }
@@ -64,6 +77,7 @@ static void run_in_thread(GTask *task, gpointer owner, gpointer data, GCancellab
 {
     KymoWorker *worker = data;
     GError *error = NULL;
+    kymo_trace_adopt(worker->trace, worker->running.info);
     if (worker->running.ops->run(worker->running.job, worker->trace, cancellable, &error))
         g_task_return_boolean(task, TRUE);
     else
@@ -100,7 +114,7 @@ static void start_next(KymoWorker *worker)
 void kymo_worker_submit(KymoWorker *worker, const KymoJobOps *ops, gpointer job, gpointer listener)
 {
     request_clear(&worker->waiting);
-    worker->waiting = (Request){ops, job, listener};
+    worker->waiting = (Request){ops, job, listener, kymo_trace_info_ref(worker->info)};
     start_next(worker);
 }
 

@@ -24,6 +24,9 @@ void kymo_worker_free(KymoWorker *worker);
 /* One more connection to its trace, on any thread. */
 KymoTrace *kymo_worker_open_twin(const KymoWorker *worker, GError **error);
 
+/* Jobs that are submitted from now on see this later reading of the recording. */
+void kymo_worker_set_info(KymoWorker *worker, const KymoTraceInfo *info);
+
 /* Takes the job. Cancel the worker before listener goes away. */
 void kymo_worker_submit(KymoWorker *worker, const KymoJobOps *ops, gpointer job, gpointer listener);
 
