@@ -1,5 +1,7 @@
 # Programs that tests run, from programs/NAME.c. kymo_test_program("NAME") finds one.
 traced_programs = [
+  'puppet',
+  'random-modes',
   'random-program',
   'calls',
   'scene',
@@ -81,6 +83,11 @@ endforeach
 if has_viewer and get_option('b_sanitize') == 'none'
   suites += {'packaging': {'timeout': 900}}
 endif
+
+built_programs += {'static-puppet': executable('static-puppet', 'programs/puppet.c', dependencies: kymo_static_dep)}
+foreach name : ['control', 'control-access', 'modes']
+  suites += {name: {'sources': files('support/puppet.c'), 'dependencies': control_dep}}
+endforeach
 
 if has_viewer
   built_programs += {'kymo-viewer': kymo_viewer}

@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { IDLE_MS = 100, TRIGGER_IDLE_MS = 20, FOLDER_PATIENCE_MS = 500, LEAST_FLIGHT_PAGES = 8 };
 
@@ -29,6 +30,8 @@ struct KymoRecording {
     const KymoSettings *settings;
     char *output, *path;
     int lock;
+    mode_t final_mode;
+
     KymoClock clock;
     KymoSpoolFile *spool;
     KymoClients *clients;
@@ -91,6 +94,22 @@ static void describe_start(KymoRecording *self, char *const *meta)
     }
 }
 
+/* While it is written, it is the running program's data, and only for that program's owner. */
+static char *make_private_recording(KymoRecording *self, GError **error)
+{
+    mode_t usual = umask(S_IRWXG | S_IRWXO);
+    char *path = kymo_destination_make_recording(self->output, &self->lock, error);
+    umask(usual);
+    struct stat status;
+    if (path != NULL && fstat(self->lock, &status) == 0) {
+        /* A folder's default ACL takes the place of the umask. */
+        self->final_mode = status.st_mode & (S_IRWXG | S_IRWXO) ? status.st_mode & ACCESSPERMS
+                                                                : DEFFILEMODE & ~usual;
+        fchmod(self->lock, S_IRUSR | S_IWUSR);
+    }
+    return path;
+}
+
 static gboolean make_files(KymoRecording *self, const char *output, char *const *meta,
                            GError **error)
 {
@@ -98,8 +117,7 @@ static gboolean make_files(KymoRecording *self, const char *output, char *const 
     KymoSpool *shared = self->spool->shared;
     kymo_clock_init(&self->clock, shared->counter);
     self->output = kymo_destination_resolve(output, error);
-    self->path =
-        self->output ? kymo_destination_make_recording(self->output, &self->lock, error) : NULL;
+    self->path = self->output ? make_private_recording(self, error) : NULL;
     self->writer = self->path ? kymo_writer_create(self->path, error) : NULL;
     if (self->writer == NULL ||
         (settings->flight_bytes > 0 && !kymo_writer_start_flight(self->writer, error)))
@@ -501,6 +519,8 @@ gboolean kymo_recording_finish(KymoRecording *self, KymoDrain **standby, GError 
                          finish_after_failure(self, standby == NULL || *standby == NULL, &last);
     if (is_sealed && standby == NULL)
         kymo_spool_file_remove(self->spool);
+    if (is_sealed)
+        fchmod(self->lock, self->final_mode);
     gboolean is_published = is_sealed && kymo_destination_publish(self->path, self->output, &last);
     if (!is_published) {
         g_autofree char *advice =

@@ -334,6 +334,7 @@ void kymo_skim_feed(KymoIntake *intake, KymoFeed *feed)
              word < end && (word = parse(word, end, 0, &record)) != NULL;)
             if (record.type == KYMO_RECORD_FACT)
                 take_fact(&reader, record.id, record.bytes, record.size);
+        atomic_store(&chunk->ref.chunk->lost, 0); /* what a trace that failed has counted */
         gboolean is_over = chunk->use != KYMO_CHUNK_WRITING || feed->is_complete;
         position->seq = chunk->seq + is_over;
         position->offset = is_over ? KYMO_CHUNK_HEADER_WORDS : chunk->length;
