@@ -49,13 +49,17 @@ static void begin(KymoLayerWriter *self, guint32 descriptor)
     g_array_append_val(self->open, descriptor);
 }
 
-void kymo_layer_writer_set_state(KymoLayerWriter *self, guint32 descriptor, gint64 time_ns)
+void kymo_layer_writer_set_state(KymoLayerWriter *self, guint32 descriptor, gboolean is_on_cpu,
+                                 gint64 time_ns)
 {
     if (descriptor == (self->open->len > 0 ? g_array_index(self->open, guint32, 0) : 0))
         return;
     self->reached_ns = MAX(self->reached_ns, time_ns);
     end_down_to(self, 0);
     if (descriptor != 0)
+        begin(self, descriptor);
+    /* Again at depth 1, where a summary's busy time is then the time on the CPU. */
+    if (is_on_cpu)
         begin(self, descriptor);
 }
 

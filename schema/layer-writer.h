@@ -10,7 +10,8 @@ KymoLayerWriter *kymo_layer_writer_new(KymoLayer layer);
 void kymo_layer_writer_free(KymoLayerWriter *self);
 
 /* Of switches: from now on the thread is as the descriptor says, or unknown if that is 0. */
-void kymo_layer_writer_set_state(KymoLayerWriter *self, guint32 descriptor, gint64 time_ns);
+void kymo_layer_writer_set_state(KymoLayerWriter *self, guint32 descriptor, gboolean is_on_cpu,
+                                 gint64 time_ns);
 
 /* Of samples: the frames are descriptors, innermost first, and at least one. */
 void kymo_layer_writer_add_sample(KymoLayerWriter *self, const guint32 *frames, guint n_frames,

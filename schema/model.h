@@ -59,7 +59,7 @@ static inline gboolean kymo_kind_is_of_site(KymoKind kind)
 /* What the kernel saw of a thread is stored like further threads, beside that of its own blocks. */
 typedef enum {
     KYMO_LAYER_BLOCKS,
-    KYMO_LAYER_SWITCHES, /* blocks at depth 0: its states */
+    KYMO_LAYER_SWITCHES, /* blocks: its states, with those on a CPU again at depth 1 */
     KYMO_LAYER_SAMPLES,  /* blocks: the frames of its stacks; points: each one's innermost frame */
     KYMO_LAYER_COUNT,
 } KymoLayer;

@@ -10,7 +10,7 @@ static gboolean next_state(KymoSqlScan *scan, KymoKind kind, GError **error)
 {
     kymo_sql_scan_enter_layer(scan, KYMO_LAYER_SWITCHES);
     while (kymo_sql_scan_next_block(scan, error))
-        if (descriptor_of(scan)->kind == kind)
+        if (descriptor_of(scan)->kind == kind && scan->block->depth == 0)
             return TRUE;
     return FALSE;
 }

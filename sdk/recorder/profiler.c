@@ -207,7 +207,9 @@ static guint32 off_cpu(KymoProfiler *self, gboolean is_preempted)
 
 static void set_state(KymoProfiler *self, Thread *thread, guint32 descriptor, gint64 time_ns)
 {
-    kymo_layer_writer_set_state(get_layer(self, thread, KYMO_LAYER_SWITCHES), descriptor, time_ns);
+    kymo_layer_writer_set_state(
+        get_layer(self, thread, KYMO_LAYER_SWITCHES), descriptor,
+        descriptor != 0 && descriptor != self->sleeping && descriptor != self->preempted, time_ns);
     thread->ready_since_ns = NOT_SEEN;
 }
 

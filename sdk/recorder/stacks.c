@@ -262,9 +262,11 @@ static void add_callers(KymoStacks *self, const GArray *mappings, const KymoRawS
     gboolean has_gap = FALSE;
     for (gsize next = 1; place != NULL; next++, callee = place, place = caller) {
         caller = next < raw->n_chain ? find_caller(self, mappings, raw->chain[next]) : NULL;
-        /* Whatever else is below a root differs from run to run, and tells nothing. */
-        if (place->is_root || (caller == NULL && is_root(place, callee)))
+        /* How the runtime starts a thread tells nothing, and would take a row in every picture. */
+        if (place->is_root || (caller == NULL && is_root(place, callee))) {
+            g_array_set_size(self->frames, self->frames->len - (callee != NULL));
             return;
+        }
         if (caller == NULL || place->rule.lacks_frame_pointer) {
             add_remark(self, &self->gap, KYMO_MISSING_CALLERS);
             if (!has_gap)

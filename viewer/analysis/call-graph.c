@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "schema/layers.h"
 #include "viewer/analysis/units.h"
 
 /* A bottom-up tree can have as many nodes as the sum of all paths' depths. */
@@ -145,12 +146,13 @@ static gboolean report_thread(double fraction, gpointer data)
 static gboolean graft_threads(Graft graft, KymoTrace *trace, const KymoTotalsQuery *query,
                               const KymoTotals *merged, KymoCallShape shape, GError **error)
 {
-    guint32 n_threads = graft.info->n_threads;
-    for (guint32 id = 1; id <= n_threads; id++) {
+    guint32 first = kymo_layer_first(graft.info, query->layer),
+            n_threads = graft.info->n_in_layer[query->layer];
+    for (guint32 id = first; id < first + n_threads; id++) {
         KymoTotalsQuery own = *query;
         own.thread = id;
         own.progress = report_thread;
-        own.progress_data = &(ThreadProgress){query, id, n_threads};
+        own.progress_data = &(ThreadProgress){query, id + 1 - first, n_threads};
         if (id != query->thread)
             own.focus = NULL;
         g_autoptr(KymoTotals) totals = kymo_trace_query_totals(trace, &own, error);

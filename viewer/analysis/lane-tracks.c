@@ -21,7 +21,7 @@ void kymo_lane_tracks_add(const KymoTraceInfo *info, GArray *tracks)
                                &info->processes[thread->process],
                                g_memdup2(thread, sizeof *thread),
                                g_array_new(FALSE, FALSE, sizeof(KymoSeries)),
-                               g_array_new(FALSE, FALSE, sizeof(guint32))};
+                               .lanes = g_array_new(FALSE, FALSE, sizeof(guint32))};
             g_array_append_val(tracks, track);
         }
         const KymoTrack *track = &g_array_index(tracks, KymoTrack, index);

@@ -172,7 +172,7 @@ KymoLinks *kymo_links_find(KymoTrace *trace, const KymoBlock *subject, KymoProgr
     *links = (KymoLinks){lane != NULL && kymo_lane_kind(info, lane) == KYMO_KIND_SPAN,
                          g_array_new(FALSE, FALSE, sizeof(KymoBlock)),
                          g_array_new(FALSE, FALSE, sizeof(KymoInterval)), FALSE};
-    if (lane != NULL && !links->is_of_span)
+    if (subject->thread > info->n_threads && !links->is_of_span)
         return g_steal_pointer(&links);
 
     g_autofree guint8 *wanted = g_new0(guint8, info->n_threads + 1);

@@ -43,6 +43,17 @@ GArray *kymo_totals_by_name(const KymoTraceInfo *info, const KymoTotals *totals,
     return rows;
 }
 
+static int compare_selves(gconstpointer first, gconstpointer second)
+{
+    const KymoNameTotal *a = first, *b = second;
+    return (a->self_ns < b->self_ns) - (a->self_ns > b->self_ns);
+}
+
+void kymo_names_sort_by_self(GArray *names)
+{
+    g_array_sort(names, compare_selves);
+}
+
 char *kymo_thread_dup_title(const KymoThread *thread)
 {
     return thread->tid != 0 ? g_strdup_printf("%s (%d)", thread->name, thread->tid)

@@ -18,6 +18,9 @@ typedef struct {
 GArray *kymo_totals_by_name(const KymoTraceInfo *info, const KymoTotals *totals,
                             const guint8 *hidden);
 
+/* Puts the greatest self time first, as suits sampled functions. */
+void kymo_names_sort_by_self(GArray *names);
+
 /* "render (4711)", with the thread's id in the system if it has one. (transfer full) */
 char *kymo_thread_dup_title(const KymoThread *thread);
 

@@ -66,6 +66,8 @@ KymoTotals *kymo_range_totals(KymoTrace *trace, const KymoTotalsQuery *query, GE
 {
     const KymoTraceInfo *info = kymo_trace_get_info(trace);
     guint n_parts = MIN(MIN(g_get_num_processors(), MOST_PARTS), info->n_threads);
-    return kymo_range_totals_in_parts(trace, query,
-                                      info->n_blocks >= LEAST_SHARED_BLOCKS ? n_parts : 1, error);
+    return kymo_range_totals_in_parts(
+        trace, query,
+        info->n_blocks >= LEAST_SHARED_BLOCKS && query->layer == KYMO_LAYER_BLOCKS ? n_parts : 1,
+        error);
 }

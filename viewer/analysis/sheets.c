@@ -47,6 +47,24 @@ KymoSheet *kymo_names_sheet(const KymoTraceInfo *info, const GArray *names, gboo
     return sheet;
 }
 
+KymoSheet *kymo_functions_sheet(const KymoTraceInfo *info, const GArray *names)
+{
+    static const KymoSheetColumn columns[] = {
+        {"Function", "name", KYMO_UNIT_TEXT, 0},
+        {"Samples", "count", KYMO_UNIT_COUNT, 116},
+        {"Total", "total_ns", KYMO_UNIT_DURATION, 96},
+        {"Self", "self_ns", KYMO_UNIT_DURATION, 96},
+    };
+    KymoSheet *sheet = kymo_sheet_new(columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < names->len; i++) {
+        const KymoNameTotal *row = &g_array_index(names, KymoNameTotal, i);
+        kymo_sheet_add(sheet, row->name_id, &info->descriptors[row->name_id],
+                       CELLS(kymo_text_cell(row->name), kymo_int_cell(row->count),
+                             kymo_int_cell(row->total_ns), kymo_int_cell(row->self_ns)));
+    }
+    return sheet;
+}
+
 static const KymoDescriptor *descriptor_or_null(const KymoTraceInfo *info, guint32 id)
 {
     return id != 0 ? &info->descriptors[id] : NULL;

@@ -9,6 +9,9 @@
 /* Of KymoNameTotal rows; a row's id is its name_id. A brief one stops at the total. */
 KymoSheet *kymo_names_sheet(const KymoTraceInfo *info, const GArray *names, gboolean brief);
 
+/* The same for sampled functions. */
+KymoSheet *kymo_functions_sheet(const KymoTraceInfo *info, const GArray *names);
+
 /* A row's id is its node. */
 KymoSheet *kymo_call_tree_sheet(const KymoTraceInfo *info, const KymoCallTree *tree,
                                 gboolean bottom_up);

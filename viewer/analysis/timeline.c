@@ -4,6 +4,7 @@
 
 #include "viewer/analysis/facts.h"
 #include "viewer/analysis/lane-tracks.h"
+#include "viewer/analysis/layer-tracks.h"
 #include "viewer/analysis/links.h"
 
 #define ROUGHEST_PIXELS 12
@@ -39,6 +40,12 @@ static const KymoProcess *find_main_process(const KymoTraceInfo *info)
     return NULL;
 }
 
+static KymoTrackKind group_of(const KymoTrack *track)
+{
+    return track->thread != NULL && track->thread->layer != KYMO_LAYER_BLOCKS ? KYMO_TRACK_THREAD
+                                                                              : track->kind;
+}
+
 static int compare_tracks(gconstpointer a, gconstpointer b, gpointer main_process)
 {
     const KymoTrack *left = a, *right = b;
@@ -48,9 +55,9 @@ static int compare_tracks(gconstpointer a, gconstpointer b, gpointer main_proces
         return left->process == main_process ? -1 : 1;
     if (left->process != right->process)
         return ORDER(left->process->id, right->process->id);
-    if (left->kind != right->kind)
+    if (group_of(left) != group_of(right))
         return ORDER(left->kind, right->kind);
-    if (left->kind != KYMO_TRACK_THREAD)
+    if (group_of(left) != KYMO_TRACK_THREAD)
         return g_strcmp0(left->name, right->name);
     /* Thread ids keep the order of creation from run to run; named tracks come last. */
     guint left_tid = (guint)left->thread->tid - 1, right_tid = (guint)right->thread->tid - 1;
@@ -97,6 +104,7 @@ static void list_tracks(KymoTimeline *timeline)
     }
     assign_series(info, tracks);
     kymo_lane_tracks_add(info, tracks);
+    kymo_layer_tracks_add(info, tracks);
     for (guint32 id = 1; info->n_processes > 1 && id <= info->n_processes; id++) {
         track = track_new(KYMO_TRACK_PROCESS, info->processes[id].name, &info->processes[id]);
         g_array_append_val(tracks, track);

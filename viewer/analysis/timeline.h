@@ -10,6 +10,8 @@ typedef enum {
     KYMO_TRACK_PROCESS, /* a heading, when there are several processes */
     KYMO_TRACK_FRAMES,  /* one name in one process; before they are paired it has only series */
     KYMO_TRACK_THREAD,
+    KYMO_TRACK_SWITCHES, /* this and the next lie under their thread's track */
+    KYMO_TRACK_SAMPLES,
     KYMO_TRACK_SPANS,   /* one name in one process */
     KYMO_TRACK_COUNTER, /* one name in one process, whichever threads set it */
     KYMO_TRACK_KIND_COUNT,
@@ -24,6 +26,7 @@ typedef struct {
     /* Of frames and spans, else NULL: the lanes from the top, as threads' ids. thread then stands
      * for them all, with a depth for each. */
     GArray *lanes;
+    const KymoThread *owner; /* of switches and samples: the real thread, if it recorded anything */
 } KymoTrack;
 
 /* Turns one of a track's depths into the thread, or lane, and the depth of its blocks. */

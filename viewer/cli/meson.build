@@ -19,6 +19,7 @@ cli_sources = files(
   'recover.c',
   'render.c',
   'report.c',
+  'sample-scope.c',
   'sql.c',
   'table.c',
   'terminal.c',

@@ -4,6 +4,7 @@
 #include "viewer/analysis/range-totals.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/open.h"
+#include "viewer/cli/sample-scope.h"
 #include "viewer/cli/warnings.h"
 #include "viewer/draw/compare.h"
 #include "viewer/draw/flame.h"
@@ -21,6 +22,7 @@ static char *view_option, *size_option, *output_option, *search_option;
 static gboolean dark_option;
 static double budget_option = KYMO_DEFAULT_BUDGET_NS / 1e6;
 static KymoCallShape shape_option;
+static KymoSampleScope sample_scope;
 
 typedef struct {
     const KymoTheme *theme;
@@ -70,6 +72,9 @@ static gboolean draw_flame(KymoTrace *trace, const KymoArguments *arguments, Pic
                            GError **error)
 {
     KymoTotalsQuery query = {.from_ns = arguments->from_ns, .to_ns = arguments->to_ns};
+    if (!kymo_sample_scope_apply(&sample_scope, trace, &query, error))
+        return FALSE;
+    shape_option.by_thread &= query.thread == 0;
     g_autoptr(KymoTotals) totals = kymo_range_totals(trace, &query, error);
     g_autoptr(KymoCallTree) tree =
         totals ? kymo_call_graph_query(trace, &query, totals, shape_option, error) : NULL;
@@ -238,6 +243,8 @@ static gboolean render(const KymoArguments *arguments, GError **error)
         !is_flame)
         return refuse(error, name,
                       "--bottom-up, --by-thread and --search need --view flame, of one trace");
+    if ((sample_scope.is_asked || sample_scope.block != 0) && !is_flame)
+        return refuse(error, name, "--samples and --block need --view flame, of one trace");
     if (arguments->has_side_ranges && !is_compare)
         return refuse(error, name, "--base-from, --new-from and the like need two traces");
     for (gsize i = 0; i < G_N_ELEMENTS(views); i++) {
@@ -272,6 +279,7 @@ const KymoCommand kymo_render_command = {
              "Flame graph: keep threads apart", NULL},
             {"search", 0, 0, G_OPTION_ARG_STRING, &search_option,
              "Highlight names with this text, or compare only those", "TEXT"},
+            KYMO_SAMPLE_SCOPE_OPTIONS(sample_scope),
             {"budget", 0, 0, G_OPTION_ARG_DOUBLE, &budget_option,
              "Frames: the time that one may take", "MS"},
             {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_option, "A .png or .svg file",

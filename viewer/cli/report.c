@@ -1,10 +1,14 @@
+#include "viewer/analysis/costs.h"
 #include "viewer/analysis/names.h"
 #include "viewer/analysis/range-totals.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/open.h"
+#include "viewer/cli/sample-scope.h"
 #include "viewer/cli/warnings.h"
 
 #include <math.h>
+
+static KymoSampleScope sample_scope;
 
 static const KymoColumn columns[] = {
     {"name", "Name", KYMO_SHOW_NAME},          {"count", "Count", KYMO_SHOW_COUNT},
@@ -13,9 +17,63 @@ static const KymoColumn columns[] = {
     {"min_ns", "Min", KYMO_SHOW_DURATION},
 };
 
-static void print_rows(const GArray *rows, KymoFormat format)
+/* A table marks each estimate. For programs, a last column lists them. */
+static void add_cost_columns(GArray *all, const KymoCosts *costs, KymoFormat format)
 {
-    g_autoptr(KymoOutput) output = kymo_output_new(format, columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < costs->kinds->len; i++) {
+        const KymoCostKind *kind = kymo_costs_kind(costs, i);
+        g_array_append_vals(all, &(KymoColumn){kind->key, kymo_cost_heading(kind), KYMO_SHOW_RIGHT},
+                            1);
+    }
+    if (costs->kinds->len > 0 && format != KYMO_FORMAT_TABLE)
+        g_array_append_vals(all, &(KymoColumn){.key = "estimated"}, 1);
+}
+
+static void print_costs(KymoOutput *output, const KymoCosts *costs, const char *name,
+                        KymoFormat format)
+{
+    for (guint i = 0; i < costs->kinds->len; i++) {
+        const KymoCostKind *kind = kymo_costs_kind(costs, i);
+        KymoCost cost = kymo_costs_get(costs, name, kind->key);
+        g_autofree char *text = kymo_cost_format(kind, cost);
+        if (text == NULL || format == KYMO_FORMAT_TABLE)
+            kymo_output_text(output, text);
+        else if (kind->unit == KYMO_UNIT_NUMBER)
+            kymo_output_real(output, cost.value);
+        else
+            kymo_output_integer(output, llround(cost.value));
+    }
+    g_autofree char *estimates = kymo_costs_list_estimates(costs, name);
+    if (costs->kinds->len > 0 && format != KYMO_FORMAT_TABLE)
+        kymo_output_text(output, estimates);
+}
+
+static void print_functions(GArray *rows, KymoFormat format)
+{
+    static const KymoColumn function_columns[] = {
+        {"name", "Function", KYMO_SHOW_PLAIN},
+        {"count", "Samples", KYMO_SHOW_COUNT},
+        {"total_ns", "Total", KYMO_SHOW_DURATION},
+        {"self_ns", "Self", KYMO_SHOW_DURATION},
+    };
+    g_autoptr(KymoOutput) output =
+        kymo_output_new(format, function_columns, G_N_ELEMENTS(function_columns));
+    kymo_names_sort_by_self(rows);
+    for (guint i = 0; i < rows->len; i++) {
+        const KymoNameTotal *row = &g_array_index(rows, KymoNameTotal, i);
+        kymo_output_text(output, row->name);
+        kymo_output_integer(output, row->count);
+        kymo_output_integer(output, row->total_ns);
+        kymo_output_integer(output, row->self_ns);
+    }
+    kymo_output_finish(output);
+}
+
+static void print_rows(const GArray *rows, const KymoCosts *costs, KymoFormat format)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(KymoColumn));
+    add_cost_columns(g_array_append_vals(all, columns, G_N_ELEMENTS(columns)), costs, format);
+    g_autoptr(KymoOutput) output = kymo_output_new(format, (KymoColumn *)all->data, all->len);
     for (guint i = 0; i < rows->len; i++) {
         const KymoNameTotal *row = &g_array_index(rows, KymoNameTotal, i);
         kymo_output_text(output, row->name);
@@ -25,6 +83,7 @@ static void print_rows(const GArray *rows, KymoFormat format)
         kymo_output_real(output, round(row->mean_ns * 1000) / 1000);
         kymo_output_integer(output, row->max_ns);
         kymo_output_integer(output, row->min_ns);
+        print_costs(output, costs, row->name, format);
     }
     kymo_output_finish(output);
 }
@@ -63,16 +122,21 @@ static int run(const KymoArguments *arguments, GError **error)
     if (trace == NULL)
         return KYMO_EXIT_ERROR;
     KymoTotalsQuery query = {.from_ns = arguments->from_ns, .to_ns = arguments->to_ns};
+    if (!kymo_sample_scope_apply(&sample_scope, trace, &query, error))
+        return KYMO_EXIT_ERROR;
     g_autoptr(KymoTotals) totals = kymo_range_totals(trace, &query, error);
-    if (totals == NULL || !kymo_print_warnings(trace, arguments->format, error))
+    g_autoptr(KymoCosts) costs = totals ? kymo_costs_of_names(trace, &query, error) : NULL;
+    if (costs == NULL || !kymo_print_warnings(trace, arguments->format, error))
         return KYMO_EXIT_ERROR;
 
     g_autoptr(GArray) rows = kymo_totals_by_name(kymo_trace_get_info(trace), totals, NULL);
     gint64 weight_scale = kymo_trace_get_info(trace)->weight_scale;
     if (weight_scale > 0)
         print_weights(rows, arguments->format, weight_scale);
+    else if (query.layer == KYMO_LAYER_SAMPLES)
+        print_functions(rows, arguments->format);
     else
-        print_rows(rows, arguments->format);
+        print_rows(rows, costs, arguments->format);
     return KYMO_EXIT_DONE;
 }
 
@@ -82,9 +146,11 @@ const KymoCommand kymo_report_command = {
     .summary = "Total a trace's blocks by name",
     .details =
         "Total counts recursion once; Self leaves out the time in child blocks. With a range,\n"
-        "each block that overlaps it counts with the part of its time that lies inside.",
+        "each block that overlaps it counts with the part of its time that lies inside.\n"
+        "Time on and off the CPU and counts follow, if they were recorded; ≈ marks an estimate.",
     .min_operands = 1,
     .max_operands = 1,
     .flags = KYMO_TAKES_FORMAT | KYMO_TAKES_RANGE,
+    .options = (const GOptionEntry[]){KYMO_SAMPLE_SCOPE_OPTIONS(sample_scope), G_OPTION_ENTRY_NULL},
     .run = run,
 };

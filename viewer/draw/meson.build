@@ -28,6 +28,7 @@ draw_sources = files(
   'timeline-marks.c',
   'timeline-navigation.c',
   'timeline-ruler.c',
+  'timeline-switches.c',
   'timeline-thread.c',
   'timeline.c',
 )

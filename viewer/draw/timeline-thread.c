@@ -280,6 +280,12 @@ static void draw_gap(const KymoTrackPlace *place, cairo_t *cr, const KymoRun *ga
         kymo_hatch_rectangle(cr, box.left, box.top, width, height);
 }
 
+void kymo_gaps_draw(const KymoTrackPlace *place, cairo_t *cr)
+{
+    for (guint i = 0; i < place->slice->gaps->len; i++)
+        draw_gap(place, cr, &g_array_index(place->slice->gaps, KymoRun, i));
+}
+
 /* The run of a depth that covers a time, or NULL. */
 static const KymoRun *find_run(const KymoRuns *runs, guint32 depth, gint64 time_ns)
 {
@@ -357,8 +363,7 @@ static void draw(const KymoTrackPlace *place, cairo_t *cr)
     if (events_height(place) > 0)
         kymo_instants_draw(place, cr, lanes_top(place) - EVENTS_PX / 2 - 2);
 
-    for (guint i = 0; i < place->slice->gaps->len; i++)
-        draw_gap(place, cr, &g_array_index(place->slice->gaps, KymoRun, i));
+    kymo_gaps_draw(place, cr);
     const KymoLinks *links = place->view->links;
     if (links != NULL && links->is_of_span && place->slice->blocks != NULL) {
         light_up(place, cr, chosen);
@@ -400,6 +405,8 @@ static char *describe(const KymoTrackPlace *place)
 {
     if (place->track->lanes != NULL)
         return g_strdup(place->track->kind == KYMO_TRACK_FRAMES ? "frames" : "spans");
+    if (place->track->kind == KYMO_TRACK_SAMPLES)
+        return g_strdup("samples");
     int tid = place->track->thread->tid;
     return tid != 0 ? g_strdup_printf("%d", tid) : NULL;
 }

@@ -33,7 +33,8 @@ typedef struct {
     KymoRows (*find_covered)(const KymoTrackPlace *place);
 } KymoTrackOps;
 
-extern const KymoTrackOps kymo_marker_track_ops, kymo_thread_track_ops, kymo_counter_track_ops;
+extern const KymoTrackOps kymo_marker_track_ops, kymo_thread_track_ops, kymo_counter_track_ops,
+    kymo_switch_track_ops;
 
 extern const KymoTrackOps kymo_boundary_track_ops, kymo_changes_track_ops;
 
@@ -72,6 +73,9 @@ const KymoRun *kymo_timeline_view_find_run(const KymoTimelineView *view, const K
 /* A row of events or markers: a diamond for each, with its name where there is room. */
 void kymo_instants_draw(const KymoTrackPlace *place, cairo_t *cr, int middle_y);
 void kymo_instants_pick(const KymoTrackPlace *place, double x, KymoHit *hit);
+
+/* What was lost on a track, over it. */
+void kymo_gaps_draw(const KymoTrackPlace *place, cairo_t *cr);
 
 /* The markers' lines, down from their track across all others. */
 void kymo_marker_lines_draw(const KymoTrackPlace *place, cairo_t *cr);

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#include "schema/layers.h"
 #include "viewer/draw/timeline-track.h"
 
 #define FAR_OUTSIDE_PX 1e6
+#define MOST_OPEN_SAMPLE_DEPTHS 8
 
 static int measure_heading(const KymoTrackPlace *place)
 {
@@ -25,6 +27,8 @@ const KymoTrackOps *kymo_track_get_ops(const KymoTrack *track)
         [KYMO_TRACK_PROCESS] = &heading,
         [KYMO_TRACK_FRAMES] = &kymo_thread_track_ops,
         [KYMO_TRACK_THREAD] = &kymo_thread_track_ops,
+        [KYMO_TRACK_SWITCHES] = &kymo_switch_track_ops,
+        [KYMO_TRACK_SAMPLES] = &kymo_thread_track_ops,
         [KYMO_TRACK_SPANS] = &kymo_thread_track_ops,
         [KYMO_TRACK_COUNTER] = &kymo_counter_track_ops,
     };
@@ -75,6 +79,10 @@ KymoTimelineView *kymo_timeline_view_new(const KymoTimeline *timeline)
         view->order[i] = i;
         view->states[i].pinned = kind == KYMO_TRACK_CHANGES || kind == KYMO_TRACK_MARKERS ||
                                  (kind == KYMO_TRACK_FRAMES && n_frame_tracks++ == 0);
+        /* Tall stacks would push the next thread's blocks out of sight. */
+        view->states[i].collapsed = kind == KYMO_TRACK_SAMPLES &&
+                                    timeline->tracks[i].owner != NULL &&
+                                    timeline->tracks[i].thread->depths > MOST_OPEN_SAMPLE_DEPTHS;
     }
     view->palette = g_new(KymoColor, info->n_descriptors + 1);
     kymo_timeline_view_set_theme(view, kymo_theme_get(FALSE));
@@ -204,7 +212,8 @@ static void draw_track_name(const KymoTrackPlace *place, cairo_t *cr, int visibl
                     MIN(place->height, 30) / 2.0;
     double left = 22, right = KYMO_TIMELINE_GUTTER_PX - 8;
     kymo_set_color(cr, theme->dim_text, 1);
-    if (track->kind == KYMO_TRACK_PROCESS || (track->thread != NULL && track->thread->depths > 1)) {
+    if (track->kind == KYMO_TRACK_PROCESS || (track->thread != NULL && track->thread->depths > 1 &&
+                                              track->kind != KYMO_TRACK_SWITCHES)) {
         cairo_move_to(cr, place->collapsed ? 9 : 7, middle - (place->collapsed ? 4 : 2));
         cairo_rel_line_to(cr, place->collapsed ? 0 : 8, place->collapsed ? 8 : 0);
         cairo_rel_line_to(cr, place->collapsed ? 5 : -4, place->collapsed ? -4 : 5);
@@ -281,7 +290,8 @@ static void draw_rows(const KymoTimelineView *view, const KymoSlice *slice, cair
 /* Why the picture is empty, or NULL. */
 static const char *explain_emptiness(const KymoTimelineView *view)
 {
-    if (view->timeline->info->n_blocks == 0 && view->timeline->info->n_points == 0)
+    if (view->timeline->info->n_blocks == 0 && view->timeline->info->n_points == 0 &&
+        kymo_last_thread(view->timeline->info) == view->timeline->info->n_threads)
         return view->timeline->info->finished ? "Nothing was recorded" : "Nothing is recorded yet";
     if (view->n_rows > 0)
         return NULL;

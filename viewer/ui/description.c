@@ -53,6 +53,9 @@ static void add_block(KymoDescription *description, const KymoBlock *block)
         format_length(block->start_ns, block->end_ns));
     if (description->descriptor->kind == KYMO_KIND_WAIT)
         add(description, "Cause", g_strdup("The recorder fell behind, so the thread waited"));
+    if (description->descriptor->kind == KYMO_KIND_SAMPLED)
+        add(description, "Samples",
+            kymo_format_count((block->end_ns - block->start_ns) / KYMO_SAMPLE_PERIOD_NS));
     add(description, "Start", kymo_format_instant(block->start_ns));
 }
 
@@ -98,8 +101,12 @@ static KymoDescription *describe_track(const KymoTrack *track)
     } else if (track->thread != NULL) {
         add(description, "Thread",
             track->thread->tid ? g_strdup_printf("%d", track->thread->tid) : NULL);
-        add(description, "Blocks", kymo_format_count(track->thread->n_blocks));
-        add(description, "Depths", kymo_format_count(track->thread->depths));
+        add(description, "Blocks",
+            track->kind == KYMO_TRACK_THREAD ? kymo_format_count(track->thread->n_blocks) : NULL);
+        add(description, "Samples",
+            track->kind == KYMO_TRACK_SAMPLES ? kymo_format_count(track->thread->n_points) : NULL);
+        add(description, "Depths",
+            track->kind != KYMO_TRACK_SWITCHES ? kymo_format_count(track->thread->depths) : NULL);
     }
     return description;
 }
@@ -180,13 +187,15 @@ static gboolean add_interval(KymoDescription *description, const KymoTraceInfo *
 }
 
 KymoDescription *kymo_describe_block(const KymoTraceInfo *info, const KymoBlock *block,
-                                     KymoBlockCursor *cursor, GError **error)
+                                     const KymoCosts *costs, KymoBlockCursor *cursor,
+                                     GError **error)
 {
     const KymoDescriptor *descriptor = &info->descriptors[block->descriptor];
     g_autoptr(KymoDescription) description = description_new(descriptor->name, descriptor);
     if (kymo_lane_of(info, block->thread) == NULL) {
         add_block(description, block);
-        add(description, "Self time", kymo_format_duration((double)block->self_ns));
+        if (info->threads[block->thread].layer != KYMO_LAYER_SWITCHES)
+            add(description, "Self time", kymo_format_duration((double)block->self_ns));
         add(description, "Thread", g_strdup(info->threads[block->thread].name));
     } else if (!add_interval(description, info, *block, cursor, error)) {
         return NULL;
@@ -194,11 +203,16 @@ KymoDescription *kymo_describe_block(const KymoTraceInfo *info, const KymoBlock 
     add_source(description);
 
     description->first_argument = description->facts->len;
+    for (guint i = 0; i < costs->kinds->len; i++) {
+        const KymoCostKind *kind = kymo_costs_kind(costs, i);
+        add(description, kind->title,
+            kymo_cost_format(kind, kymo_costs_get(costs, descriptor->name, kind->key)));
+    }
     GError *failure = NULL;
     gint64 count = 0;
     for (const KymoArg *arg; (arg = kymo_block_cursor_next_arg(cursor, &failure)) != NULL;) {
         const KymoDescriptor *key = &info->descriptors[arg->key];
-        if (++count <= MAX_ARGUMENTS)
+        if (key->kind != KYMO_KIND_PERF_EVENT && ++count <= MAX_ARGUMENTS)
             add(description, key->name, kymo_format_value(&arg->value, key->unit));
     }
     if (failure != NULL) {

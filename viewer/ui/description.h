@@ -3,6 +3,7 @@
 #pragma once
 
 #include "schema/cursors.h"
+#include "viewer/analysis/costs.h"
 #include "viewer/draw/timeline.h"
 
 typedef struct {
@@ -20,9 +21,10 @@ KymoDescription *kymo_describe_hit(const KymoTimeline *timeline, const KymoHit *
 
 KymoDescription *kymo_describe_range(KymoRange range);
 
-/* The cursor's current block, with its arguments. */
+/* The cursor's current block, with its costs and arguments. */
 KymoDescription *kymo_describe_block(const KymoTraceInfo *info, const KymoBlock *block,
-                                     KymoBlockCursor *cursor, GError **error);
+                                     const KymoCosts *costs, KymoBlockCursor *cursor,
+                                     GError **error);
 
 /* Pango markup for a tooltip. (transfer full) */
 char *kymo_description_to_markup(const KymoDescription *description);

@@ -127,7 +127,8 @@ static gboolean run_block_job(gpointer data, KymoTrace *trace, GCancellable *can
     g_autoptr(KymoBlockCursor) cursor =
         kymo_block_cursor_new_for_ordinals(trace, parent.thread, parent.ordinal, parent.ordinal);
     const KymoBlock *block = kymo_block_cursor_next(cursor, error);
-    job->description = block ? kymo_describe_block(job->info, block, cursor, error) : NULL;
+    g_autoptr(KymoCosts) costs = block ? kymo_costs_of_block(trace, block, error) : NULL;
+    job->description = costs ? kymo_describe_block(job->info, block, costs, cursor, error) : NULL;
     while (job->description != NULL && job->parents->len < MAX_PARENTS &&
            kymo_block_step(trace, &parent, KYMO_RELATIVE_PARENT, error))
         g_array_append_val(job->parents, parent);

@@ -1,5 +1,7 @@
 #include "viewer/ui/flame-page.h"
 
+#include "viewer/analysis/costs.h"
+#include "viewer/analysis/layer-tracks.h"
 #include "viewer/analysis/range-totals.h"
 #include "viewer/analysis/sheets.h"
 #include "viewer/ui/activity.h"
@@ -20,7 +22,7 @@ struct _KymoFlamePage {
     AdwBin parent_instance;
     KymoScopeLabel *scope;
     KymoActivity *activity;
-    GtkToggleButton *bottom_up, *by_thread;
+    GtkToggleButton *bottom_up, *by_thread, *samples;
     GtkEditable *search;
     GtkLabel *match_label, *subject_label;
     KymoFlameView *view;
@@ -32,8 +34,9 @@ struct _KymoFlamePage {
     KymoCallTree *tree;
     KymoCallShape shape; /* of tree */
     guint8 *matches;
-    gboolean is_stale;   /* sums is of another range, or other hidden descriptors */
-    gboolean is_focused; /* the newest query folds the paths off its focus */
+    gboolean is_stale;    /* sums is of another range, or other hidden descriptors */
+    gboolean lacks_costs; /* the table of names is yet to get their columns */
+    gboolean is_focused;  /* the newest query folds the paths off its focus */
 };
 
 G_DEFINE_FINAL_TYPE(KymoFlamePage, kymo_flame_page, ADW_TYPE_BIN)
@@ -57,8 +60,9 @@ typedef struct {
     KymoTotalsQuery query;
     KymoCallShape shape;
     guint8 *hidden;
-    GArray *focus; /* or NULL */
-    Sums *sums;    /* NULL until they are read */
+    guint32 only_thread; /* or 0 */
+    GArray *focus;       /* or NULL */
+    Sums *sums;          /* NULL until they are read */
     KymoCallTree *tree;
     KymoSheet *sheet;
 } GraphJob;
@@ -66,7 +70,7 @@ typedef struct {
 static gboolean read_sums(GraphJob *job, KymoTrace *trace, GError **error)
 {
     KymoTotalsQuery query = job->query;
-    query.thread = 0;
+    query.thread = job->only_thread;
     KymoTotals *totals = kymo_range_totals(trace, &query, error);
     if (totals == NULL)
         return FALSE;
@@ -74,7 +78,11 @@ static gboolean read_sums(GraphJob *job, KymoTrace *trace, GError **error)
     sums->totals = totals;
     sums->merged = kymo_call_graph_query(trace, &query, totals, (KymoCallShape){0}, NULL);
     sums->names = kymo_totals_by_name(job->info, totals, job->hidden);
-    sums->sheet = kymo_names_sheet(job->info, sums->names, FALSE);
+    if (query.layer == KYMO_LAYER_SAMPLES)
+        kymo_names_sort_by_self(sums->names);
+    sums->sheet = query.layer == KYMO_LAYER_SAMPLES
+                      ? kymo_functions_sheet(job->info, sums->names)
+                      : kymo_names_sheet(job->info, sums->names, FALSE);
     return TRUE;
 }
 
@@ -151,6 +159,49 @@ static void show_subject(KymoFlamePage *self)
     }
 }
 
+typedef struct {
+    KymoTotalsQuery query;
+    KymoSheet *names, *sheet;
+} CostsJob;
+
+static gboolean run_costs_job(gpointer data, KymoTrace *trace, GCancellable *cancellable,
+                              GError **error)
+{
+    CostsJob *job = data;
+    job->query.progress = kymo_job_report;
+    job->query.progress_data = cancellable;
+    g_autoptr(KymoCosts) costs = kymo_costs_of_names(trace, &job->query, error);
+    job->sheet = costs ? kymo_costs_extend_sheet(costs, job->names) : NULL;
+    return costs != NULL;
+}
+
+static void finish_costs_job(gpointer data, gpointer listener)
+{
+    KymoFlamePage *self = listener;
+    self->lacks_costs = FALSE;
+    kymo_data_table_set_sheet(self->names_table, ((CostsJob *)data)->sheet);
+}
+
+static void free_costs_job(gpointer data)
+{
+    g_autofree CostsJob *job = data;
+    kymo_sheet_unref(job->names);
+    g_clear_pointer(&job->sheet, kymo_sheet_unref);
+}
+
+/* They need every block read, so they follow the graph. */
+static void query_costs(KymoFlamePage *self, const KymoTotalsQuery *query)
+{
+    static const KymoJobOps ops = {run_costs_job, finish_costs_job, free_costs_job};
+    if (!self->lacks_costs)
+        return;
+    CostsJob job = {{.from_ns = query->from_ns, .to_ns = query->to_ns},
+                    kymo_sheet_ref(self->sums->sheet),
+                    NULL};
+    kymo_activity_run(self->activity, self->document->workers[KYMO_WORKER_TOTALS], &ops,
+                      g_memdup2(&job, sizeof job), self);
+}
+
 static void finish_job(gpointer data, gpointer listener)
 {
     GraphJob *job = data;
@@ -163,14 +214,18 @@ static void finish_job(gpointer data, gpointer listener)
     kymo_data_table_select_id(self->tree_table, KYMO_CALL_ROOT);
     kymo_data_table_set_sheet(self->tree_table, job->sheet);
     show_matches(self);
-    if (!self->is_stale)
+    if (!self->is_stale) {
+        query_costs(self, &job->query);
         return;
+    }
     self->is_stale = FALSE;
     kymo_fade_results(GTK_WIDGET(self), FALSE);
     kymo_free_in_thread(self->sums, sums_unref);
     self->sums = g_steal_pointer(&job->sums);
     kymo_data_table_set_sheet(self->names_table, self->sums->sheet);
     show_subject(self);
+    self->lacks_costs = job->query.layer == KYMO_LAYER_BLOCKS && kymo_trace_has_costs(job->info);
+    query_costs(self, &job->query);
 }
 
 static void free_job(gpointer data)
@@ -181,6 +236,14 @@ static void free_job(gpointer data)
     kymo_free_in_thread(job->sums, sums_unref);
     kymo_free_in_thread(job->tree, (GDestroyNotify)kymo_call_tree_free);
     kymo_free_in_thread(job->sheet, (GDestroyNotify)kymo_sheet_unref);
+}
+
+/* The block whose samples are shown, or NULL. A range goes before it. */
+static const KymoBlock *find_sampled_block(const KymoFlamePage *self)
+{
+    return gtk_toggle_button_get_active(self->samples) && !kymo_document_has_range(self->document)
+               ? self->document->block
+               : NULL;
 }
 
 /* Resolves what is folded below the node, unless that is the root. */
@@ -195,10 +258,18 @@ static void query(KymoFlamePage *self, guint32 node)
                               gtk_toggle_button_get_active(self->by_thread)},
                     .hidden = g_memdup2(document->hidden, document->info->n_descriptors + 1),
                     .sums = self->is_stale ? NULL : g_atomic_rc_box_acquire(self->sums)};
+    if (gtk_toggle_button_get_active(self->samples))
+        job.query.layer = KYMO_LAYER_SAMPLES;
+    if (find_sampled_block(self) != NULL)
+        kymo_query_samples_of_block(&job.query, document->info, document->block);
+    job.only_thread = job.query.thread;
+    job.shape.by_thread &= job.only_thread == 0;
     self->is_focused = node != KYMO_CALL_ROOT && !job.shape.bottom_up &&
                        job.shape.by_thread == self->shape.by_thread;
     if (self->is_focused)
         job.focus = kymo_call_tree_dup_focus(self->tree, document->info, node, &job.query.thread);
+    if (job.only_thread != 0)
+        job.query.thread = job.only_thread;
     kymo_activity_run(self->activity, document->workers[KYMO_WORKER_TOTALS], &ops,
                       g_memdup2(&job, sizeof job), self);
 }
@@ -225,10 +296,18 @@ static void update(KymoFlamePage *self)
 
 static void invalidate(KymoFlamePage *self)
 {
+    gtk_widget_set_visible(GTK_WIDGET(self->samples), self->document->info->n_samples > 0);
+    kymo_scope_label_show_block(self->scope, self->document, find_sampled_block(self) != NULL);
     self->is_stale = TRUE;
     kymo_fade_results(GTK_WIDGET(self), TRUE);
     kymo_worker_cancel(self->document->workers[KYMO_WORKER_TOTALS]);
     update(self);
+}
+
+static void on_block_changed(KymoFlamePage *self)
+{
+    if (gtk_toggle_button_get_active(self->samples))
+        invalidate(self);
 }
 
 static void on_zoomed(KymoFlamePage *self, guint32 node)
@@ -320,6 +399,7 @@ static void kymo_flame_page_class_init(KymoFlamePageClass *class)
     KYMO_CHILD(KymoFlamePage, activity);
     KYMO_CHILD(KymoFlamePage, bottom_up);
     KYMO_CHILD(KymoFlamePage, by_thread);
+    KYMO_CHILD(KymoFlamePage, samples);
     KYMO_CHILD(KymoFlamePage, search);
     KYMO_CHILD(KymoFlamePage, match_label);
     KYMO_CHILD(KymoFlamePage, subject_label);
@@ -330,6 +410,7 @@ static void kymo_flame_page_class_init(KymoFlamePageClass *class)
     KYMO_CHILD(KymoFlamePage, callers_table);
     KYMO_CHILD(KymoFlamePage, callees_table);
     KYMO_CALLBACK(update);
+    KYMO_CALLBACK(invalidate);
     KYMO_CALLBACK(query_all);
     KYMO_CALLBACK(on_shape_toggled);
     KYMO_CALLBACK(show_subject);
@@ -360,5 +441,9 @@ GtkWidget *kymo_flame_page_new(KymoDocument *document)
     kymo_listen_to(document, "hidden-changed", invalidate, self);
     kymo_listen_to(document, "renewed", invalidate, self);
     kymo_listen_to(document, "subject-changed", show_subject, self);
+    kymo_listen_to(document, "block-changed", on_block_changed, self);
+    gtk_widget_set_visible(GTK_WIDGET(self->samples), document->info->n_samples > 0);
+    gtk_toggle_button_set_active(self->samples,
+                                 document->info->n_samples > 0 && document->info->n_blocks == 0);
     return GTK_WIDGET(self);
 }

@@ -9,6 +9,7 @@
 struct _KymoScopeLabel {
     GtkBox parent_instance;
     GtkWidget *label, *button;
+    gboolean shows_block;
 };
 
 G_DEFINE_FINAL_TYPE(KymoScopeLabel, kymo_scope_label, GTK_TYPE_BOX)
@@ -34,13 +35,24 @@ char *kymo_scope_describe(const KymoDocument *document)
 
 static void update(KymoScopeLabel *self, KymoDocument *document)
 {
-    g_autofree char *text = kymo_scope_describe(document);
+    const KymoBlock *block = self->shows_block ? document->block : NULL;
+    g_autofree char *text =
+        block ? g_strconcat("Inside ", document->info->descriptors[block->descriptor].name, NULL)
+              : kymo_scope_describe(document);
     gtk_label_set_text(GTK_LABEL(self->label), text);
-    gtk_widget_set_visible(self->button, kymo_document_has_range(document));
+    gtk_widget_set_visible(self->button, block != NULL || kymo_document_has_range(document));
 }
 
-static void show_whole(KymoDocument *document)
+void kymo_scope_label_show_block(KymoScopeLabel *self, KymoDocument *document, gboolean shows_block)
 {
+    self->shows_block = shows_block;
+    update(self, document);
+}
+
+static void show_whole(KymoDocument *document, GtkWidget *button)
+{
+    if (KYMO_SCOPE_LABEL(gtk_widget_get_parent(button))->shows_block)
+        kymo_document_select_block(document, NULL);
     kymo_document_select_range(document, (KymoRange){0});
 }
 

@@ -11,6 +11,10 @@ G_DECLARE_FINAL_TYPE(KymoScopeLabel, kymo_scope_label, KYMO, SCOPE_LABEL, GtkBox
 /* The document must outlive the widget. */
 void kymo_scope_label_follow(KymoScopeLabel *self, KymoDocument *document);
 
+/* Makes it name the selected block instead. */
+void kymo_scope_label_show_block(KymoScopeLabel *self, KymoDocument *document,
+                                 gboolean shows_block);
+
 /* The selected range, or else all time. */
 KymoRange kymo_scope_of(const KymoDocument *document);
 

@@ -1,0 +1,261 @@
+/* perf-cases CASE: programs for tests of counters and context switches. */
+#include <kymo/perf.h>
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define CHECK(condition) \
+    ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), exit(1)))
+
+/* A sanitizer's look at its shadow memory would fault too. */
+__attribute__((no_sanitize("address", "undefined"))) static void touch(size_t n_pages)
+{
+    size_t page = getpagesize();
+    volatile char *memory =
+        mmap(NULL, n_pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise((void *)memory, n_pages * page, MADV_NOHUGEPAGE);
+    for (size_t i = 0; i < n_pages; i++)
+        memory[i * page] = 1;
+    munmap((void *)memory, n_pages * page);
+}
+
+static void compute(long cpu_ms)
+{
+    struct timespec start, now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+    do
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    while ((now.tv_sec - start.tv_sec) * 1000000000L + now.tv_nsec - start.tv_nsec <
+           cpu_ms * 1000000);
+}
+
+static void touch_in_block(size_t n_pages)
+{
+    KYMO_BLOCK("touch");
+    touch(n_pages);
+}
+
+static void nap(int ms)
+{
+    KYMO_BLOCK("sleep");
+    usleep(ms * 1000);
+}
+
+static void three_ways(void)
+{
+    KYMO_BLOCK("all");
+    touch_in_block(2000);
+    nap(200);
+    KYMO_BEGIN("compute");
+    compute(30);
+    KYMO_END();
+}
+
+static void *touch_elsewhere(void *unused)
+{
+    touch_in_block(1000);
+    nap(20);
+    return NULL;
+}
+
+static void relatives(void)
+{
+    KYMO_BLOCK("parent");
+    pthread_t thread;
+    pthread_create(&thread, NULL, touch_elsewhere, NULL);
+    pthread_join(thread, NULL);
+    if (fork() == 0) {
+        touch_elsewhere(NULL);
+        _exit(0);
+    }
+    wait(NULL);
+}
+
+static jmp_buf way_out;
+
+static void jump_out(void)
+{
+    KYMO_BLOCK("skipped");
+    longjmp(way_out, 1);
+}
+
+static void unruly(void)
+{
+    {
+        KYMO_BLOCK("jumped");
+        touch(1000);
+        if (setjmp(way_out) == 0)
+            jump_out();
+    }
+    {
+        KYMO_BLOCK("forgetful");
+        touch(1000);
+        KYMO_BEGIN("forgotten");
+    }
+    KYMO_END();
+    /* Files take the numbers of the probe's descriptors, and must keep their bytes. */
+    int files[8];
+    {
+        KYMO_BLOCK("closer");
+        closefrom(3);
+        for (int i = 0; i < 8; i++)
+            files[i] = open("/proc/self/exe", O_RDONLY);
+    }
+    touch_in_block(1000);
+    for (int i = 0; i < 8; i++)
+        CHECK(lseek(files[i], 0, SEEK_CUR) == 0);
+}
+
+static void toggle(void)
+{
+    nap(10);
+    int result = kymo_set_switches(true);
+    CHECK(kymo_get_switches() && kymo_set_switches(true) == result);
+    nap(30);
+    CHECK(kymo_set_switches(false) == 0 && !kymo_get_switches());
+    nap(10);
+    kymo_set_switches(true);
+    nap(30);
+    printf("%d\n", -result);
+}
+
+static void wish_then_start(void)
+{
+    CHECK(kymo_set_switches(true) == 0);
+    CHECK(kymo_start("run.kymo") == 0);
+    nap(30);
+    CHECK(kymo_stop() == 0);
+}
+
+static void *compete(void *unused)
+{
+    KYMO_BLOCK("compete");
+    compute(40);
+    return NULL;
+}
+
+static void share_one_cpu(void)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+    printf("%d\n", sched_getcpu());
+    pthread_t thread;
+    pthread_create(&thread, NULL, compete, NULL);
+    compete(NULL);
+    pthread_join(thread, NULL);
+}
+
+/* Waits for a line before and after, so that a test can stop the recorder meanwhile. */
+static void many_naps(void)
+{
+    puts("ready");
+    fflush(stdout);
+    getchar();
+    for (int i = 0; i < 12000; i++)
+        nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL);
+    puts("ready");
+    fflush(stdout);
+    getchar();
+    nap(30);
+}
+
+static uint64_t read_value(KymoPerfSet *set)
+{
+    KymoPerfCount count;
+    CHECK(kymo_perf_read(set, 0, &count) == 0);
+    CHECK(count.running_ns == count.enabled_ns && count.estimate == (double)count.value);
+    return count.value;
+}
+
+static pthread_barrier_t turn;
+static int helper_tid;
+
+static void *help(void *unused)
+{
+    helper_tid = gettid();
+    pthread_barrier_wait(&turn);
+    pthread_barrier_wait(&turn);
+    touch(4000);
+    return NULL;
+}
+
+static void *touch_late(void *unused)
+{
+    touch(8000);
+    return NULL;
+}
+
+/* Prints the faults of this thread, of a chosen one, and of the process. */
+static void sets(void)
+{
+    pthread_t helper, late;
+    pthread_barrier_init(&turn, NULL, 2);
+    pthread_create(&helper, NULL, help, NULL);
+    pthread_barrier_wait(&turn);
+    KymoPerfSet *all[3];
+    KymoPerfCount count;
+    for (int i = 0; i < 3; i++) {
+        all[i] = kymo_perf_new();
+        CHECK(kymo_perf_start(all[i]) == -ENODATA && kymo_perf_add(all[i], "no such") != 0);
+        CHECK(kymo_perf_add(all[i], "page-faults:u") == 0 && kymo_perf_watch_process(all[i]) == 0);
+        CHECK(kymo_perf_read(all[i], 0, &count) == -ENODATA);
+    }
+    CHECK(kymo_perf_watch_this_thread(all[0]) == 0 && kymo_perf_watch_this_thread(all[0]) == 0);
+    CHECK(kymo_perf_watch_threads(all[1], &(int){getppid()}, 1) == -ESRCH);
+    CHECK(kymo_perf_watch_threads(all[1], &helper_tid, 1) == 0);
+    for (int i = 0; i < 3; i++)
+        CHECK(kymo_perf_start(all[i]) == 0 && kymo_perf_add(all[i], "task-clock") == -EBUSY);
+    touch(2000);
+    CHECK(read_value(all[0]) >= 2000);
+    pthread_barrier_wait(&turn);
+    pthread_join(helper, NULL);
+    pthread_create(&late, NULL, touch_late, NULL);
+    pthread_join(late, NULL);
+    for (int i = 0; i < 3; i++)
+        CHECK(kymo_perf_stop(all[i]) == 0);
+    touch(5000);
+    for (int i = 0; i < 3; i++)
+        CHECK(kymo_perf_start(all[i]) == 0);
+    touch(1000);
+    for (int i = 0; i < 3; i++) {
+        printf("%llu\n", (unsigned long long)read_value(all[i]));
+        kymo_perf_free(all[i]);
+    }
+}
+
+static void touch_much(void)
+{
+    touch_in_block(30000);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } cases[] = {
+        {"three-ways", three_ways}, {"relatives", relatives},
+        {"unruly", unruly},         {"toggle", toggle},
+        {"wish", wish_then_start},  {"share", share_one_cpu},
+        {"many-naps", many_naps},   {"sets", sets},
+        {"touch-much", touch_much},
+    };
+    for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
+        if (strcmp(argv[1], cases[i].name) == 0) {
+            cases[i].run();
+            return 0;
+        }
+    }
+    return 2;
+}
