@@ -26,7 +26,7 @@ typedef struct {
 static const Kind gcc = {"gcc", "gcc", "g++", "-finstrument-functions -D_FORTIFY_SOURCE=2", FALSE};
 static const Kind clang = {"clang", "clang", "clang++", "-finstrument-functions -fno-pie -no-pie",
                            FALSE};
-static const Kind xray = {"xray", "clang", "clang++", XRAY, TRUE};
+static const Kind xray = {"xray", "clang", "clang++", XRAY " -Wl,--gc-sections", TRUE};
 
 /* Runs the compiler once for each name. In arguments, $1 is the build folder. */
 static const char *build(const char *name, const char *compiler, const char *arguments)

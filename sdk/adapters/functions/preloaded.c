@@ -59,6 +59,8 @@ static void find_functions(const Program *program, KymoXRayRuntime *runtime)
             continue;
         if (has_name(program, table->sh_link, symbol->st_name, KYMO_XRAY_HANDLER_SYMBOL))
             runtime->handler = locate(symbol->st_value);
+        if (has_name(program, table->sh_link, symbol->st_name, KYMO_XRAY_LOCK_SYMBOL))
+            runtime->is_patching = locate(symbol->st_value);
 #define FIND(result, name, parameters)                                       \
     if (has_name(program, table->sh_link, symbol->st_name, "__xray_" #name)) \
         runtime->name = locate(symbol->st_value);

@@ -13,9 +13,11 @@ KYMO_XRAY_FUNCTIONS(DECLARE)
 OPTIONAL const KymoXRaySled __start_xray_instr_map[], __stop_xray_instr_map[];
 // NOLINTEND(bugprone-reserved-identifier)
 OPTIONAL KymoXRayHandler *handler __asm__(KYMO_XRAY_HANDLER_SYMBOL);
+OPTIONAL uint8_t is_patching __asm__(KYMO_XRAY_LOCK_SYMBOL);
 
 __attribute__((section(KYMO_XRAY_SECTION))) static KymoXRayRuntime runtime = {
-    __start_xray_instr_map, __stop_xray_instr_map, &handler, KYMO_XRAY_FUNCTIONS(POINT_AT)};
+    __start_xray_instr_map, __stop_xray_instr_map, &handler, &is_patching,
+    KYMO_XRAY_FUNCTIONS(POINT_AT)};
 
 __attribute__((constructor(101))) static void attach(void)
 {

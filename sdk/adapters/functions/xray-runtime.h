@@ -32,19 +32,19 @@ typedef struct __attribute__((packed)) {
     X(void, FunctionEntry, (void))                          \
     X(void, FunctionExit, (void))                           \
     X(int, patch, (void))                                   \
-    X(int, patch_function, (int32_t))                       \
-    X(int, unpatch_function, (int32_t))                     \
     X(int, log_register_mode, (const char *, KymoXRayMode)) \
     X(int, log_select_mode, (const char *))                 \
     X(const char *, log_get_current_mode, (void))
 
-/* The variable that holds the handler. */
+/* The variables that hold the handler, and the lock on the sleds. */
+#define KYMO_XRAY_LOCK_SYMBOL "_ZN6__xray12XRayPatchingE"
 #define KYMO_XRAY_HANDLER_SYMBOL "_ZN6__xray19XRayPatchedFunctionE"
 
 /* kymo-xray.o compiles this into programs, so it is ABI. What is not there is NULL. */
 typedef struct {
     const KymoXRaySled *first_sled, *end_sled;
     KymoXRayHandler *const *handler;
+    uint8_t *is_patching;
 #define KYMO_XRAY_FIELD(result, name, parameters) result(*name) parameters; // NOLINT
     KYMO_XRAY_FUNCTIONS(KYMO_XRAY_FIELD)
 } KymoXRayRuntime;

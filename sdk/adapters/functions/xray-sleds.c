@@ -4,10 +4,18 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { SLED_VERSION = 2, SOON_MS = 20, IDLE_MS = 200 };
 
+#ifdef __x86_64__
+#define KNOWS_SLEDS true
+#else
+#define KNOWS_SLEDS false
+#endif
+
 typedef struct {
+    const KymoXRaySled *first_sled;
     KymoSite *site; /* once it has been called */
     bool is_unpatched;
     bool was_off, is_open; /* at the watcher's last look */
@@ -29,9 +37,14 @@ static uintptr_t function_of(const KymoXRaySled *sled)
     return (uintptr_t)sled + offsetof(KymoXRaySled, function) + sled->function;
 }
 
+static uint16_t *code_of(const KymoXRaySled *sled)
+{
+    return (uint16_t *)((char *)sled + sled->sled);
+}
+
 bool kymo_xray_sleds_read(const KymoXRayRuntime *runtime)
 {
-    size_t most = runtime->end_sled - runtime->first_sled + 1;
+    size_t most = runtime->end_sled - runtime->first_sled + 2;
     xray = *runtime;
     functions = kymo_modules_allocate(most * sizeof *functions);
     called = kymo_modules_allocate(most * sizeof *called);
@@ -44,9 +57,12 @@ bool kymo_xray_sleds_read(const KymoXRayRuntime *runtime)
     for (const KymoXRaySled *sled = xray.first_sled; sled < xray.end_sled; sled++) {
         if (sled->version < SLED_VERSION)
             return false;
-        if (function_of(sled) != kymo_xray_addresses[id])
+        if (function_of(sled) != kymo_xray_addresses[id]) {
             kymo_xray_addresses[++id] = function_of(sled);
+            functions[id].first_sled = sled;
+        }
     }
+    functions[id + 1].first_sled = xray.end_sled;
     kymo_xray_n_ids = id + 1;
     return true;
 }
@@ -56,14 +72,42 @@ static bool is_off(const Function *function)
     return KYMO_LOAD_(*KYMO_LOAD_(function->site->gate)) < 0;
 }
 
+/* A sled that has once been patched is switched by its first two bytes, as XRay does it. XRay's own
+ * call searches all the program's sleds each time, and --gc-sections removes it. */
+static bool switch_sleds(const Function *function, bool on)
+{
+    enum { LOAD_ID = 0xba41, JUMP_OVER = 0x09eb, RETURN = 0xbac3 };
+    uintptr_t start = UINTPTR_MAX, end = 0;
+    for (const KymoXRaySled *sled = function->first_sled; sled < function[1].first_sled; sled++) {
+        uintptr_t place = (uintptr_t)code_of(sled);
+        start = place < start ? place : start;
+        end = place > end ? place : end;
+    }
+    start -= start % getpagesize();
+    end += sizeof(uint16_t);
+    if (__atomic_exchange_n(xray.is_patching, 1, __ATOMIC_SEQ_CST) != 0)
+        return false;
+    void *pages = (void *)start; // NOLINT(performance-no-int-to-ptr)
+    bool is_writable = mprotect(pages, end - start, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+    for (const KymoXRaySled *sled = function->first_sled;
+         is_writable && sled < function[1].first_sled; sled++) {
+        uint16_t off = sled->kind == KYMO_XRAY_EXIT ? RETURN : JUMP_OVER;
+        if (sled->kind <= KYMO_XRAY_ENTRY_WITH_ARG && *code_of(sled) == (on ? off : LOAD_ID))
+            __atomic_store_n(code_of(sled), on ? LOAD_ID : off, __ATOMIC_SEQ_CST);
+    }
+    mprotect(pages, end - start, PROT_READ | PROT_EXEC);
+    __atomic_store_n(xray.is_patching, 0, __ATOMIC_SEQ_CST);
+    return is_writable;
+}
+
 /* While the sleds change, a call finds no site and waits for the lock: none begins unless it will
  * also be seen to end. */
 static void set_patched(uint32_t id, bool is_wanted)
 {
     Function *function = &functions[id];
-    int (*change)(int32_t) = is_wanted ? xray.patch_function : xray.unpatch_function;
+
     __atomic_store_n(&kymo_xray_sites[id], NULL, __ATOMIC_SEQ_CST);
-    if (has_watcher && change((int32_t)id) == KYMO_XRAY_PATCHED)
+    if (has_watcher && switch_sleds(function, is_wanted))
         function->is_unpatched = !is_wanted;
     if (!function->is_unpatched) /* Release: the handler's acquire must see the site filled in. */
         __atomic_store_n(&kymo_xray_sites[id], function->site, __ATOMIC_RELEASE);
@@ -159,7 +203,7 @@ static void start_watcher(void)
 void kymo_xray_sleds_follow(bool follows)
 {
     static _Atomic bool has_started;
-    if (follows && xray.patch_function != NULL && xray.unpatch_function != NULL &&
+    if (follows && KNOWS_SLEDS && xray.is_patching != NULL &&
         !atomic_exchange(&has_started, true)) {
         pthread_atfork(NULL, NULL, start_watcher);
         start_watcher();
