@@ -140,6 +140,7 @@ easy_file_sources = files('support/easy-file.c')
 suites += {
   'perfstubs': {'timeout': 240},
   'codspeed': {'timeout': 240},
+  'easy-profiler': {'timeout': 240},
   'easy-import': {'sources': easy_file_sources, 'dependencies': formats_dep},
 }
 

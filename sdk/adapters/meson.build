@@ -41,3 +41,20 @@ subdir('functions')
 
 # The importer of easy_profiler's files uses these too.
 easy_value_sources = files('easy-values.c')
+kymo_easy = both_libraries(
+  'kymo-easy',
+  stand_in_sources + easy_value_sources + files('easy-capture.c', 'easy-records.c', 'easy-threads.c'),
+  version: meson.project_version(),
+  soversion: soversion,
+  kwargs: stand_in_settings,
+)
+pkgconfig.generate(
+  kymo_easy,
+  description: 'Kymo in place of easy_profiler',
+  subdirs: 'kymo/easy_profiler',
+  extra_cflags: '-DBUILD_WITH_EASY_PROFILER=1',
+  requires: 'kymo',
+  variables: {'cmakedir': '${prefix}' / easy_profiler_dir},
+)
+# For builds that say -leasy_profiler.
+install_symlink('libeasy_profiler.so', pointing_to: '../../libkymo-easy.so', install_dir: easy_profiler_dir)
