@@ -88,6 +88,12 @@ static void test_misuse_is_counted(void)
                       "a start or a stop had no partner,1");
 }
 
+static gboolean answers_control(const char *pid)
+{
+    g_autoptr(KymoTestRun) run = kymo_test_kymo("ctl", pid, "list");
+    return run->status == 0;
+}
+
 static void test_listening(void)
 {
     GSubprocess *program = kymo_test_start(KYMO_WORDS(client(), "listen"), NULL);
@@ -97,10 +103,13 @@ static void test_listening(void)
         kymo_test_resume(program);
     }
     kymo_assert_counts("dump.prof", "started,1\nstarted again,1");
-    g_autoptr(KymoTestRun) refused = kymo_test_kymo("ctl", pid, "list");
+    g_free(kymo_test_kymo_output("ctl", pid, "finish"));
+    g_assert_true(answers_control(pid));
+    kymo_test_resume(program);
+    kymo_test_await(!answers_control(pid));
     g_output_stream_close(g_subprocess_get_stdin_pipe(program), NULL, NULL);
     g_autoptr(KymoTestRun) run = kymo_test_finish(program);
-    g_assert_cmpint(refused->status, ==, 2);
+
     g_assert_cmpint(run->status, ==, 0);
 }
 

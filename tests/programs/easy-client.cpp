@@ -27,8 +27,8 @@ static void *work(void *)
     for (int i = 0; i < 2; i++) {
         char array[] = "array 0";
         array[6] += i;
-        const char(&constant)[sizeof array] = array;
-        EASY_BLOCK(constant);
+        const auto &constant __attribute__((unused)) = array;
+        EASY_BLOCK(constant); // not a literal, though it has the type of one
         EASY_BLOCK(("string " + std::to_string(i)).c_str());
         EASY_BLOCK(EASY_CONST_NAME(array));
         EASY_EVENT("event " + std::to_string(i));
@@ -168,6 +168,7 @@ static void listen()
     step("started again");
     assert(profiler::isEnabled());
     profiler::dumpBlocksToFile("dump.prof");
+    step("after the finish");
     profiler::stopListen();
     assert(!profiler::isListening());
     step("deaf");
