@@ -178,6 +178,15 @@ static void test_processes(gconstpointer kind)
     kymo_assert_no_losses(TRACE);
 }
 
+static void test_misuse(void)
+{
+    kymo_test_run_quietly(RECORD(scenarios(&gcc), "misuse"), NULL);
+    assert_calls(TRACE, "0:main 1:0x10 1:roomy 0:branch 1:leaf 1:leaf");
+    kymo_assert_query(TRACE, "SELECT reason, sum(count) FROM losses GROUP BY 1",
+                      "\"a call had a null pointer, or a handle that is not valid\",1\n"
+                      "a start or a stop had no partner,1");
+}
+
 static void test_plugins(void)
 {
     const char *first = build(
@@ -449,6 +458,7 @@ int main(int argc, char **argv)
     add_cases(&gcc, FALSE);
     add_cases(&clang, TRUE);
     g_test_add_func("/functions/exceptions-in-a-plugin", test_exceptions_in_a_plugin);
+    g_test_add_func("/functions/misuse", test_misuse);
     g_test_add_func("/functions/plugins", test_plugins);
     g_test_add_func("/functions/macros-and-malloc", test_macros_and_malloc);
     g_test_add_func("/functions/min-duration-with-counters", test_min_duration_with_counters);

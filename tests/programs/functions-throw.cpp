@@ -9,7 +9,7 @@ namespace shapes
 
 APART void roomy()
 {
-    volatile char room[512];
+    volatile unsigned char room[512];
     room[sink & 1] = 1;
     sink = room[sink & 1];
 }
@@ -17,7 +17,7 @@ APART void roomy()
 struct Guard {
     APART ~Guard()
     {
-        volatile char room[512];
+        volatile unsigned char room[512];
         room[sink & 1] = 1;
         sink = room[sink & 1];
     }

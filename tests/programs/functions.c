@@ -251,6 +251,23 @@ UNTRACED static void load_catcher(void)
     ((int (*)(void))dlsym(dlopen(operand, RTLD_NOW), "catch_all"))();
 }
 
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+void __cyg_profile_func_enter(void *function, void *caller);
+void __cyg_profile_func_exit(void *function, void *caller);
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* Hooks that are called by hand, wrongly; and calls once main() is over. */
+UNTRACED static void misuse(void)
+{
+    __cyg_profile_func_exit((void *)leaf, NULL);
+    __cyg_profile_func_enter(NULL, NULL);
+    __cyg_profile_func_exit(NULL, NULL);
+    __cyg_profile_func_enter((void *)16, NULL);
+    __cyg_profile_func_exit((void *)16, NULL);
+    __cyg_profile_func_enter((void *)roomy, NULL);
+    atexit(branch);
+}
+
 APART static void slow(void)
 {
     branch();
@@ -357,6 +374,7 @@ int main(int argc, char **argv)
         {"lengths", mix_lengths},
         {"long", run_long},
         {"toggle", toggle},
+        {"misuse", misuse},
 #ifdef __x86_64__
         {"vectors", add_many},
 #endif

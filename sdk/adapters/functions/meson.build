@@ -10,10 +10,11 @@ if cc.has_function('_dl_find_object')
     'xray-sleds.c',
   )
   # It runs between a function and its caller, where only general registers have been saved.
+  without_vectors = ['-mno-sse', '-mno-mmx', '-fno-sanitize=all', '-fno-lto']
   xray_handler = static_library(
     'kymo-xray-handler',
     'xray-handler.c',
-    c_args: host_machine.cpu_family() == 'x86_64' ? ['-mgeneral-regs-only', '-fno-sanitize=all', '-fno-lto'] : [],
+    c_args: host_machine.cpu_family() == 'x86_64' ? without_vectors : [],
     pic: true,
     kwargs: probe_settings + {'install': false},
   )

@@ -61,7 +61,8 @@ static int init(size_t buffer_size, size_t max_buffers, void *options, size_t op
     if (!kymo_is_recording() && !start_trace(is_text ? options : NULL))
         return KYMO_XRAY_LOG_FAILED;
     kymo_xray_sleds_follow(true);
-    return state = KYMO_XRAY_LOG_INITIALIZED;
+    atomic_store(&state, KYMO_XRAY_LOG_INITIALIZED);
+    return KYMO_XRAY_LOG_INITIALIZED;
 }
 
 static int finalize(void)
@@ -71,7 +72,8 @@ static int finalize(void)
     kymo_calls_unwind(UINTPTR_MAX); /* they will be unpatched before they return */
     KYMO_IN_OWN_WORK;
     kymo_xray_sleds_follow(false);
-    return state = KYMO_XRAY_LOG_FINALIZED;
+    atomic_store(&state, KYMO_XRAY_LOG_FINALIZED);
+    return KYMO_XRAY_LOG_FINALIZED;
 }
 
 /* A trace that someone else started is theirs to finish. */

@@ -205,8 +205,9 @@ void kymo_xray_sleds_follow(bool follows)
     static _Atomic bool has_started;
     if (follows && KNOWS_SLEDS && xray.is_patching != NULL &&
         !atomic_exchange(&has_started, true)) {
+        start_watcher(); /* first, so that an allocator that it wakes is ready in a child before it
+                          */
         pthread_atfork(NULL, NULL, start_watcher);
-        start_watcher();
     }
     KYMO_WITH_MODULES_LOCKED;
     atomic_store(&kymo_xray_is_followed, follows);
