@@ -55,6 +55,7 @@ built_programs += example_programs + {
   'staged-run': executable('staged-run', 'programs/staged-run.c', dependencies: kymo_dep),
 }
 executable('cost-workload', 'bench/cost-workload.c', dependencies: [kymo_dep, threads_dep])
+executable('cost-watcher', 'bench/cost-watcher.c', dependencies: control_dep)
 executable('verdict-workloads', 'bench/verdict-workloads.c', dependencies: kymo_dep)
 executable('verdict-neighbour', 'bench/verdict-neighbour.c', dependencies: threads_dep)
 built_programs += {

@@ -41,11 +41,20 @@ bool kymo_is_on_slowly_(KymoSite *site)
     return gate != 0;
 }
 
+/* The quick answer for most blocks inside one that hides them, which may be very many. */
+static inline __attribute__((always_inline)) bool is_hidden(const KymoSite *site)
+{
+    KymoSpooledDescriptor *descriptor = (void *)__atomic_load_n(&site->gate, __ATOMIC_ACQUIRE);
+    return kymo_thread_.is_hiding &&
+           atomic_load_explicit(&descriptor->gate, memory_order_relaxed) > 0 &&
+           !(descriptor->traits & KYMO_MODE_FORCED << KYMO_TAG_BITS_);
+}
+
 KymoToken kymo_enter_slowly_(KymoSite *site, uint32_t type, size_t state)
 {
     uint32_t before = state;
     kymo_set_state_(before);
-    if (approach(site, &before) >= 0)
+    if (!is_hidden(site) && approach(site, &before) >= 0)
         return kymo_block_enter(kymo_site_traits(site), type, before);
     kymo_set_state_(before != 0 ? before : KYMO_MUTED_);
     return (KymoToken){0, before};

@@ -25,7 +25,8 @@ struct KymoDrain {
     gboolean is_adrift; /* a drain before it failed, and took its place in each thread with it */
     GPtrArray *feeds;
     GHashTable *feed_of_serial;
-    GArray *stale; /* pairs of a ResumeKind and an id, whose chunks have been released */
+    GArray *stale;      /* pairs of a ResumeKind and an id, whose chunks have been released */
+    gint64 surveyed_ns; /* a thread that was not found then has nothing older */
     gint64 losses_noted_ns;
     guint32 process_cursor;
 
@@ -95,6 +96,7 @@ KymoDrain *kymo_drain_new_standby(KymoSpoolFile *spool, KymoClients *clients)
     KymoDrain *drain = g_new0(KymoDrain, 1);
     drain->spool = spool;
     drain->clients = clients;
+    drain->surveyed_ns = kymo_monotonic_ns();
     drain->is_adrift = atomic_load(&spool->shared->n_threads) > 0;
 
     drain->feeds = g_ptr_array_new_with_free_func((GDestroyNotify)kymo_feed_free);
@@ -234,7 +236,7 @@ static gboolean take_chunk(KymoChunkRef ref, KymoChunkUse use, gpointer data)
         if (client == NULL || needs_entering(drain, client))
             return FALSE;
         feed = kymo_feed_new(serial, client, ref.chunk->tid);
-        feed->waiting_since_ns = kymo_monotonic_ns();
+        feed->waiting_since_ns = drain->surveyed_ns;
         g_autoptr(GBytes) saved = dup_state(drain, RESUME_FEED, serial);
         if (saved != NULL)
             kymo_feed_restore(feed, drain->intake.writer, saved);
@@ -423,6 +425,7 @@ static void survey(KymoDrain *drain, gint64 now_ns, KymoSpoolUsage *usage)
         kymo_feed_survey(feed, now_ns, usage);
     }
     drain->is_adrift = FALSE;
+    drain->surveyed_ns = now_ns;
     usage->n_threads = drain->feeds->len;
     kymo_spool_file_count_free(drain->spool, usage);
 }

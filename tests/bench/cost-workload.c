@@ -189,6 +189,25 @@ STEP void flow(Worker *worker)
     KYMO_FLOW_OUT(worker->left);
     KYMO_FLOW_IN(worker->left);
 }
+
+STEP void hidden(Worker *worker)
+{
+    KYMO_BLOCK("hider", .mode = KYMO_MODE_WITHOUT_CHILDREN);
+    for (int i = 0; i < 1000 && worker->left > 1; i++, worker->left--)
+        empty(worker);
+}
+
+STEP void hiding(Worker *worker)
+{
+    KYMO_BLOCK("hiding", .mode = KYMO_MODE_WITHOUT_CHILDREN);
+}
+
+/* Out of step with any round of the recorder's or a watcher's. */
+STEP void rare(Worker *worker)
+{
+    empty(worker);
+    nanosleep(&(struct timespec){0, 311000000}, NULL);
+}
 #endif
 
 /* A loop for each, so that no call goes through a pointer. */
@@ -203,12 +222,10 @@ STEP void flow(Worker *worker)
 #ifdef BLOCKS_ONLY
 #define SHAPES(X) X(empty) X(parser) X(killed)
 #else
-#define SHAPES(X) \
-    X(empty)      \
-    X(parser)     \
-    X(killed)     \
-    X(off)        \
-    X(begin_end) X(functions) X(label) X(arg) X(event) X(marker) X(counter) X(frame) X(span) X(flow)
+#define MODES(X) X(off) X(hidden) X(hiding)
+#define POINTS(X) X(event) X(marker) X(counter) X(frame) X(span) X(flow)
+#define VARIANTS(X) X(rare) X(begin_end) X(functions) X(label) X(arg)
+#define SHAPES(X) X(empty) X(parser) X(killed) MODES(X) VARIANTS(X) POINTS(X)
 #endif
 
 SHAPES(LOOP)

@@ -32,7 +32,7 @@ class Untraced:
 
     def build(self, source):
         if source not in self.programs:
-            program = f"{self.scratch}/{self.name}-{len(self.programs)}"
+            program = f"{self.scratch}/{self.name}-{id(self)}-{len(self.programs)}"
             subprocess.run([self.compiler, "-O2", "-D_GNU_SOURCE", source, "-o", program, "-pthread", *self.flags], check=True)
             self.programs[source] = program
         return self.programs[source]
@@ -81,6 +81,23 @@ class Kymo(Untraced):
     def query(self, sql):
         answer = self.launch([self.kymo, "sql", "--format", "json", "run.kymo", sql]).output
         return next(iter(json.loads(answer)[0].values()))
+
+
+class Listening(Kymo):
+    def record(self, command, **options):
+        return self.launch(command, env={"KYMO_LISTEN": "1"}, **options)
+
+
+class Watched(Kymo):
+    """Recorded, while a client follows it as the window does."""
+
+    def __init__(self, build: str, scratch: str, via: bool = False) -> None:
+        super().__init__(build, scratch)
+        self.watcher = [f"{build}/tests/cost-watcher", *(["--via", f"env PATH={os.path.dirname(self.kymo)}"] if via else [])]
+
+    def record(self, command, tells_lag=False, **options):
+        env = {"KYMO_OUTPUT": "run.kymo", **({"WATCHER_LAG": "1"} if tells_lag else {})}
+        return self.launch([*self.watcher, *command], env=env, **options)
 
 
 class Sysprof(Untraced):
