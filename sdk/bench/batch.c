@@ -19,17 +19,22 @@ typedef struct {
 } Lane;
 
 static Lane lanes[KYMO_MAX_THREADS];
+static KymoCountTally tallies[KYMO_MAX_THREADS];
 static KymoStopwatch stopwatch;
 static long sleeps;
 
 void kymo_batch_start(void)
 {
+    kymo_count_tally_reset(
+        &tallies[kymo_benchmark_thread()]); /* the slow first time is not timed */
     kymo_stopwatch_start(&stopwatch);
 }
 
 void kymo_batch_enter(void)
 {
     Lane *lane = &lanes[kymo_benchmark_thread()];
+    kymo_count_tally_reset(&tallies[lane - lanes]);
+    kymo_count_tally_resume(&tallies[lane - lanes]);
     *lane = (Lane){.start_ns = kymo_now()};
 }
 
@@ -38,6 +43,7 @@ void kymo_batch_leave(void)
     int64_t end_ns = kymo_now();
     Lane *lane = &lanes[kymo_benchmark_thread()];
     lane->end_ns = end_ns;
+    kymo_count_tally_pause(&tallies[lane - lanes]);
     if (lane->is_paused)
         kymo_benchmark_fail("left KYMO_UNMEASURED early");
 }
@@ -49,6 +55,7 @@ void kymo_benchmark_pause(void)
     Lane *lane = &lanes[kymo_benchmark_thread()];
     if (lane->is_paused)
         kymo_benchmark_fail("left KYMO_UNMEASURED early");
+    kymo_count_tally_pause(&tallies[lane - lanes]);
     lane->is_paused = true;
     lane->pause_start_ns = now_ns;
     lane->pause_start_cpu_ns = kymo_read_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -59,6 +66,7 @@ void kymo_benchmark_resume(void)
 {
     KYMO_END();
     Lane *lane = &lanes[kymo_benchmark_thread()];
+    kymo_count_tally_resume(&tallies[lane - lanes]);
     int64_t cpu_ns = kymo_read_clock(CLOCK_THREAD_CPUTIME_ID) - lane->pause_start_cpu_ns;
     int64_t wall_ns = lane->pause_start_ns != 0 ? kymo_now() - lane->pause_start_ns : 0;
     lane->paused_ns += wall_ns;
@@ -87,6 +95,9 @@ KymoSample kymo_batch_stop(int64_t iterations, int64_t *elapsed_ns)
         paused_ns += lane->paused_ns;
         paused_away_ns += lane->paused_away_ns;
     }
+    sample.counts = tallies[0].counts;
+    for (int i = 1; i < count; i++)
+        kymo_counts_add(&sample.counts, &tallies[i].counts);
     /* Waking at the barrier is not the benchmark's time. */
     if (count > 1) {
         sample.wall_ns = end_ns - start_ns;

@@ -31,6 +31,7 @@ void kymo_bench_options_print_help(void)
            "      --total-time SECONDS  time for all of them together\n"
            "      --timeout SECONDS     fail a benchmark that hangs for so long (default: %d)\n"
            "      --callgrind           count instructions under valgrind instead of timing\n"
+           "      --counters EVENT,...  count these in each sample; `kymo events` lists them\n"
            "      --processes N         fresh processes for each benchmark (default: %d)\n"
            "  -h, --help                print this help\n\n"
            "Exit status: 0 done, 1 a benchmark failed, 2 an error.\n",
@@ -110,6 +111,8 @@ static bool parse_option(KymoBenchOptions *options, int option, const char *valu
     case 'c':
         options->callgrind = true;
         return true;
+    case 'e':
+        return setenv("KYMO_COUNTERS", value, true) == 0; /* for the recorder and the jobs */
     case 'p':
         return parse_processes(options, value);
     default:
@@ -129,6 +132,7 @@ bool kymo_bench_options_parse(KymoBenchOptions *options, int argc, char **argv)
         {"total-time", required_argument, NULL, 'T'},
         {"timeout", required_argument, NULL, 'x'},
         {"callgrind", no_argument, NULL, 'c'},
+        {"counters", required_argument, NULL, 'e'},
         {"help", no_argument, NULL, 'h'},
         {NULL, 0, NULL, 0},
     };

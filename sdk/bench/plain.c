@@ -15,6 +15,8 @@ static struct {
 } benchmark;
 
 static _Thread_local KymoStopwatch stopwatch;
+static _Thread_local KymoCountTally
+    *tally; /* too large for the static TLS of a library that is loaded late */
 static _Thread_local bool is_sampling;
 
 static void hold(const KymoSample *sample)
@@ -53,12 +55,24 @@ void kymo_benchmark_set_name(const char *name)
 void kymo_sample_begin(void)
 {
     is_sampling = true;
+    if (tally != NULL || (tally = calloc(1, sizeof *tally)) != NULL)
+        kymo_count_tally_reset(tally);
     kymo_stopwatch_start(&stopwatch);
+    if (tally != NULL)
+        kymo_count_tally_resume(tally);
 }
 
 void kymo_sample_end(int64_t iterations)
 {
+    if (tally != NULL)
+        kymo_count_tally_pause(tally);
     KymoSample sample = kymo_stopwatch_stop(&stopwatch, iterations);
+    if (tally != NULL) {
+        sample.counts = tally->counts;
+        kymo_count_tally_close(tally);
+        free(tally);
+        tally = NULL;
+    }
     if (!is_sampling || !benchmark.is_open)
         warnx("kymo_sample_end() without kymo_%s_begin()", is_sampling ? "benchmark" : "sample");
     else if (benchmark.name != NULL)

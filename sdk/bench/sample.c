@@ -56,7 +56,7 @@ KymoSample kymo_stopwatch_stop(const KymoStopwatch *watch, int64_t iterations)
     /* The program's own threads may have been what kept this one waiting. */
     if (process_ns - thread_ns > wall_ns / 10 + CLOCK_READING_NS)
         stolen_ns = -1;
-    return (KymoSample){iterations, watch->wall_ns, wall_ns, process_ns, stolen_ns, -1};
+    return (KymoSample){iterations, watch->wall_ns, wall_ns, process_ns, stolen_ns, -1, {0}};
 }
 
 void kymo_sample_store(const char *benchmark, int pid, const KymoSample *sample)
@@ -66,4 +66,5 @@ void kymo_sample_store(const char *benchmark, int pid, const KymoSample *sample)
              sample->cpu_ns, sample->stolen_ns, sample->instructions);
     kymo_fact_send(&(KymoFact){
         KYMO_FACT_SAMPLE, {pid, sample->iterations, sample->wall_ns}, {benchmark, more}});
+    kymo_counts_store(benchmark, pid, sample->start_ns, sample->iterations, &sample->counts);
 }

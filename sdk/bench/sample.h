@@ -1,6 +1,8 @@
 /* One timing of some iterations: how it is taken, and how it gets into the trace. */
 #pragma once
 
+#include "sdk/perf/tally.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -11,6 +13,7 @@ typedef struct {
     int64_t cpu_ns;    /* of all the process's threads */
     int64_t stolen_ns; /* the part of wall_ns in which other programs had the CPU */
     int64_t instructions;
+    KymoCounts counts; /* of perf events; none unless the caller adds them */
 } KymoSample;
 
 /* Readings at the start of a sample. */

@@ -1,5 +1,7 @@
 #include "sdk/perf/meter.h"
 
+#include "sdk/bench/clocks.h"
+
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -79,13 +81,6 @@ void kymo_meter_close(KymoMeter *meter)
     *meter = (KymoMeter){0};
 }
 
-static int64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 bool kymo_meter_read(const KymoMeter *meter, bool times_off_cpu, KymoMeterReading *reading)
 {
     /* First, so that faults in the reading's own memory are not counted. */
@@ -97,9 +92,9 @@ bool kymo_meter_read(const KymoMeter *meter, bool times_off_cpu, KymoMeterReadin
         reading->switches = usage.ru_nvcsw + usage.ru_nivcsw;
     }
     if (times_off_cpu || meter->needs_clock)
-        reading->cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+        reading->cpu_ns = kymo_read_clock(CLOCK_THREAD_CPUTIME_ID);
     if (times_off_cpu)
-        reading->wall_ns = read_clock(CLOCK_MONOTONIC);
+        reading->wall_ns = kymo_read_clock(CLOCK_MONOTONIC);
     if (meter->n_fds == 0)
         return true;
     long size = (3L + meter->n_fds) * (long)sizeof(uint64_t);

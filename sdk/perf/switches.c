@@ -6,23 +6,22 @@
 
 enum { LIFE_CHECK_MS = 100 };
 
-static _Atomic KymoSwitchRequest wish;
+static _Atomic bool wish, has_wish;
 
 static int ask_recorder(const KymoSession *session)
 {
     KymoMember *member = session->member;
-    atomic_store(&member->switch_request, atomic_load(&wish));
+    atomic_store(&member->wants_switches, atomic_load(&wish));
+    uint32_t ticket = atomic_fetch_add(&member->switches_asked, 1) + 1;
     kymo_ring(session->spool);
-    for (uint32_t asked;
-         (asked = atomic_load(&member->switch_request)) != KYMO_SWITCHES_ANSWERED;) {
-        if (atomic_load(&session->spool->state) == KYMO_SPOOL_LISTENING)
-            return 0; /* the next trace finds the request */
+    for (uint32_t answered;
+         (int32_t)((answered = atomic_load(&member->switches_answered)) - ticket) < 0;) {
         if (kymo_recorder_died(session->spool) ||
             atomic_load(&session->spool->state) != KYMO_SPOOL_RECORDING)
             return -EPIPE;
-        kymo_futex_wait(&member->switch_request, asked, LIFE_CHECK_MS);
+        kymo_futex_wait(&member->switches_answered, answered, LIFE_CHECK_MS);
     }
-    return -member->switch_error;
+    return -member->switches_error;
 }
 
 static int send_wish(void)
@@ -39,7 +38,7 @@ static int send_wish(void)
 
 void kymo_switches_send_wish(void)
 {
-    if (atomic_load(&wish) != KYMO_SWITCHES_ANSWERED)
+    if (atomic_load(&has_wish))
         send_wish();
 }
 
@@ -47,7 +46,8 @@ int kymo_set_switches(bool on)
 {
     int saved_errno = errno;
     kymo_initialise();
-    atomic_store(&wish, on ? KYMO_SWITCHES_ON : KYMO_SWITCHES_OFF);
+    atomic_store(&wish, on);
+    atomic_store(&has_wish, true);
     int result = send_wish();
     errno = saved_errno;
     return result;
@@ -55,5 +55,5 @@ int kymo_set_switches(bool on)
 
 bool kymo_get_switches(void)
 {
-    return atomic_load(&wish) == KYMO_SWITCHES_ON;
+    return atomic_load(&wish);
 }

@@ -166,7 +166,8 @@ int kymo_session_join(KymoSession *session, bool is_supervisor, bool was_expecte
         member->has_counter = session->has_counter;
         member->is_supervisor = is_supervisor;
         member->ended_pid = 0;
-        atomic_store(&member->switch_request, KYMO_SWITCHES_ANSWERED);
+        atomic_store(&member->wants_switches, false);
+        atomic_store(&member->switches_answered, atomic_load(&member->switches_asked));
         atomic_store(&member->request, KYMO_REQUEST_NONE);
         for (int i = 0; i < KYMO_LOSS_COUNT; i++)
             atomic_store(&member->lost[i], 0);

@@ -157,11 +157,12 @@ typedef enum {
     KYMO_FACT_ENVIRONMENT,        /* section, key, value */
     KYMO_FACT_MODULE,             /* is the program; path */
     KYMO_FACT_SAMPLE,             /* pid, iterations, duration; benchmark, more numbers as text */
-    KYMO_FACT_REFERENCE,          /* pid, duration; benchmark, reference */
-    KYMO_FACT_TRAITS,             /* threads, bytes, items; benchmark, why it was skipped */
-    KYMO_FACT_RESULT,             /* traced iterations, failed; benchmark, failure */
-    KYMO_FACT_TRACK_BLOCK,        /* descriptor, start, end; track, label */
-    KYMO_FACT_PAUSE,              /* its start, and its end or 0 */
+    KYMO_FACT_SAMPLE_COUNT, /* pid, iterations, count; benchmark, event, more numbers as text */
+    KYMO_FACT_REFERENCE,    /* pid, duration; benchmark, reference */
+    KYMO_FACT_TRAITS,       /* threads, bytes, items; benchmark, why it was skipped */
+    KYMO_FACT_RESULT,       /* traced iterations, failed; benchmark, failure */
+    KYMO_FACT_TRACK_BLOCK,  /* descriptor, start, end; track, label */
+    KYMO_FACT_PAUSE,        /* its start, and its end or 0 */
 } KymoFactType;
 
 enum { KYMO_FACT_FIELDS = 3 };
@@ -235,8 +236,6 @@ typedef enum {
     KYMO_REQUEST_STOP,   /* finishes it, and the program goes on listening */
 } KymoRequest;
 
-typedef enum { KYMO_SWITCHES_ANSWERED, KYMO_SWITCHES_ON, KYMO_SWITCHES_OFF } KymoSwitchRequest;
-
 typedef struct {
     KymoChunk chunk; /* only use and member are set */
     int32_t pid;
@@ -247,8 +246,9 @@ typedef struct {
     int32_t answer;    /* an errno */
     int32_t ended_pid; /* with wait_status: itself on exit, or the supervisor's command */
     int32_t wait_status;
-    _Atomic uint32_t switch_request; /* a futex */
-    int32_t switch_error;            /* the answer: an errno */
+    _Atomic uint32_t wants_switches;
+    _Atomic uint32_t switches_asked, switches_answered; /* they count; the second is a futex */
+    int32_t switches_error;                             /* the answer: an errno */
     uint64_t pid_namespace;
     uint64_t image; /* differs after exec */
     int64_t start_ns;

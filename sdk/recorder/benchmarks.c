@@ -22,6 +22,17 @@ static void add_sample(KymoIntake *intake, const KymoParsedFact *fact, const cha
                instructions);
 }
 
+static void add_count(KymoIntake *intake, const KymoParsedFact *fact, const char *name,
+                      const char *event)
+{
+    const char *list = fact->strings[2];
+    KymoParameter ts = take_number(&list), estimated = take_number(&list);
+    KYMO_WRITE(intake->writer, "INSERT INTO benchmark_counts VALUES (?, ?, ? - ?, ?, ?, ?, ? IS 1)",
+               KYMO_STRING(name), KYMO_INT(fact->numbers[0]), ts,
+               KYMO_INT(intake->clocks[0].origin_ns), KYMO_INT(fact->numbers[1]),
+               KYMO_STRING(event), KYMO_INT(fact->numbers[2]), estimated);
+}
+
 void kymo_intake_add_benchmark_fact(KymoIntake *intake, const KymoParsedFact *fact,
                                     const char *name)
 {
@@ -29,6 +40,8 @@ void kymo_intake_add_benchmark_fact(KymoIntake *intake, const KymoParsedFact *fa
     g_autofree char *text = g_utf8_make_valid(fact->strings[1], -1);
     if (fact->type == KYMO_FACT_SAMPLE)
         add_sample(intake, fact, name);
+    else if (fact->type == KYMO_FACT_SAMPLE_COUNT)
+        add_count(intake, fact, name, text);
     else if (fact->type == KYMO_FACT_REFERENCE)
         KYMO_WRITE(intake->writer, "INSERT INTO benchmark_references VALUES (?, ?, ?, ?)",
                    KYMO_STRING(name), KYMO_INT(numbers[0]), KYMO_STRING(text),

@@ -93,6 +93,7 @@ gboolean kymo_intake_add_fact(KymoIntake *intake, const KymoClient *client,
         add_module(intake, client, fact->strings[0], numbers[0] != 0);
         return TRUE;
     case KYMO_FACT_SAMPLE:
+    case KYMO_FACT_SAMPLE_COUNT:
     case KYMO_FACT_REFERENCE:
     case KYMO_FACT_TRAITS:
     case KYMO_FACT_RESULT:

@@ -45,6 +45,7 @@ recorder_lib = static_library(
     'spool-file.c',
     'stacks.c',
     'symbols.c',
+    'switch-requests.c',
     'switchboard.c',
     'tracks.c',
     'trigger.c',

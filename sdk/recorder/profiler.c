@@ -29,6 +29,7 @@ typedef struct {
     Process *process;
     char name[NAME_BYTES];
     gboolean has_run;
+    guint32 state; /* a descriptor, or 0 if that is unknown */
     /* It was running or ready when tracing began. Its first record tells which. */
     gint64 ready_since_ns;
     guint32 cpu;
@@ -43,6 +44,7 @@ struct KymoProfiler {
     KymoPerfRings *rings; /* NULL until something is followed */
     KymoStacks *stacks;
     KymoDraft *draft;
+    gboolean is_paused;
     gboolean has_written; /* in this round */
     GHashTable *processes, *threads;
     guint32 process_cursor;
@@ -148,6 +150,8 @@ static void rename_thread(KymoProfiler *self, Thread *thread, const char *name)
 static void write_layer(KymoProfiler *self, Thread *thread, KymoLayer layer, gboolean is_last)
 {
     Process *process = thread->process;
+    if (process->row == 0 && kymo_layer_writer_get_oldest(thread->layers[layer]) == G_MAXINT64)
+        return;
     if (process->row == 0) {
         g_autofree char *name = g_utf8_make_valid(process->name, -1);
         process->row =
@@ -207,9 +211,11 @@ static guint32 off_cpu(KymoProfiler *self, gboolean is_preempted)
 
 static void set_state(KymoProfiler *self, Thread *thread, guint32 descriptor, gint64 time_ns)
 {
-    kymo_layer_writer_set_state(
-        get_layer(self, thread, KYMO_LAYER_SWITCHES), descriptor,
-        descriptor != 0 && descriptor != self->sleeping && descriptor != self->preempted, time_ns);
+    guint32 shown = self->is_paused ? 0 : descriptor;
+    kymo_layer_writer_set_state(get_layer(self, thread, KYMO_LAYER_SWITCHES), shown,
+                                shown != 0 && shown != self->sleeping && shown != self->preempted,
+                                time_ns);
+    thread->state = descriptor;
     thread->ready_since_ns = NOT_SEEN;
 }
 
@@ -316,8 +322,10 @@ static void take_record(const KymoPerfRecord *record, gpointer data)
     case PERF_RECORD_SAMPLE:
         thread = get_thread(self, origin->pid, origin->tid, time_ns);
         thread->has_run = TRUE;
-        (record->type == PERF_RECORD_SWITCH ? take_switch : take_sample)(self, thread, record,
-                                                                         time_ns);
+        if (record->type == PERF_RECORD_SWITCH)
+            take_switch(self, thread, record, time_ns);
+        else if (!self->is_paused)
+            take_sample(self, thread, record, time_ns);
         break;
     case PERF_RECORD_MMAP:
         kymo_stacks_add_mapping(self->stacks, get_process(self, origin->pid, time_ns)->mappings,
@@ -348,6 +356,30 @@ static void take_record(const KymoPerfRecord *record, gpointer data)
         break;
     }
     get_cpu(self, origin->cpu)->last_record_ns = time_ns;
+}
+
+static void take_clients_rows(KymoProfiler *self)
+{
+    const GPtrArray *clients = kymo_clients_get_all(self->clients);
+    for (guint i = 0; i < clients->len; i++) {
+        const KymoClient *client = clients->pdata[i];
+        if (client->process == 0 || client->is_written || !client->is_watched)
+            continue;
+        Process *process = get_process(self, client->pid, now(self));
+        process->row = client->process;
+        process->is_client = TRUE;
+    }
+}
+
+/* Takes every record so far, and returns the time. */
+static gint64 catch_up(KymoProfiler *self)
+{
+    gint64 time_ns = now(self);
+    if (self->rings != NULL) {
+        take_clients_rows(self);
+        kymo_perf_rings_read(self->rings, time_ns + self->origin_ns, take_record, self);
+    }
+    return time_ns;
 }
 
 static int list_thread(int tid, void *tids)
@@ -381,7 +413,8 @@ static int follow(KymoProfiler *self, KymoLayer layer, int pid)
     int result = self->rings ? 0 : kymo_perf_rings_new(self->spool, &self->rings);
     if (result != 0)
         return result;
-    Process *process = get_process(self, pid, now(self));
+    /* It may have inherited the events just now. */
+    Process *process = get_process(self, pid, catch_up(self));
     if (process->is_followed[layer])
         return 0;
     /* All are listed before any is followed, or a new thread could be followed twice. */
@@ -424,26 +457,13 @@ guint32 kymo_profiler_hand_over(KymoProfiler *self, int pid, const char *name)
     return process->row;
 }
 
-static void take_clients_rows(KymoProfiler *self)
-{
-    const GPtrArray *clients = kymo_clients_get_all(self->clients);
-    for (guint i = 0; i < clients->len; i++) {
-        const KymoClient *client = clients->pdata[i];
-        if (client->process == 0 || client->is_written || !client->is_watched)
-            continue;
-        Process *process = get_process(self, client->pid, now(self));
-        process->row = client->process;
-        process->is_client = TRUE;
-    }
-}
-
-static void stop_switches(KymoProfiler *self)
+void kymo_profiler_stop_switches(KymoProfiler *self)
 {
     if (self->rings == NULL)
         return;
     gint64 time_ns = now(self);
     kymo_perf_rings_drop(self->rings, KYMO_LAYER_SWITCHES);
-    kymo_perf_rings_read(self->rings, G_MAXINT64, take_record, self);
+    catch_up(self);
     end_all_states(self, time_ns);
     g_autoptr(GList) threads = g_hash_table_get_values(self->threads);
     for (const GList *each = threads; each != NULL; each = each->next) {
@@ -454,38 +474,24 @@ static void stop_switches(KymoProfiler *self)
     }
 }
 
-static void answer_requests(KymoProfiler *self)
+void kymo_profiler_set_paused(KymoProfiler *self, gboolean is_paused)
 {
-    const GPtrArray *clients = kymo_clients_get_all(self->clients);
-    for (guint i = 0; i < clients->len; i++) {
-        const KymoClient *client = clients->pdata[i];
-        uint32_t request = atomic_load(&client->member->switch_request);
-        if (request == KYMO_SWITCHES_ANSWERED || (client->process == 0 && !client->is_written))
-            continue;
-        int result = 0;
-        if (request != KYMO_SWITCHES_ON) {
-            stop_switches(self);
-        } else if (client->is_watched) {
-            if (self->rings != NULL) /* it may have inherited the events just now */
-                kymo_perf_rings_read(self->rings, kymo_monotonic_ns(), take_record, self);
-            result = kymo_profiler_follow(self, KYMO_LAYER_SWITCHES, client->pid);
-        } else {
-            result = -ESRCH;
-        }
-        client->member->switch_error = -result;
-        if (!atomic_compare_exchange_strong(&client->member->switch_request, &request,
-                                            KYMO_SWITCHES_ANSWERED))
-            kymo_ring(self->spool); /* another thread has asked the opposite */
-        kymo_futex_wake(&client->member->switch_request);
+    gint64 time_ns = catch_up(self);
+    self->is_paused = is_paused;
+    g_autoptr(GList) threads = g_hash_table_get_values(self->threads);
+    for (const GList *each = threads; each != NULL; each = each->next) {
+        Thread *thread = each->data;
+        if (thread->state != 0)
+            set_state(self, thread, thread->state, time_ns);
+        else if (thread->ready_since_ns != NOT_SEEN)
+            set_state(self, thread, running_on(self, thread->cpu), time_ns);
     }
 }
 
 gboolean kymo_profiler_round(KymoProfiler *self, gint64 most_wait_ns)
 {
     self->has_written = FALSE;
-    if (self->rings != NULL)
-        take_clients_rows(self);
-    answer_requests(self);
+
     if (self->rings == NULL)
         return FALSE;
     take_clients_rows(self);

@@ -17,11 +17,17 @@ void kymo_profiler_free(KymoProfiler *self);
  * notes in the spool's plan. */
 int kymo_profiler_follow(KymoProfiler *self, KymoLayer layer, int pid);
 
+/* For every process. */
+void kymo_profiler_stop_switches(KymoProfiler *self);
+
+/* While paused it keeps track of the threads, and writes nothing of them. */
+void kymo_profiler_set_paused(KymoProfiler *self, gboolean is_paused);
+
 /* The row that was made for a process before it joined the trace, or 0. It is then the client's. */
 guint32 kymo_profiler_hand_over(KymoProfiler *self, int pid, const char *name);
 
-/* Writes what has waited for most_wait_ns, or everything if that is 0, and answers the clients'
- * requests. Their processes must have rows by now. Returns whether it wrote a page. */
+/* Writes what has waited for most_wait_ns, or everything if that is 0. The clients' processes must
+ * have rows by now. Returns whether it wrote a page. */
 gboolean kymo_profiler_round(KymoProfiler *self, gint64 most_wait_ns);
 
 /* Writes the rest. */

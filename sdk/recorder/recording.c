@@ -204,6 +204,11 @@ void kymo_recording_follow(KymoRecording *self, int pid)
                              kymo_drain_get_profiler(self->drain), pid);
 }
 
+KymoProfiler *kymo_recording_get_profiler(const KymoRecording *self)
+{
+    return self->drain ? kymo_drain_get_profiler(self->drain) : NULL;
+}
+
 const char *kymo_recording_get_path(const KymoRecording *self)
 {
     return self->path;
@@ -413,6 +418,8 @@ void kymo_recording_note_change(KymoRecording *self, const KymoChange *change)
 
 void kymo_recording_note_pause(KymoRecording *self, gboolean is_paused, gint64 monotonic_ns)
 {
+    if (self->drain != NULL)
+        kymo_profiler_set_paused(kymo_drain_get_profiler(self->drain), is_paused);
     if (self->writer != NULL)
         KYMO_WRITE(self->writer,
                    is_paused

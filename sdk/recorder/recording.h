@@ -17,6 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoRecording, kymo_recording_free)
 
 /* Starts the perf events that the settings ask for, in a process and all that it starts. */
 void kymo_recording_follow(KymoRecording *self, int pid);
+/* NULL once the trace cannot be written. */
+KymoProfiler *kymo_recording_get_profiler(const KymoRecording *self);
 
 const char *kymo_recording_get_path(const KymoRecording *self);
 const char *kymo_recording_get_output(const KymoRecording *self);

@@ -2,6 +2,7 @@
 
 #include "schema/destination.h"
 #include "sdk/recorder/commands.h"
+#include "sdk/recorder/switch-requests.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -44,6 +45,11 @@ static char *choose_output(const KymoService *self, const char *pattern)
                            name, self->n_traces + 1);
 }
 
+static KymoProfiler *get_profiler(const KymoService *self)
+{
+    return self->recording ? kymo_recording_get_profiler(self->recording) : NULL;
+}
+
 static void follow_processes(const KymoService *self)
 {
     const GPtrArray *clients = kymo_clients_get_all(self->clients);
@@ -76,6 +82,7 @@ static gboolean open_trace(KymoService *self, const char *output, const KymoStar
     if (self->recording == NULL)
         return FALSE;
     follow_processes(self);
+    kymo_follow_wishes(self->clients, get_profiler(self), self->switchboard);
     self->n_traces++;
     self->has_run = FALSE;
     g_clear_pointer(&self->finished, g_free);
@@ -303,6 +310,7 @@ static void serve_until_the_end(KymoService *self)
         if (is_over(self))
             return;
         is_behind = answer_requests(self);
+        kymo_answer_switch_requests(self->clients, get_profiler(self), self->switchboard);
         if (self->deadline_ns != 0 && self->recording && kymo_monotonic_ns() >= self->deadline_ns)
             kymo_service_finish(self, NULL);
         if (self->recording != NULL)

@@ -137,6 +137,21 @@ void kymo_switchboard_set_paused(KymoSwitchboard *board, gboolean is_paused)
     announce(board);
 }
 
+void kymo_switchboard_watch_blocks(KymoSwitchboard *board)
+{
+    GString *rules = board->rules;
+    for (const char *rule = rules->str; rule < rules->str + rules->len; rule += strlen(rule) + 1)
+        if (*rule == KYMO_RULE_WATCH)
+            return;
+    kymo_rules_append(rules, KYMO_RULE_WATCH, "*");
+    kymo_spool_file_set_rules(board->spool, rules);
+    find_new(board);
+    for (guint i = 0; i < board->switches->len; i++) {
+        Switch *one = board->switches->pdata[i];
+        set_traits(board, one, one->traits | KYMO_TRAIT_WATCHED);
+    }
+}
+
 static void begin_change(KymoSwitchboard *board, KymoChange *change)
 {
     find_new(board);

@@ -33,6 +33,9 @@ void kymo_switchboard_free(KymoSwitchboard *board);
 
 void kymo_switchboard_set_paused(KymoSwitchboard *board, gboolean is_paused);
 
+/* Unless the rules choose some, gives all blocks KYMO_TRAIT_WATCHED from now on. */
+void kymo_switchboard_watch_blocks(KymoSwitchboard *board);
+
 /* Both fill in the rest of change. The first takes its mode and rule, the second its mode. */
 gboolean kymo_switchboard_add_rule(KymoSwitchboard *board, KymoChange *change, GError **error);
 void kymo_switchboard_set_mode(KymoSwitchboard *board, KymoChange *change, const guint32 *keys,

@@ -60,6 +60,7 @@ KymoComparison *kymo_comparison_new_within(KymoTrace *const traces[KYMO_SIDES],
     /* Traced passes last a fixed time, so their totals by name would mislead. */
     self->is_by_name = !has_benchmarks(self, KYMO_BASE) || !has_benchmarks(self, KYMO_NEW);
     self->call_paths = kymo_name_changes_new();
+    self->costs = g_ptr_array_new();
     self->names =
         self->is_by_name ? kymo_names_compare(traces, scopes, error) : kymo_name_changes_new();
     return self->names != NULL ? g_steal_pointer(&self) : NULL;
@@ -73,6 +74,7 @@ void kymo_comparison_free(KymoComparison *comparison)
     g_clear_pointer(&comparison->benchmarks, g_ptr_array_unref);
     g_clear_pointer(&comparison->names, g_ptr_array_unref);
     g_clear_pointer(&comparison->call_paths, g_ptr_array_unref);
+    g_clear_pointer(&comparison->costs, g_ptr_array_unref);
     g_clear_pointer(&comparison->environment, g_ptr_array_unref);
     g_free(comparison);
 }

@@ -15,6 +15,7 @@ typedef struct {
     gboolean is_by_name;    /* unless both traces have benchmarks; else the next two are empty */
     GPtrArray *names;       /* of KymoNameChange */
     GPtrArray *call_paths;  /* the same, each before its children; see compare-durations.h */
+    GPtrArray *costs;       /* of KymoCostChange; see compare-costs.h */
     GPtrArray *environment; /* of KymoFactPair */
     guint n_differences;    /* the first so many of environment */
     double least_effect;

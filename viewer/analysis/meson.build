@@ -4,6 +4,7 @@ analysis_sources = files(
   'call-tree.c',
   'changes.c',
   'compare-benchmarks.c',
+  'compare-costs.c',
   'compare-durations.c',
   'compare-environment.c',
   'compare-list.c',

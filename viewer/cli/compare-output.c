@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "viewer/analysis/compare-costs.h"
 #include "viewer/cli/terminal.h"
 #include "viewer/formats/json-writer.h"
 
@@ -96,6 +97,20 @@ static void put_path(Row *row, gconstpointer item)
     put_name(row, item);
 }
 
+static const KymoColumn cost_columns[] = {{.key = "name"}, {.key = "key"},    {.key = "base"},
+                                          {.key = "new"},  {.key = "change"}, {.key = "estimated"}};
+
+static void put_cost(Row *row, gconstpointer item)
+{
+    const KymoCostChange *cost = item;
+    put_text(row, cost->name);
+    put_text(row, cost->kind.key);
+    put_real(row, cost->sides[KYMO_BASE].value);
+    put_real(row, cost->sides[KYMO_NEW].value);
+    put_real(row, kymo_cost_change(cost));
+    put_integer(row, cost->sides[KYMO_BASE].is_estimate || cost->sides[KYMO_NEW].is_estimate);
+}
+
 static const KymoColumn fact_columns[] = {
     {.key = "section"}, {.key = "key"}, {.key = "base"}, {.key = "new"}};
 
@@ -162,6 +177,8 @@ void kymo_comparison_print(const KymoComparison *comparison, KymoFormat format)
          comparison->names->pdata, comparison->names->len},
         {"paths", path_columns, G_N_ELEMENTS(path_columns), put_path, comparison->call_paths->pdata,
          comparison->call_paths->len},
+        {"counts", cost_columns, G_N_ELEMENTS(cost_columns), put_cost, comparison->costs->pdata,
+         comparison->costs->len},
         {"environment", fact_columns, G_N_ELEMENTS(fact_columns), put_fact,
          comparison->environment->pdata, comparison->n_differences},
     };

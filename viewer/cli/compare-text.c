@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "viewer/analysis/compare-costs.h"
 #include "viewer/analysis/units.h"
 #include "viewer/cli/compare-output.h"
 #include "viewer/cli/table.h"
@@ -144,6 +145,31 @@ static gboolean has_nesting(const GPtrArray *paths)
     return FALSE;
 }
 
+static void print_costs(const KymoComparison *comparison, KymoFormat format)
+{
+    Section section =
+        begin_section(format, "llrrr",
+                      (const char *[]){comparison->is_by_name ? "name" : "benchmark",
+                                       comparison->is_by_name ? "in all" : "an iteration", "base",
+                                       "new", "change"});
+    guint shown = MIN(comparison->costs->len,
+                      format == KYMO_FORMAT_MARKDOWN ? MAX_MARKDOWN_NAMES : G_MAXUINT);
+    for (guint i = 0; i < shown; i++) {
+        const KymoCostChange *row = comparison->costs->pdata[i];
+        add_cell(&section, row->name);
+        add_cell(&section, row->kind.title);
+        for (int side = 0; side < KYMO_SIDES; side++) {
+            g_autofree char *text = kymo_cost_format(&row->kind, row->sides[side]);
+            add_cell(&section, text ? text : "");
+        }
+        take_cell(&section, kymo_format_change(kymo_cost_change(row)));
+    }
+    end_section(&section);
+    if (shown < comparison->costs->len)
+        printf("%u more counts are left out; --format json has them all.\n\n",
+               comparison->costs->len - shown);
+}
+
 static void print_environment(const KymoComparison *comparison, KymoFormat format)
 {
     Section section = begin_section(format, "lll", (const char *[]){"environment", "base", "new"});
@@ -169,6 +195,8 @@ void kymo_comparison_print_text(const KymoComparison *comparison, KymoFormat for
         print_names(comparison->names, FALSE, format);
     if (has_nesting(comparison->call_paths))
         print_names(comparison->call_paths, TRUE, format);
+    if (comparison->costs->len > 0)
+        print_costs(comparison, format);
     if (comparison->n_differences > 0)
         print_environment(comparison, format);
 

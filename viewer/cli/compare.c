@@ -1,3 +1,4 @@
+#include "viewer/analysis/compare-costs.h"
 #include "viewer/analysis/compare-durations.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/compare-output.h"
@@ -39,7 +40,8 @@ static int run(const KymoArguments *arguments, GError **error)
         kymo_comparison_new_within(traces, arguments->sides, least_effect, error);
     if (comparison == NULL ||
         !kymo_comparison_check_ranges(comparison, traces, arguments->sides, error) ||
-        !kymo_comparison_read_durations(comparison, traces, arguments->sides, error))
+        !kymo_comparison_read_durations(comparison, traces, arguments->sides, error) ||
+        !kymo_comparison_read_costs(comparison, traces, arguments->sides, error))
         return KYMO_EXIT_ERROR;
     kymo_comparison_print(comparison, arguments->format);
     return kymo_comparison_regressed(comparison) ? KYMO_EXIT_REGRESSION : KYMO_EXIT_DONE;

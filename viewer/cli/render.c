@@ -1,4 +1,5 @@
 #include "viewer/analysis/call-graph.h"
+#include "viewer/analysis/compare-costs.h"
 #include "viewer/analysis/compare-durations.h"
 #include "viewer/analysis/edition.h"
 #include "viewer/analysis/range-totals.h"
@@ -171,7 +172,8 @@ static gboolean render_compare(const KymoArguments *arguments, Picture *picture,
     g_autoptr(KymoComparison) comparison =
         new ? kymo_comparison_new_within(traces, scopes, KYMO_DEFAULT_LEAST_EFFECT, error) : NULL;
     if (comparison == NULL || !kymo_comparison_check_ranges(comparison, traces, scopes, error) ||
-        (!is_flame && !kymo_comparison_read_durations(comparison, traces, scopes, error)))
+        (!is_flame && !kymo_comparison_read_durations(comparison, traces, scopes, error)) ||
+        (!is_flame && !kymo_comparison_read_costs(comparison, traces, scopes, error)))
         return FALSE;
     g_autoptr(KymoPathComparison) paths =
         kymo_path_comparison_new(traces, scopes, comparison, error);

@@ -7,7 +7,7 @@
 #define CAUSES_PX 380
 #define MAX_CAUSES 8
 
-enum { LIST, SAMPLES, PATHS, FACTS, N_PARTS };
+enum { LIST, SAMPLES, COSTS, PATHS, FACTS, N_PARTS };
 
 static double measure_title(const KymoComparison *comparison)
 {
@@ -60,6 +60,8 @@ static void measure_parts(const KymoChangeList *list, const KymoExplanation *exp
     heights[SAMPLES] = list->selected != NULL && explanation->tree->weight_scale == 0
                            ? KYMO_COMPARE_SAMPLES_PX
                            : 0;
+    g_autoptr(GPtrArray) costs = kymo_compare_costs_of_selected(list);
+    heights[COSTS] = costs->len > 0 ? kymo_compare_rows_measure(costs) : 0;
     heights[PATHS] = flame_px == 0 ? 0
                                    : KYMO_COMPARE_HEADING_PX + 6 +
                                          fmax(flame_px, MIN(explanation->causes->len, MAX_CAUSES) *
@@ -73,8 +75,8 @@ double kymo_compare_measure_all(const KymoChangeList *list, const KymoExplanatio
 {
     double heights[N_PARTS];
     measure_parts(list, explanation, width, heights);
-    return measure_title(list->comparison) + heights[LIST] + heights[SAMPLES] + heights[PATHS] +
-           heights[FACTS];
+    return measure_title(list->comparison) + heights[LIST] + heights[SAMPLES] + heights[COSTS] +
+           heights[PATHS] + heights[FACTS];
 }
 
 /* Cuts the tallest parts down to one height, at which all fit. */
@@ -111,6 +113,10 @@ static void draw_part(int part, const KymoCompareView *view, const KymoChangeLis
         draw_cut_notice(view, cr, list->rows->len);
     } else if (part == SAMPLES) {
         kymo_compare_samples_draw(view, list, cr);
+    } else if (part == COSTS) {
+        g_autoptr(GPtrArray) costs = kymo_compare_costs_of_selected(list);
+        kymo_compare_costs_draw(view, list, costs, cr);
+        draw_cut_notice(view, cr, costs->len);
     } else if (part == PATHS) {
         draw_paths(view, explanation, cr);
     } else {

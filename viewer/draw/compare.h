@@ -2,6 +2,7 @@
  * Descriptions are plain text and (transfer full). */
 #pragma once
 
+#include "viewer/analysis/compare-costs.h"
 #include "viewer/analysis/compare-list.h"
 #include "viewer/analysis/compare-tree.h"
 #include "viewer/draw/flame.h"
@@ -37,6 +38,12 @@ void kymo_compare_samples_draw(const KymoCompareView *view, const KymoChangeList
 void kymo_compare_causes_draw(const KymoCompareView *view, const KymoExplanation *explanation,
                               const KymoCause *selected, cairo_t *cr);
 char *kymo_compare_cause_describe(const KymoCallTree *tree, const KymoCause *cause);
+
+/* The KymoCostChange rows of the selected benchmark or name. (transfer container) */
+GPtrArray *kymo_compare_costs_of_selected(const KymoChangeList *list);
+void kymo_compare_costs_draw(const KymoCompareView *view, const KymoChangeList *list,
+                             const GPtrArray *rows, cairo_t *cr);
+char *kymo_compare_cost_describe(const KymoCostChange *row);
 
 /* KymoFactPair rows. */
 void kymo_compare_environment_draw(const KymoCompareView *view, const GPtrArray *pairs,

@@ -1,5 +1,6 @@
 draw_sources = files(
   'compare-causes.c',
+  'compare-costs.c',
   'compare-distributions.c',
   'compare-environment.c',
   'compare-flame.c',

@@ -7,13 +7,14 @@
 
 struct _KymoCompareDetails {
     AdwBin parent_instance;
-    GtkWidget *samples, *paths, *flame_heading;
+    GtkWidget *figures, *samples, *paths, *flame_heading;
     KymoFlameView *flame;
-    KymoComparePane *causes;
+    KymoComparePane *causes, *costs;
 
     const KymoChangeList *list;
     const KymoExplanation *explanation;
     KymoDocument *document;
+    GPtrArray *cost_rows;   /* or NULL */
     const KymoCause *cause; /* the selected one, or NULL */
     guint8 *matches;        /* its boxes */
 };
@@ -44,6 +45,17 @@ static void draw_causes(gpointer data, const KymoCompareView *view, cairo_t *cr)
 static char *describe_cause(gpointer data, gconstpointer row)
 {
     return kymo_compare_cause_describe(KYMO_COMPARE_DETAILS(data)->explanation->tree, row);
+}
+
+static void draw_costs(gpointer data, const KymoCompareView *view, cairo_t *cr)
+{
+    KymoCompareDetails *self = data;
+    kymo_compare_costs_draw(view, self->list, self->cost_rows, cr);
+}
+
+static char *describe_cost(gpointer data, gconstpointer row)
+{
+    return kymo_compare_cost_describe(row);
 }
 
 static void on_node_chosen(KymoCompareDetails *self, guint node)
@@ -118,7 +130,11 @@ void kymo_compare_details_show(KymoCompareDetails *self, const KymoChangeList *l
                                                      ? find_path(tree, name)
                                                      : find_widest(tree, name->name));
     }
-    gtk_widget_set_visible(self->samples, tree->weight_scale == 0);
+    g_autoptr(GPtrArray) old_rows G_GNUC_UNUSED = self->cost_rows;
+    self->cost_rows = kymo_compare_costs_of_selected(list);
+    kymo_compare_pane_show(self->costs, self->cost_rows, NULL);
+    gtk_widget_set_visible(GTK_WIDGET(self->costs), self->cost_rows->len > 0);
+    gtk_widget_set_visible(self->figures, tree->weight_scale == 0);
     gtk_widget_set_visible(self->paths, tree->n_nodes > 1);
     gtk_widget_queue_draw(self->samples);
     gtk_widget_queue_draw(self->flame_heading);
@@ -127,6 +143,7 @@ void kymo_compare_details_show(KymoCompareDetails *self, const KymoChangeList *l
 static void kymo_compare_details_finalize(GObject *object)
 {
     g_free(KYMO_COMPARE_DETAILS(object)->matches);
+    g_clear_pointer(&KYMO_COMPARE_DETAILS(object)->cost_rows, g_ptr_array_unref);
     G_OBJECT_CLASS(kymo_compare_details_parent_class)->finalize(object);
 }
 
@@ -138,6 +155,8 @@ static void kymo_compare_details_class_init(KymoCompareDetailsClass *class)
     g_type_ensure(KYMO_TYPE_COMPARE_PANE);
     g_type_ensure(KYMO_TYPE_FLAME_VIEW);
     KYMO_TEMPLATE("compare-details");
+    KYMO_CHILD(KymoCompareDetails, figures);
+    KYMO_CHILD(KymoCompareDetails, costs);
     KYMO_CHILD(KymoCompareDetails, samples);
     KYMO_CHILD(KymoCompareDetails, paths);
     KYMO_CHILD(KymoCompareDetails, flame_heading);
@@ -151,7 +170,9 @@ static void kymo_compare_details_class_init(KymoCompareDetailsClass *class)
 static void kymo_compare_details_init(KymoCompareDetails *self)
 {
     static const KymoComparePaneOps causes = {draw_causes, describe_cause, choose_cause, NULL};
+    static const KymoComparePaneOps costs = {draw_costs, describe_cost, NULL, NULL};
     gtk_widget_init_template(GTK_WIDGET(self));
     kymo_flame_view_show_changes(self->flame);
     kymo_compare_pane_set_ops(self->causes, "Where the change lies", &causes, self);
+    kymo_compare_pane_set_ops(self->costs, "Counts", &costs, self);
 }

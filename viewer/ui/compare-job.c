@@ -1,5 +1,6 @@
 #include "viewer/ui/compare-job.h"
 
+#include "viewer/analysis/compare-costs.h"
 #include "viewer/analysis/compare-durations.h"
 
 #include "viewer/ui/scope-label.h"
@@ -41,6 +42,9 @@ static gboolean compare(KymoCompareJob *job, GError **error)
     job->lacks_durations = job->lacks_durations && job->comparison->is_by_name;
     if (!job->lacks_durations &&
         !kymo_comparison_read_durations(job->comparison, job->traces, job->scopes, error))
+        return FALSE;
+    if (!job->lacks_durations &&
+        !kymo_comparison_read_costs(job->comparison, job->traces, job->scopes, error))
         return FALSE;
     job->paths = kymo_path_comparison_new(job->traces, job->scopes, job->comparison, error);
     return job->paths != NULL;
