@@ -36,6 +36,7 @@ suites = {
   'bench': {},
   'compare': {'dependencies': draw_dep},
   'compare-statistics': {},
+  'history': {'dependencies': formats_dep},
   'example': {},
   'environment': {'sources': environment_sources, 'dependencies': environment_deps},
 }
@@ -101,6 +102,7 @@ if has_viewer
   }
   suites += {'timeline': desktop_suite + {'timeout': 300}}
   suites += {'window': desktop_suite}
+  suites += {'compare-window': desktop_suite + {'timeout': 300}}
   suites += {'pages': desktop_suite + {'timeout': 300}}
   suites += {'investigation': desktop_suite + {'dependencies': [desktop_suite['dependencies'], analysis_dep], 'timeout': 600}}
 endif

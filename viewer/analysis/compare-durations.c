@@ -82,9 +82,10 @@ static void add_block(Scan *scan, const KymoPageBlock *block, guint32 name, guin
 {
     gint64 dur_ns = kymo_length_of(block->start_ns, block->end_ns);
     gint64 inside_ns = kymo_length_within(block->start_ns, block->end_ns, scan->scope);
-    kymo_spread_add(&name_at(scan, name)->spreads[scan->side], dur_ns);
     if (path != LEFT_OUT)
         add_timed(scan, path_at(scan, path), dur_ns, inside_ns);
+    else
+        kymo_spread_add(&name_at(scan, name)->spreads[scan->side], dur_ns);
     if (parent != LEFT_OUT && parent != TOP_LEVEL) {
         gint64 *self_ns = &path_at(scan, parent)->self_ns[scan->side];
         *self_ns = kymo_add_saturating(*self_ns, -inside_ns);
@@ -170,6 +171,13 @@ static gboolean scan_side(Scan *scan, GError **error)
             scan};
         if (!kymo_lanes_scan(scan->trace, &lanes, error))
             return FALSE;
+    }
+    /* A name gets its paths' durations only now, which halves the work for each block. */
+    for (guint32 number = 1; number <= scan->comparison->call_paths->len; number++) {
+        const KymoNameChange *path = path_at(scan, number);
+        kymo_spread_merge(
+            &name_at(scan, number_name(scan, KYMO_KIND_BLOCK, path->name))->spreads[scan->side],
+            &path->spreads[scan->side]);
     }
     finish_spreads(scan->comparison->names, scan->side);
     finish_spreads(scan->comparison->call_paths, scan->side);

@@ -24,31 +24,54 @@ static void cover_cell(KymoSpread *spread, guint cell)
     spread->n_cells = end - first;
 }
 
-static void count_in_cell(KymoSpread *spread, gint64 dur_ns)
+static inline void count_in_cell(KymoSpread *spread, guint cell, gint64 count)
 {
-    guint cell = kymo_cell_of(dur_ns);
     if (cell - spread->first_cell >= spread->n_cells)
         cover_cell(spread, cell);
-    spread->slots[cell - spread->first_cell]++;
+    spread->slots[cell - spread->first_cell] += count;
+}
+
+static void turn_to_cells(KymoSpread *spread)
+{
+    g_autofree gint64 *exact = g_steal_pointer(&spread->slots);
+    for (gint64 i = 0; i < spread->count; i++)
+        count_in_cell(spread, kymo_cell_of(exact[i]), 1);
+}
+
+static inline void widen(KymoSpread *spread, gint64 count, gint64 min_ns, gint64 max_ns)
+{
+    spread->min_ns = spread->count == 0 ? min_ns : MIN(spread->min_ns, min_ns);
+    spread->max_ns = MAX(spread->max_ns, max_ns);
+    spread->count += count;
 }
 
 void kymo_spread_add(KymoSpread *spread, gint64 dur_ns)
 {
-    gint64 index = spread->count++;
-    spread->min_ns = index == 0 ? dur_ns : MIN(spread->min_ns, dur_ns);
-    spread->max_ns = MAX(spread->max_ns, dur_ns);
-    if (index < MAX_EXACT) {
-        if ((index & (index - 1)) == 0)
-            spread->slots = g_renew(gint64, spread->slots, MAX(2 * index, 1));
+    gint64 index = spread->count;
+    if (index == MAX_EXACT)
+        turn_to_cells(spread);
+    if (index < MAX_EXACT && (index & (index - 1)) == 0)
+        spread->slots = g_renew(gint64, spread->slots, MAX(2 * index, 1));
+    if (index < MAX_EXACT)
         spread->slots[index] = dur_ns;
+    else
+        count_in_cell(spread, kymo_cell_of(dur_ns), 1);
+    widen(spread, 1, dur_ns, dur_ns);
+}
+
+void kymo_spread_merge(KymoSpread *spread, const KymoSpread *more)
+{
+    if (more->n_cells == 0) {
+        for (gint64 i = 0; i < more->count; i++)
+            kymo_spread_add(spread, more->slots[i]);
         return;
     }
-    if (index == MAX_EXACT) {
-        g_autofree gint64 *exact = g_steal_pointer(&spread->slots);
-        for (int i = 0; i < MAX_EXACT; i++)
-            count_in_cell(spread, exact[i]);
-    }
-    count_in_cell(spread, dur_ns);
+    if (spread->n_cells == 0)
+        turn_to_cells(spread);
+    for (guint i = 0; i < more->n_cells; i++)
+        if (more->slots[i] > 0)
+            count_in_cell(spread, more->first_cell + i, more->slots[i]);
+    widen(spread, more->count, more->min_ns, more->max_ns);
 }
 
 static int order_durations(const void *a, const void *b)

@@ -16,5 +16,6 @@ typedef struct {
 
 /* Zero it first. dur_ns is as kymo_length_of() gives it. */
 void kymo_spread_add(KymoSpread *spread, gint64 dur_ns);
+void kymo_spread_merge(KymoSpread *spread, const KymoSpread *more);
 void kymo_spread_finish(KymoSpread *spread);
 void kymo_spread_clear(KymoSpread *spread);

@@ -2,6 +2,9 @@
 
 #include "viewer/draw/compare-parts.h"
 
+/* Fewer than this are smoothed into one shape, as their bumps mean nothing. */
+#define FEW_SAMPLES 20
+
 static double quantile_of(const GArray *sorted, double q)
 {
     return kymo_quantile((const double *)sorted->data, sorted->len, q);
@@ -29,7 +32,9 @@ static double *estimate_density(KymoLogAxis axis, const GArray *samples, int wid
     }
     double spread_px = width * (kymo_log_axis_share(axis, quantile_of(samples, 0.75)) -
                                 kymo_log_axis_share(axis, quantile_of(samples, 0.25)));
-    double bandwidth_px = fmin(0.5 * spread_px * pow(samples->len, -0.2), width / 40.0);
+    double bandwidth_px = samples->len < FEW_SAMPLES
+                              ? spread_px / 2
+                              : fmin(spread_px * pow(samples->len, -0.2) / 2, width / 40.0);
     bandwidth_px = fmax(bandwidth_px, 1.5 + width / 400.0);
     int reach_px = (int)(3.5 * bandwidth_px);
     double *density = g_new0(double, width), peak = 0;

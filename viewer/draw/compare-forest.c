@@ -32,7 +32,8 @@ static double x_of(const Forest *forest, double change)
 static Forest lay_out(const KymoComparison *comparison, double width)
 {
     Forest forest = {.has_interval = width >= 900, .value_px = VALUE_PX};
-    double low = bend(-0.04), high = bend(0.04), longest = 100;
+    double low = bend(-0.04), high = bend(0.04);
+    gsize longest = 0;
     for (guint i = 0; i < comparison->benchmarks->len; i++) {
         const KymoBenchmarkChange *benchmark = comparison->benchmarks->pdata[i];
         KymoChange change = benchmark->change;
@@ -40,11 +41,11 @@ static Forest lay_out(const KymoComparison *comparison, double width)
                    bend(fmax(fmin(change.low, change.change), isnan(change.change) ? 0 : -0.999)));
         high = fmax(high,
                     bend(fmin(fmax(change.high, change.change), isnan(change.change) ? 0 : 999)));
-        longest = fmax(longest, 7.5 * (double)strlen(benchmark->name));
+        longest = MAX(longest, strlen(benchmark->name));
         if (benchmark->runs[KYMO_NEW].counts_instructions)
             forest.value_px = 1.7 * VALUE_PX;
     }
-    forest.name_right = round(KYMO_COMPARE_MARGIN_PX + fmin(longest, width * 0.27));
+    forest.name_right = kymo_compare_name_right(width, longest);
     forest.values_left = forest.name_right;
     forest.plot_left = round(forest.values_left + 2 * forest.value_px + 2 * GAP_PX);
     forest.verdict_left = round(width - KYMO_COMPARE_MARGIN_PX - VERDICT_PX);
@@ -61,10 +62,10 @@ static void draw_axis(const KymoCompareView *view, cairo_t *cr, const Forest *fo
     static const struct {
         double change;
         const char *label;
-    } ticks[] = {{0, "0"},        {1, "×2"},     {-0.5, "÷2"},   {0.1, "+10%"},   {-0.1, "-10%"},
-                 {9, "×10"},      {-0.9, "÷10"}, {99, "×100"},   {-0.99, "÷100"}, {0.25, "+25%"},
-                 {-0.25, "-25%"}, {0.05, "+5%"}, {-0.05, "-5%"}, {0.5, "+50%"},   {3, "×4"},
-                 {-0.75, "÷4"},   {0.02, "+2%"}, {-0.02, "-2%"}};
+    } ticks[] = {{0, "0"},        {1, "×2"},      {-0.5, "-50%"}, {0.1, "+10%"},   {-0.1, "-10%"},
+                 {9, "×10"},      {-0.9, "-90%"}, {99, "×100"},   {-0.99, "-99%"}, {0.25, "+25%"},
+                 {-0.25, "-25%"}, {0.05, "+5%"},  {-0.05, "-5%"}, {0.5, "+50%"},   {3, "×4"},
+                 {-0.75, "-75%"}, {0.02, "+2%"},  {-0.02, "-2%"}};
     const KymoTheme *theme = view->theme;
     double taken[G_N_ELEMENTS(ticks)];
     gsize n_taken = 0;

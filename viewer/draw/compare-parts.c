@@ -72,6 +72,11 @@ double kymo_compare_text_right(cairo_t *cr, KymoColor color, KymoFont font, cons
     return x;
 }
 
+double kymo_compare_name_right(double width, gsize longest)
+{
+    return round(KYMO_COMPARE_MARGIN_PX + fmin(fmax(7.5 * (double)longest, 140), width * 0.3));
+}
+
 void kymo_compare_dot(cairo_t *cr, KymoColor color, double alpha, double x, double y, double radius)
 {
     kymo_set_color(cr, color, alpha);
@@ -105,27 +110,24 @@ double kymo_log_axis_share(KymoLogAxis axis, double value)
     return (log(value) - axis.from) / (axis.to - axis.from);
 }
 
-/* The number with the fewest digits from low up to high. */
-static double roundest_between(double low, double high)
+/* The first of 1, 2 and 5 times a power of ten that is not below least. */
+static double round_up(double least)
 {
-    static const double steps[] = {1, 0.5, 0.2};
-    for (int power = (int)floor(log10(high));; power--)
-        for (gsize i = 0; i < G_N_ELEMENTS(steps); i++) {
-            double step = steps[i] * pow(10, power);
-            if (ceil(low / step) * step <= high)
-                return ceil(low / step) * step;
-        }
+    double power = pow(10, floor(log10(least))), digits = least / power;
+    return power * (digits <= 1 ? 1 : digits <= 2 ? 2 : digits <= 5 ? 5 : 10);
 }
 
 GArray *kymo_log_axis_ticks(KymoLogAxis axis, double least_share)
 {
     GArray *ticks = g_array_new(FALSE, FALSE, sizeof(double));
-    double gap = (axis.to - axis.from) * least_share, at = axis.from;
-    while (at < axis.to && gap > 0) {
-        double value = roundest_between(exp(at), exp(at + 0.8 * gap));
-        if (log(value) <= axis.to)
-            g_array_append_val(ticks, value);
-        at = log(value) + gap;
+    double gap = (axis.to - axis.from) * least_share, low = exp(axis.from), high = exp(axis.to);
+    /* A short axis gets even steps, which its labels' three digits can tell apart. */
+    gboolean is_even = high < 5 * low;
+    double step = round_up(fmax(-high * expm1(-gap), pow(10, floor(log10(high)) - 2)));
+    double value = is_even ? ceil(low / step) * step : round_up(low);
+    while (value <= high && gap > 0) {
+        g_array_append_val(ticks, value);
+        value = is_even ? value + step : round_up(value * fmax(exp(gap), 1.1));
     }
     return ticks;
 }

@@ -31,6 +31,9 @@ double kymo_compare_text(cairo_t *cr, KymoColor color, KymoFont font, const char
 double kymo_compare_text_right(cairo_t *cr, KymoColor color, KymoFont font, const char *text,
                                double left, double middle_y, double right);
 
+/* Where a first column ends whose longest name has so many bytes. */
+double kymo_compare_name_right(double width, gsize longest);
+
 void kymo_compare_dot(cairo_t *cr, KymoColor color, double alpha, double x, double y,
                       double radius);
 

@@ -11,7 +11,8 @@
 #define VALUE_PX 96
 #define CHANGE_PX 76
 /* So that the jitter of a steady benchmark looks as small as it is. */
-#define LEAST_SPARK_RATIO 1.15
+#define LEAST_SPARK_RATIO 1.4
+#define LEAST_CHART_RATIO 1.15
 
 typedef struct {
     const KymoHistorySeries *series;
@@ -156,7 +157,7 @@ static void draw_picks(const Plot *plot, const KymoHistoryView *history,
 void kymo_history_chart_draw(const KymoCompareView *view, const KymoHistoryView *history,
                              cairo_t *cr)
 {
-    Plot plot = plot_of(history, history->selected, 1.04, chart_area(view, history));
+    Plot plot = plot_of(history, history->selected, LEAST_CHART_RATIO, chart_area(view, history));
     kymo_compare_begin_view(view, cr);
     if (plot.series != NULL) {
         kymo_compare_heading(
@@ -214,9 +215,13 @@ char *kymo_history_describe_series(const KymoHistoryView *history, const KymoHis
     return g_strchomp(g_strdup_printf("%s: %s → %s %s", series->name, base, new, change));
 }
 
-static double name_right(const KymoCompareView *view)
+static double name_right(const KymoCompareView *view, const KymoHistoryView *history)
 {
-    return round(fmin(view->width * 0.27, 420));
+    gsize longest = 0;
+    for (guint i = 0; i < history->history->series->len; i++)
+        longest =
+            MAX(longest, strlen(((KymoHistorySeries *)history->history->series->pdata[i])->name));
+    return kymo_compare_name_right(view->width, longest);
 }
 
 static double values_left(const KymoCompareView *view)
@@ -230,11 +235,11 @@ static void draw_row(const KymoCompareView *view, cairo_t *cr, gconstpointer row
     const KymoHistorySeries *series = row;
     const KymoHistoryView *history = data;
     const KymoTheme *theme = view->theme;
-    double left = name_right(view) + 8, x = values_left(view);
+    double left = name_right(view, history) + 8, x = values_left(view);
     Plot plot = plot_of(history, series, LEAST_SPARK_RATIO,
                         (cairo_rectangle_t){left, y - 10, fmax(x - left, 1), 20});
     kymo_compare_text(cr, theme->text, KYMO_FONT_NORMAL, series->name, KYMO_COMPARE_MARGIN_PX, y,
-                      name_right(view));
+                      name_right(view, history));
     for (int side = 0; side < KYMO_SIDES; side++) {
         g_autofree char *value = format_point(series, history->picked[side]);
         kymo_fill_rectangle(cr, theme->neutral, round(x_of(&plot, history->picked[side])),
@@ -256,8 +261,9 @@ void kymo_history_list_draw(const KymoCompareView *view, const KymoHistoryView *
     kymo_compare_begin_view(view, cr);
     kymo_compare_heading(view, cr, is_of_blocks ? "Block" : "Benchmark",
                          is_of_blocks ? "mean duration" : NULL, KYMO_COMPARE_MARGIN_PX,
-                         name_right(view));
-    kymo_compare_heading(view, cr, "History", "each on its own scale", name_right(view) + 8, x);
+                         name_right(view, history));
+    kymo_compare_heading(view, cr, "History", "each on its own scale",
+                         name_right(view, history) + 8, x);
     for (int side = 0; side < KYMO_SIDES; side++)
         kymo_compare_text_right(cr, view->theme->dim_text, KYMO_FONT_BOLD, kymo_side_title(side), x,
                                 y, x + (side + 1) * VALUE_PX);

@@ -16,7 +16,7 @@ static const char *text_of(const KymoJsonValue *row, const char *key)
 
 static double real_of(const KymoJsonValue *row, const char *key)
 {
-    return kymo_json_as_real(kymo_json_get(row, key));
+    return kymo_results_number(kymo_json_get(row, key));
 }
 
 /* NaN for a unit that is not known. */
@@ -25,7 +25,7 @@ static double ns_per_unit(const KymoJsonValue *row)
     static const char *const units[] = {"ns", "us", "ms", "s"};
     const char *unit = text_of(row, "time_unit");
     for (int i = 0; i < (int)G_N_ELEMENTS(units); i++)
-        if (g_str_equal(unit != NULL ? unit : "ns", units[i]))
+        if (g_ascii_strcasecmp(unit != NULL ? unit : "ns", units[i]) == 0)
             return pow(1000, i);
     return NAN;
 }
@@ -68,22 +68,19 @@ static char *dup_benchmark(const KymoJsonValue *row, GHashTable *names, const ch
 
 static void add_counters(KymoImporter *importer, const char *benchmark, const KymoJsonValue *row)
 {
-    static const char *const own_keys[] = {"family_index",
-                                           "per_family_instance_index",
-                                           "repetitions",
-                                           "repetition_index",
-                                           "threads",
-                                           "iterations",
-                                           "real_time",
-                                           "cpu_time",
-                                           NULL};
+    static const char *const own_keys[] = {"family_index", "per_family_instance_index",
+                                           "repetitions",  "repetition_index",
+                                           "threads",      "iterations",
+                                           "real_time",    "cpu_time",
+                                           "name",         "run_name",
+                                           "label",        NULL};
     for (guint i = 0; i < kymo_json_count(row); i++) {
         const KymoJsonValue *member = kymo_json_at(row, i);
         gboolean is_rate = g_str_has_suffix(member->key, "per_second") ||
                            g_str_has_suffix(member->key, "/s") ||
                            g_str_has_suffix(member->key, "/sec");
         if (!g_strv_contains(own_keys, member->key))
-            kymo_results_add_metric(importer, benchmark, member->key, kymo_json_as_real(member),
+            kymo_results_add_metric(importer, benchmark, member->key, kymo_results_number(member),
                                     is_rate ? "per second" : NULL, FALSE);
     }
 }
@@ -135,6 +132,10 @@ static gboolean take_row(KymoImporter *importer, const KymoJsonValue *row, gpoin
     kymo_results_add_benchmark(importer, benchmark, failure, skipped);
     if (failure != NULL || skipped != NULL)
         return TRUE;
+    if (isnan(ns_per_unit(row))) {
+        kymo_importer_skip(importer, 1, "a time_unit is none of ns, us, ms and s");
+        return TRUE;
+    }
     if (aggregate != NULL) {
         add_aggregate(importer, benchmark, aggregate, row);
         if (g_str_equal(aggregate, "mean") && !g_hash_table_contains(reading->sampled, benchmark))
@@ -168,10 +169,16 @@ static void add_caches(KymoImporter *importer, const KymoJsonValue *caches)
                                     text->str, TRUE);
 }
 
+/* Early versions wrote 2016/08/02-17:44:46. */
 static void take_date(KymoImporter *importer, const char *text)
 {
+    enum { DAY_LENGTH = 10 };
+    if (text == NULL || strlen(text) <= DAY_LENGTH)
+        return;
+    g_autofree char *standard = g_strdelimit(g_strdup(text), "/", '-');
+    standard[DAY_LENGTH] = 'T';
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
-    g_autoptr(GDateTime) date = text != NULL ? g_date_time_new_from_iso8601(text, zone) : NULL;
+    g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(standard, zone);
     if (date != NULL)
         kymo_importer_set_epoch(importer,
                                 CLAMP(g_date_time_to_unix(date), 0, G_MAXUINT32) * 1000000000);
@@ -201,9 +208,10 @@ static void add_context(KymoImporter *importer, const KymoJsonValue *member)
             section = places[i][1];
             key = places[i][2];
         }
-    kymo_importer_add_facts(importer, section, key,
-                            g_str_equal(member->key, "load_avg") ? kymo_json_at(member, 0)
-                                                                 : member);
+    const KymoJsonValue *value =
+        g_str_equal(member->key, "load_avg") ? kymo_json_at(member, 0) : member;
+    if (value != NULL && value->type != KYMO_JSON_NULL)
+        kymo_importer_add_facts(importer, section, key, value);
 }
 
 static gboolean read_document(KymoImporter *importer, const KymoJsonValue *root, GError **error)

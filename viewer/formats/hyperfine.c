@@ -46,7 +46,7 @@ static char *dup_name(Reading *reading, const KymoJsonValue *row)
 /* A code is null if a signal ended the run. Old versions give none, and stop at a failure. */
 static gboolean has_failed(const KymoJsonValue *codes, guint run)
 {
-    return run < kymo_json_count(codes) && kymo_json_as_real(kymo_json_at(codes, run)) != 0;
+    return run < kymo_json_count(codes) && kymo_results_number(kymo_json_at(codes, run)) != 0;
 }
 
 static char *describe_failures(const KymoJsonValue *codes)
@@ -58,7 +58,7 @@ static char *describe_failures(const KymoJsonValue *codes)
             first = kymo_json_at(codes, run);
     if (first == NULL)
         return NULL;
-    gboolean has_code = first->type == KYMO_JSON_NUMBER;
+    gboolean has_code = !isnan(kymo_results_number(first));
     return g_strdup_printf("%u of %u runs failed, the first %s%s", count, kymo_json_count(codes),
                            has_code ? "with exit status " : "by a signal",
                            has_code ? first->text : "");
@@ -70,13 +70,13 @@ static void add_metrics(KymoImporter *importer, const char *name, const KymoJson
     for (gsize i = 0; i < G_N_ELEMENTS(times); i++) {
         gboolean is_cpu = g_str_equal(times[i], "user") || g_str_equal(times[i], "system");
         kymo_results_add_metric(importer, name, times[i],
-                                kymo_json_as_real(kymo_json_get(row, times[i])) * SECOND_NS, "ns",
+                                kymo_results_number(kymo_json_get(row, times[i])) * SECOND_NS, "ns",
                                 !is_cpu);
     }
     const KymoJsonValue *memory = kymo_json_get(row, "memory_usage_byte");
     for (guint run = 0; run < kymo_json_count(memory); run++)
         kymo_results_add_metric(importer, name, "memory",
-                                kymo_json_as_real(kymo_json_at(memory, run)), "bytes", FALSE);
+                                kymo_results_number(kymo_json_at(memory, run)), "bytes", FALSE);
 }
 
 static gboolean take_row(KymoImporter *importer, const KymoJsonValue *row, gpointer data)
@@ -91,7 +91,7 @@ static gboolean take_row(KymoImporter *importer, const KymoJsonValue *row, gpoin
     for (guint run = 0; run < kymo_json_count(times); run++)
         if (!has_failed(codes, run))
             kymo_results_add_sample(importer, name, ++reading->n_runs, 1,
-                                    kymo_json_as_real(kymo_json_at(times, run)) * SECOND_NS, NAN);
+                                    kymo_results_number(kymo_json_at(times, run)) * SECOND_NS, NAN);
     if (failure == NULL)
         add_metrics(importer, name, row);
     return TRUE;

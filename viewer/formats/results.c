@@ -2,8 +2,19 @@
 
 #include <math.h>
 
+#include "viewer/formats/decimal.h"
+
 /* Some 145 years, which is well within a 64-bit integer. */
 #define MOST_NS 4.6e18
+
+double kymo_results_number(const KymoJsonValue *value)
+{
+    const char *text = kymo_json_as_text(value);
+    KymoValue number;
+    if (text == NULL || !kymo_parse_number(text, &number))
+        return kymo_json_as_real(value);
+    return number.type == KYMO_VALUE_INT ? (double)number.integer : number.real;
+}
 
 void kymo_results_add_benchmark(KymoImporter *importer, const char *name, const char *failure,
                                 const char *skipped)

@@ -4,6 +4,9 @@
 
 #include "viewer/formats/importer.h"
 
+/* A number, also if a script has put it in quotes. NaN for anything else, and for NULL. */
+double kymo_results_number(const KymoJsonValue *value);
+
 /* Lists a benchmark, if it is not yet. Its first failure stays. Either reason may be NULL. */
 void kymo_results_add_benchmark(KymoImporter *importer, const char *name, const char *failure,
                                 const char *skipped);

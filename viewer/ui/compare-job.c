@@ -5,8 +5,8 @@
 
 #include "viewer/ui/scope-label.h"
 
-/* Reading this many takes about a fifth of a second. */
-#define MANY_BLOCKS 10000000
+/* Reading more than this makes for a noticeable wait. */
+#define MANY_BLOCKS 4000000
 
 KymoCompareJob *kymo_compare_job_new(KymoDocument *const documents[KYMO_SIDES],
                                      gboolean may_be_rough)

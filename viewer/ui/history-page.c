@@ -28,6 +28,7 @@ struct _KymoHistoryPage {
     KymoWorker *worker;
     KymoHistory *history; /* or NULL */
     KymoHistoryView view;
+    gboolean has_chosen; /* or else the comparison begins with its worst row */
 };
 
 G_DEFINE_FINAL_TYPE(KymoHistoryPage, kymo_history_page, ADW_TYPE_BIN)
@@ -103,9 +104,9 @@ static void compare(gpointer data)
 {
     KymoHistoryPage *self = data;
     if (self->view.picked[KYMO_BASE] != self->view.picked[KYMO_NEW])
-        g_signal_emit_by_name(self, "compare", picked_run(self, KYMO_BASE)->path,
-                              picked_run(self, KYMO_NEW)->path,
-                              self->view.selected ? self->view.selected->name : NULL);
+        g_signal_emit_by_name(
+            self, "compare", picked_run(self, KYMO_BASE)->path, picked_run(self, KYMO_NEW)->path,
+            self->has_chosen && self->view.selected ? self->view.selected->name : NULL);
 }
 
 static void draw_rows(gpointer data, const KymoCompareView *view, cairo_t *cr)
@@ -121,6 +122,7 @@ static char *describe_row(gpointer data, gconstpointer row)
 static void choose_row(gpointer data, gconstpointer row)
 {
     KymoHistoryPage *self = data;
+    self->has_chosen = row != NULL;
     self->view.selected = row != NULL ? row : self->view.selected;
     show_choice(self);
 }

@@ -1,5 +1,5 @@
 /* A folder of runs: each benchmark over time, and any two runs picked to be compared. Signal:
- * "compare", with the base's path, the new run's path and the selected name or NULL. */
+ * "compare", with the base's path, the new run's path and the name that the user chose or NULL. */
 #pragma once
 
 #include <adwaita.h>
