@@ -14,9 +14,11 @@
 enum {
     DEFAULT_PROCESSES = 32,
     DEFAULT_COUNTED_PROCESSES = 2,
-    DEFAULT_SECONDS = 2,
+
     MAX_SECONDS = 86400
 };
+
+#define DEFAULT_SECONDS 2.5
 
 void kymo_bench_options_print_help(void)
 {
@@ -27,7 +29,7 @@ void kymo_bench_options_print_help(void)
            "      --filter GLOB         run only benchmarks that match; may be repeated\n"
            "      --list                print the benchmarks' names and run nothing\n"
            "      --meta KEY=VALUE      store a fact about the build, such as commit=1a2b3c\n"
-           "      --time SECONDS        time to spend on each benchmark (default: %d)\n"
+           "      --time SECONDS        time to spend on each benchmark (default: %g)\n"
            "      --total-time SECONDS  time for all of them together\n"
            "      --timeout SECONDS     fail a benchmark that hangs for so long (default: %d)\n"
            "      --callgrind           count instructions under valgrind instead of timing\n"
@@ -137,7 +139,7 @@ bool kymo_bench_options_parse(KymoBenchOptions *options, int argc, char **argv)
         {NULL, 0, NULL, 0},
     };
     *options = (KymoBenchOptions){.timeout_ns = KYMO_DEFAULT_TIMEOUT_SECONDS * INT64_C(1000000000),
-                                  .budget_ns = DEFAULT_SECONDS * INT64_C(1000000000)};
+                                  .budget_ns = (int64_t)(DEFAULT_SECONDS * 1e9)};
     /* The program may have used getopt for options of its own. */
     optind = 0;
     opterr = 1;

@@ -1,6 +1,7 @@
 #include "sdk/bench/references.h"
 
 #include "sdk/bench/clocks.h"
+#include "sdk/bench/turns.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,26 +9,18 @@
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
-enum {
-    LINE = 64,
-    HUGE_PAGE = 2 << 20,
-    MEMORY_SIZE = 64 << 20,
-    CACHED_LINES = HUGE_PAGE / LINE,
-    STREAMED_SIZE = 4 << 20,
-};
-
-static unsigned char *memory; /* all zero */
+enum { LINE = 64, MEMORY_SIZE = 16 << 20, CACHED_SIZE = 2 << 20, STREAMED_SIZE = 8 << 20 };
 
 static int64_t cpu_now(void)
 {
     return kymo_read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
-__attribute__((noinline, aligned(64))) static void multiply(void)
+__attribute__((noinline, aligned(64))) static void follow_chain(void)
 {
     uint64_t value = 1;
     for (int i = 0; i < 20000; i++) {
-        value = value * 0x9e3779b97f4a7c15 + 1;
+        value = (value ^ value >> 7) + 0x9e3779b9;
         __asm__ volatile("" : "+r"(value));
     }
 }
@@ -47,30 +40,27 @@ __attribute__((noinline, aligned(64))) static void fill_core(void)
 void kymo_references_add_quick(int64_t sums_ns[KYMO_N_QUICK_REFERENCES])
 {
     int64_t start_ns = cpu_now();
-    multiply();
+    follow_chain();
     int64_t middle_ns = cpu_now();
     fill_core();
     sums_ns[KYMO_REFERENCE_CORE] += cpu_now() - middle_ns;
     sums_ns[KYMO_REFERENCE_CLOCK] += middle_ns - start_ns;
 }
 
-/* Each read waits for the one before. n_lines is a power of two, and all come up in turn. */
-static int64_t time_chase(uint32_t *line, uint32_t n_lines, int steps)
+/* Each read waits for the one before. size is a power of two, and all its lines come up in turn. */
+static int64_t time_chase(const volatile unsigned char *zeros, uint32_t size, int steps)
 {
-    const volatile unsigned char *bytes = memory;
-    uint32_t at = *line;
+    uint32_t line = 0;
     int64_t start_ns = cpu_now();
     for (int i = 0; i < steps; i++)
-        at = (at * 1664525U + 1013904223U + bytes[(size_t)at * LINE]) & (n_lines - 1);
-    *line = at;
+        line = (line * 1664525U + 1013904223U + zeros[(size_t)line * LINE]) & (size / LINE - 1);
     return cpu_now() - start_ns;
 }
 
-static int64_t time_stream(size_t from, size_t size)
+static int64_t time_stream(const volatile unsigned char *bytes, size_t size)
 {
-    const volatile unsigned char *bytes = memory + from;
     int64_t start_ns = cpu_now();
-    for (size_t i = 0; i < size; i += LINE)
+    for (size_t i = 0; i < size; i += LINE / 2)
         (void)bytes[i];
     return cpu_now() - start_ns;
 }
@@ -89,31 +79,32 @@ static int64_t read_crowd(void)
     return 1000 + (others > 0 ? 1000 * others / get_nprocs() : 0);
 }
 
-bool kymo_references_time_others(int64_t times_ns[KYMO_N_REFERENCES])
+/* The memory is fresh each time, as a benchmark's is. How scattered the kernel's free pages are
+ * changes slowly, and alone moves the time of code that streams by a tenth or more. */
+static bool time_memory(int64_t times_ns[KYMO_N_REFERENCES])
 {
-    static uint32_t far_line;
-    static size_t streamed;
-    if (memory == NULL) {
-        memory = aligned_alloc(HUGE_PAGE, MEMORY_SIZE);
-        if (memory == NULL)
-            return false;
-        /* Where small pages happen to lie would make one run differ from the next. */
-        madvise(memory, MEMORY_SIZE, MADV_HUGEPAGE);
-        explicit_bzero(memory, MEMORY_SIZE);
-    }
-    uint32_t near_line = 0;
-    time_stream(0, HUGE_PAGE);
-    time_chase(&near_line, CACHED_LINES, CACHED_LINES);
-    times_ns[KYMO_REFERENCE_CACHE] = time_chase(&near_line, CACHED_LINES, CACHED_LINES);
-    times_ns[KYMO_REFERENCE_LATENCY] = time_chase(&far_line, MEMORY_SIZE / LINE, 5000);
-    streamed = streamed % (MEMORY_SIZE - STREAMED_SIZE) + STREAMED_SIZE;
-    times_ns[KYMO_REFERENCE_BANDWIDTH] = time_stream(streamed, STREAMED_SIZE);
-    times_ns[KYMO_REFERENCE_CROWD] = read_crowd();
+    int64_t start_ns = cpu_now();
+    unsigned char *memory = mmap(NULL, MEMORY_SIZE, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    times_ns[KYMO_REFERENCE_PAGES] = cpu_now() - start_ns;
+    times_ns[KYMO_REFERENCE_BANDWIDTH] = time_stream(memory, STREAMED_SIZE);
+    times_ns[KYMO_REFERENCE_LATENCY] = time_chase(memory, MEMORY_SIZE, 8000);
+    time_stream(memory, CACHED_SIZE);
+    time_chase(memory, CACHED_SIZE, CACHED_SIZE / LINE);
+    times_ns[KYMO_REFERENCE_CACHE] = time_chase(memory, CACHED_SIZE, CACHED_SIZE / LINE);
+    munmap(memory, MEMORY_SIZE);
     return true;
 }
 
-void kymo_references_free(void)
+bool kymo_references_time_others(int cpu, int64_t times_ns[KYMO_N_REFERENCES])
 {
-    free(memory);
-    memory = NULL;
+    times_ns[KYMO_REFERENCE_CROWD] = read_crowd();
+    cpu_set_t before;
+    bool has_moved = kymo_confine_to_cpu(cpu, &before);
+    bool is_timed = time_memory(times_ns);
+    if (has_moved)
+        sched_setaffinity(0, sizeof before, &before);
+    return is_timed;
 }

@@ -7,27 +7,26 @@
 
 typedef enum {
     /* These touch no memory, so they can run between samples. */
-    KYMO_REFERENCE_CLOCK, /* one chain of multiplications */
+    KYMO_REFERENCE_CLOCK, /* one chain of dependent arithmetic */
     KYMO_REFERENCE_CORE,  /* keeps a core full, and so feels a busy sibling thread too */
     KYMO_N_QUICK_REFERENCES,
     /* These run between processes. */
     KYMO_REFERENCE_CACHE = KYMO_N_QUICK_REFERENCES,
     KYMO_REFERENCE_LATENCY,
     KYMO_REFERENCE_BANDWIDTH,
+    KYMO_REFERENCE_PAGES, /* the kernel hands out memory */
     KYMO_REFERENCE_CROWD, /* not a time: 1000, and 1000 more for each thread that a CPU runs */
     KYMO_N_REFERENCES,
 } KymoReference;
 
 /* As they are stored. */
-#define KYMO_REFERENCE_NAMES                                      \
-    {                                                             \
-        "clock", "core", "cache", "latency", "bandwidth", "crowd" \
+#define KYMO_REFERENCE_NAMES                                               \
+    {                                                                      \
+        "clock", "core", "cache", "latency", "bandwidth", "pages", "crowd" \
     }
 
 /* Adds each one's time to its sum. */
 void kymo_references_add_quick(int64_t sums_ns[KYMO_N_QUICK_REFERENCES]);
 
-/* Sets all but the quick ones. False if there is no memory for them. */
-bool kymo_references_time_others(int64_t times_ns[KYMO_N_REFERENCES]);
-
-void kymo_references_free(void);
+/* Sets all but the quick ones, timed on that CPU. False if there is no memory for them. */
+bool kymo_references_time_others(int cpu, int64_t times_ns[KYMO_N_REFERENCES]);

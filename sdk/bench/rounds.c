@@ -110,7 +110,7 @@ static void store_references(KymoRun *run, const KymoJob *job)
 {
     static const char *const names[] = KYMO_REFERENCE_NAMES;
     int64_t after_ns[KYMO_N_REFERENCES] = {0};
-    if (!kymo_references_time_others(after_ns))
+    if (!kymo_references_time_others(job->cpu, after_ns))
         return;
     for (int i = 0; i < KYMO_N_REFERENCES; i++) {
         int64_t before_ns = run->references_ns[i] > 0 ? run->references_ns[i] : after_ns[i];
@@ -172,7 +172,7 @@ static void measure_all(KymoRun *run)
                 show_progress("Round", (size_t)round, (size_t)rounds, tally->benchmark->name);
                 (run->options.callgrind ? count_once : time_once)(run, tally);
             }
-    kymo_references_free();
+
     for (KymoTally *tally = run->tallies; tally < run->tallies + run->n_tallies; tally++)
         if (is_well(tally) && tally->n_processes == 0) {
             strcpy(tally->skipped, "--total-time ran out");

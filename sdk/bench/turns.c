@@ -47,19 +47,22 @@ void kymo_turns_begin(KymoJob *job)
     await_turn(job);
 }
 
+bool kymo_confine_to_cpu(int cpu, cpu_set_t *before)
+{
+    if (sched_getaffinity(0, sizeof *before, before) != 0 || !CPU_ISSET(cpu, before))
+        return false;
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(cpu, &only);
+    return sched_setaffinity(0, sizeof only, &only) == 0;
+}
+
 void kymo_turns_settle(KymoJob *job)
 {
-    if (partner == NULL)
-        return;
-    bool is_first = partner->pid == 0 || partner->cpu < 0;
-    int cpu = job->cpu = is_first ? sched_getcpu() : partner->cpu;
-    /* A command that was confined to other CPUs stays on them. */
-    cpu_set_t cpus;
-    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0 || !CPU_ISSET(cpu, &cpus))
-        return;
-    CPU_ZERO(&cpus);
-    CPU_SET(cpu, &cpus);
-    sched_setaffinity(0, sizeof cpus, &cpus);
+    bool is_first = partner == NULL || partner->pid == 0 || partner->cpu < 0;
+    job->cpu = is_first ? sched_getcpu() : partner->cpu;
+    if (partner != NULL)
+        kymo_confine_to_cpu(job->cpu, &(cpu_set_t){0});
 }
 
 void kymo_turns_pass(KymoJob *job)

@@ -3,10 +3,15 @@
 
 #include "sdk/bench/job.h"
 
-/* Waits for the job's first turn. Without a partner, these three return at once. */
+#include <sched.h>
+
+/* False if the thread may not run there, as when the user has confined it to others. */
+bool kymo_confine_to_cpu(int cpu, cpu_set_t *before);
+
+/* Waits for the job's first turn. Without a partner there is never a wait. */
 void kymo_turns_begin(KymoJob *job);
 
-/* Moves to the pair's CPU. */
+/* Notes the job's CPU, and with a partner moves to the pair's. */
 void kymo_turns_settle(KymoJob *job);
 
 /* Lets the partner have a turn, and waits for the next. */

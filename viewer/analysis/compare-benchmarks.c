@@ -4,9 +4,6 @@
 
 #include "viewer/analysis/units.h"
 
-/* The chance that any interval of a comparison misses, shared out among its benchmarks. */
-#define ALPHA 0.01
-
 const char *kymo_verdict_name(KymoVerdict verdict)
 {
     static const char *const names[KYMO_VERDICT_COUNT] = {
@@ -28,12 +25,14 @@ char *kymo_benchmark_format_value(const KymoBenchmarkRun *run, double value)
 static void benchmark_free(gpointer data)
 {
     KymoBenchmarkChange *benchmark = data;
-    for (int side = 0; side < KYMO_SIDES; side++) {
-        g_free(benchmark->runs[side].failure);
-        g_free(benchmark->runs[side].skipped);
-        g_array_unref(benchmark->runs[side].samples);
-        g_array_unref(benchmark->runs[side].sample_ns);
-        g_array_unref(benchmark->runs[side].process_ns);
+    for (KymoBenchmarkRun *run = benchmark->runs; run < benchmark->runs + KYMO_SIDES; run++) {
+        g_free(run->failure);
+        g_free(run->skipped);
+        g_free(run->pairing);
+        g_array_unref(run->samples);
+        g_array_unref(run->sample_ns);
+        g_array_unref(run->process_ns);
+        g_array_unref(run->processes);
     }
     g_free(benchmark->name);
     g_free(benchmark->note);
@@ -43,6 +42,8 @@ static void benchmark_free(gpointer data)
 typedef struct {
     GPtrArray *benchmarks;
     GHashTable *by_name;
+    GHashTable *processes; /* of this side: from a key to an index, plus 1 */
+    GString *key;
     KymoSide side;
 } Reader;
 
@@ -54,13 +55,13 @@ static KymoBenchmarkRun *run_of_row(Reader *reader, sqlite3_stmt *row)
     if (benchmark == NULL) {
         benchmark = g_new0(KymoBenchmarkChange, 1);
         benchmark->name = g_steal_pointer(&name);
-        for (int side = 0; side < KYMO_SIDES; side++) {
-            benchmark->runs[side].cpu_ns = NAN;
-            benchmark->runs[side].threads = 1;
-            benchmark->runs[side].samples = g_array_new(FALSE, FALSE, sizeof(KymoBenchmarkSample));
-            benchmark->runs[side].sample_ns = g_array_new(FALSE, FALSE, sizeof(double));
-            benchmark->runs[side].process_ns = g_array_new(FALSE, FALSE, sizeof(double));
-        }
+        for (int side = 0; side < KYMO_SIDES; side++)
+            benchmark->runs[side] = (KymoBenchmarkRun){
+                .samples = g_array_new(FALSE, FALSE, sizeof(KymoBenchmarkSample)),
+                .sample_ns = g_array_new(FALSE, FALSE, sizeof(double)),
+                .process_ns = g_array_new(FALSE, TRUE, sizeof(double)),
+                .processes = g_array_new(FALSE, FALSE, sizeof(KymoBenchmarkProcess)),
+                .threads = 1};
         g_ptr_array_add(reader->benchmarks, benchmark);
         g_hash_table_insert(reader->by_name, benchmark->name, benchmark);
     }
@@ -68,29 +69,73 @@ static KymoBenchmarkRun *run_of_row(Reader *reader, sqlite3_stmt *row)
     return &benchmark->runs[reader->side];
 }
 
+/* Columns 1 and 2 are the pid and the pair, without which pids could repeat. -1 if it is new. */
+static int find_process(Reader *reader, const KymoBenchmarkRun *run, sqlite3_stmt *row)
+{
+    g_string_printf(reader->key, "%p %lld %lld", (const void *)run, sqlite3_column_int64(row, 1),
+                    sqlite3_column_int64(row, 2));
+    return GPOINTER_TO_INT(g_hash_table_lookup(reader->processes, reader->key->str)) - 1;
+}
+
+/* NaN if it is missing or makes no sense. */
+static double read_amount(sqlite3_stmt *row, int column)
+{
+    double amount =
+        sqlite3_column_type(row, column) != SQLITE_NULL ? sqlite3_column_double(row, column) : NAN;
+    return amount >= 0 && amount < 1e30 ? amount : NAN;
+}
+
 static void take_sample(Reader *reader, sqlite3_stmt *row)
 {
     KymoBenchmarkRun *run = run_of_row(reader, row);
-    double ns = sqlite3_column_double(row, 1);
-    g_array_append_val(run->sample_ns, ns);
-    KymoBenchmarkSample sample = {ns, NAN, 1, -1, run->process_ns->len};
-    g_array_append_val(run->samples, sample);
-    /* A process's samples come together and in order of size, and its last gives its time.
-     * Noise only ever adds time, so the lower quartile holds steadier than the median. */
-    gsize position = (gsize)sqlite3_column_int64(row, 2);
-    if (position == (gsize)sqlite3_column_int64(row, 3) && position <= run->sample_ns->len) {
-        const double *end = (const double *)run->sample_ns->data + run->sample_ns->len;
-        double quartile = kymo_quantile(end - position, position, 0.25);
-        g_array_append_val(run->process_ns, quartile);
+    double instructions = read_amount(row, 8);
+    if (run->samples->len == 0)
+        run->counts_instructions = !isnan(instructions);
+    if (run->counts_instructions != !isnan(instructions))
+        return;
+    int process = find_process(reader, run, row);
+    if (process < 0) {
+        process = (int)run->processes->len;
+        g_array_append_vals(run->processes,
+                            &(KymoBenchmarkProcess){.pair = sqlite3_column_int64(row, 2)}, 1);
+        g_hash_table_insert(reader->processes, g_strdup(reader->key->str),
+                            GINT_TO_POINTER(process + 1));
     }
+    gint64 iterations = sqlite3_column_int64(row, 3);
+    double amount = run->counts_instructions ? instructions : fmax(read_amount(row, 4), 0);
+    KymoBenchmarkSample sample = {.ns = amount / (double)iterations,
+                                  .wall_ns = amount / (double)iterations,
+                                  .cpu_ns = read_amount(row, 5) / (double)iterations,
+                                  .stolen_ns = read_amount(row, 6) / (double)iterations,
+                                  .iterations = iterations,
+                                  .ts_ns = sqlite3_column_int64(row, 7),
+                                  .process = (guint)process};
+    g_array_append_val(run->samples, sample);
+}
+
+static void take_reference(Reader *reader, sqlite3_stmt *row)
+{
+    static const char *const names[] = KYMO_REFERENCE_NAMES;
+    KymoBenchmarkRun *run = run_of_row(reader, row);
+    int process = find_process(reader, run, row);
+    for (int i = 0; i < KYMO_N_REFERENCES && process >= 0; i++)
+        if (g_strcmp0(names[i], (const char *)sqlite3_column_text(row, 3)) == 0)
+            g_array_index(run->processes, KymoBenchmarkProcess, process).reference_ns[i] =
+                read_amount(row, 4);
 }
 
 static void take_result(Reader *reader, sqlite3_stmt *row)
 {
     KymoBenchmarkRun *run = run_of_row(reader, row);
-    g_free(run->failure);
-    run->failure = kymo_db_dup_text(row, 1);
-    run->traced_iterations = sqlite3_column_int64(row, 2);
+    char **texts[] = {&run->failure, &run->skipped, &run->pairing};
+    for (int i = 0; i < (int)G_N_ELEMENTS(texts); i++) {
+        g_free(*texts[i]);
+        *texts[i] = kymo_db_dup_text(row, 1 + i);
+    }
+    run->traced_iterations = sqlite3_column_int64(row, 4);
+    run->threads = MAX(sqlite3_column_int(row, 5), 1);
+    run->bytes = fmax(read_amount(row, 6), 0);
+    run->items = fmax(read_amount(row, 7), 0);
 }
 
 static gboolean read_rows(Reader *reader, KymoTrace *trace, const char *sql,
@@ -107,107 +152,74 @@ static gboolean read_rows(Reader *reader, KymoTrace *trace, const char *sql,
     return failure == NULL;
 }
 
-static KymoProcessTimes times_of(const KymoBenchmarkRun *run)
+/* A thread that helps only now and then does not spoil it. */
+static gboolean knows_stolen_time(const KymoBenchmarkRun *run)
 {
-    return (KymoProcessTimes){(const double *)run->process_ns->data, run->process_ns->len};
+    guint unknown = 0;
+    for (guint i = 0; i < run->samples->len; i++)
+        unknown += isnan(g_array_index(run->samples, KymoBenchmarkSample, i).stolen_ns) != 0;
+    return unknown <= run->samples->len / 10;
+}
+
+/* A process counts with its mean, so that a cost in only some iterations counts too. */
+static void sum_up(KymoBenchmarkRun *run, gboolean leaves_out_stolen_time)
+{
+    guint count = run->processes->len;
+    g_array_set_size(run->process_ns, count);
+    double *means = (double *)run->process_ns->data, all_iterations = 0;
+    g_autofree double *iterations = g_new0(double, count), *logs = g_new(double, count);
+    for (guint i = 0; i < run->samples->len; i++) {
+        KymoBenchmarkSample *sample = &g_array_index(run->samples, KymoBenchmarkSample, i);
+        double weight = (double)sample->iterations;
+        sample->ns -= leaves_out_stolen_time ? fmax(sample->stolen_ns, 0) : 0;
+        /* A sample too short for the clock counts as one nanosecond, which has a logarithm. */
+        sample->ns = sample->ns > 0 ? sample->ns : 1 / weight;
+        g_array_append_val(run->sample_ns, sample->ns);
+        means[sample->process] += sample->ns * weight;
+        iterations[sample->process] += weight;
+        run->cpu_ns += sample->cpu_ns * weight;
+        all_iterations += weight;
+    }
+    for (guint i = 0; i < count; i++)
+        logs[i] = log(means[i] /= iterations[i]);
+    g_array_sort(run->sample_ns, kymo_order_doubles);
+    gboolean has_time = run->failure == NULL && run->skipped == NULL && count > 0;
+    run->typical_ns = has_time ? exp(kymo_trimmed_mean((KymoValues){logs, count})) : NAN;
+    run->cpu_ns = has_time ? run->cpu_ns / all_iterations : NAN;
+}
+
+static gboolean read_side(Reader *reader, KymoTrace *trace, GError **error)
+{
+    static const char samples_sql[] =
+        "SELECT ifnull(benchmark, ''), pid, ifnull(pair, -1), iterations, dur, cpu_dur, stolen_dur,"
+        " ifnull(ts, -1), instructions FROM benchmark_samples"
+        " WHERE CAST(iterations AS INTEGER) > 0 ORDER BY rowid";
+    static const char references_sql[] =
+        "SELECT ifnull(benchmark, ''), pid, -1, name, dur FROM benchmark_references";
+    static const char results_sql[] =
+        "SELECT ifnull(name, ''), failure, skipped, pairing, traced_iterations, threads, bytes,"
+        " items FROM benchmarks ORDER BY rowid";
+    return read_rows(reader, trace, results_sql, take_result, error) &&
+           read_rows(reader, trace, samples_sql, take_sample, error) &&
+           read_rows(reader, trace, references_sql, take_reference, error);
 }
 
 GPtrArray *kymo_benchmarks_read(KymoTrace *const traces[KYMO_SIDES], GError **error)
 {
-    /* A sample too short for the clock counts as one nanosecond, which has a logarithm. */
-    static const char samples_sql[] =
-        "SELECT ifnull(benchmark, ''), ns, row_number() OVER (process ORDER BY ns, place) AS nth,"
-        " count(*) OVER process FROM"
-        " (SELECT rowid AS place, benchmark, pid,"
-        "  max(ifnull(CAST(dur AS INTEGER), 0), 1) * 1.0 / CAST(iterations AS INTEGER) AS ns"
-        "  FROM benchmark_samples WHERE CAST(iterations AS INTEGER) > 0)"
-        " WINDOW process AS (PARTITION BY benchmark, pid) ORDER BY min(place) OVER process, nth";
-    static const char results_sql[] =
-        "SELECT ifnull(name, ''), failure, traced_iterations FROM benchmarks ORDER BY rowid";
-
     g_autoptr(GPtrArray) benchmarks = g_ptr_array_new_with_free_func(benchmark_free);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int side = KYMO_NEW; side >= KYMO_BASE; side--) {
-        Reader reader = {benchmarks, by_name, side};
-        if (!read_rows(&reader, traces[side], samples_sql, take_sample, error) ||
-            !read_rows(&reader, traces[side], results_sql, take_result, error))
+    g_autoptr(GHashTable) processes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) key = g_string_new(NULL);
+    for (int side = KYMO_NEW; side >= KYMO_BASE; side--)
+        if (traces[side] != NULL &&
+            !read_side(&(Reader){benchmarks, by_name, processes, key, side}, traces[side], error))
             return NULL;
-    }
     for (guint i = 0; i < benchmarks->len; i++) {
         KymoBenchmarkChange *benchmark = benchmarks->pdata[i];
-        for (KymoBenchmarkRun *run = benchmark->runs; run < benchmark->runs + KYMO_SIDES; run++) {
-            g_array_sort(run->sample_ns, kymo_order_doubles);
-            gboolean has_time = run->failure == NULL && run->process_ns->len > 0;
-            run->typical_ns = has_time ? kymo_typical_time(times_of(run)) : NAN;
-        }
+        benchmark->leaves_out_stolen_time = knows_stolen_time(&benchmark->runs[KYMO_BASE]) &&
+                                            knows_stolen_time(&benchmark->runs[KYMO_NEW]);
+        for (int side = 0; side < KYMO_SIDES; side++)
+            sum_up(&benchmark->runs[side], benchmark->leaves_out_stolen_time);
     }
     return g_steal_pointer(&benchmarks);
-}
-
-static gboolean is_comparable(const KymoBenchmarkChange *benchmark)
-{
-    return !isnan(benchmark->runs[KYMO_BASE].typical_ns) &&
-           !isnan(benchmark->runs[KYMO_NEW].typical_ns);
-}
-
-static double unrest_of(const KymoBenchmarkRun *run)
-{
-    return kymo_unrest((const double *)run->sample_ns->data, run->sample_ns->len);
-}
-
-static KymoVerdict judge_change(KymoChange change, double least_effect)
-{
-    if (change.low > least_effect)
-        return KYMO_VERDICT_SLOWER;
-    if (change.high < -least_effect)
-        return KYMO_VERDICT_FASTER;
-    if (change.low >= -least_effect && change.high <= least_effect)
-        return KYMO_VERDICT_SAME;
-    return KYMO_VERDICT_INCONCLUSIVE;
-}
-
-static KymoVerdict judge(KymoBenchmarkChange *benchmark, double alpha, double least_effect,
-                         double drift)
-{
-    const KymoBenchmarkRun *base = &benchmark->runs[KYMO_BASE], *new = &benchmark->runs[KYMO_NEW];
-    benchmark->change = (KymoChange){NAN, NAN, NAN};
-    if (!new->present)
-        return KYMO_VERDICT_REMOVED;
-    if (new->failure != NULL || base->failure != NULL) {
-        const char *where = !new->failure ? "base" : base->failure ? "both" : "new";
-        benchmark->note =
-            g_strdup_printf("in %s: %s", where, new->failure ? new->failure : base->failure);
-        return KYMO_VERDICT_FAILED;
-    }
-    if (!base->present)
-        return KYMO_VERDICT_ADDED;
-    if (is_comparable(benchmark))
-        benchmark->change =
-            kymo_allow_for_drift(kymo_estimate_change(times_of(base), times_of(new), alpha), drift,
-                                 fmax(unrest_of(base), unrest_of(new)));
-    if (isnan(benchmark->change.low))
-        benchmark->note =
-            g_strdup_printf("needs samples from %d processes a side, has %u and %u",
-                            KYMO_MIN_PROCESSES, base->process_ns->len, new->process_ns->len);
-    return judge_change(benchmark->change, least_effect);
-}
-
-void kymo_benchmarks_judge(GPtrArray *benchmarks, double least_effect, double drift)
-{
-    guint n_comparable = 0;
-    for (guint i = 0; i < benchmarks->len; i++)
-        n_comparable += is_comparable(benchmarks->pdata[i]);
-    for (guint i = 0; i < benchmarks->len; i++) {
-        KymoBenchmarkChange *benchmark = benchmarks->pdata[i];
-        g_clear_pointer(&benchmark->note, g_free);
-        benchmark->least_effect = least_effect;
-        benchmark->verdict = judge(benchmark, ALPHA / MAX(n_comparable, 1), least_effect, drift);
-    }
-}
-
-gboolean kymo_benchmark_regressed(const KymoBenchmarkChange *benchmark)
-{
-    return benchmark->verdict == KYMO_VERDICT_SLOWER ||
-           (benchmark->verdict == KYMO_VERDICT_FAILED &&
-            benchmark->runs[KYMO_BASE].failure == NULL);
 }

@@ -1,8 +1,8 @@
-/* The benchmarks of two traces, matched by name and judged. */
+/* The benchmarks of two traces, matched by name. */
 #pragma once
 
 #include "schema/trace.h"
-#include "viewer/analysis/compare-statistics.h"
+#include "viewer/analysis/compare-drift.h"
 
 /* Indexes every pair of a comparison. */
 typedef enum { KYMO_BASE, KYMO_NEW, KYMO_SIDES } KymoSide;
@@ -24,10 +24,17 @@ const char *kymo_verdict_name(KymoVerdict verdict);
 typedef struct {
     double ns;     /* what is compared: wall time less what other programs took, or instructions */
     double cpu_ns; /* or NaN */
+    double wall_ns;
+    double stolen_ns; /* what other programs took, or NaN */
     gint64 iterations;
     gint64 ts_ns;  /* when it began, or -1 */
     guint process; /* an index into process_ns */
 } KymoBenchmarkSample;
+
+typedef struct {
+    gint64 pair;                            /* or -1 */
+    double reference_ns[KYMO_N_REFERENCES]; /* 0 where there is none */
+} KymoBenchmarkProcess;
 
 /* One benchmark in one trace. Figures are of one iteration. */
 typedef struct {
@@ -36,9 +43,11 @@ typedef struct {
     gboolean counts_instructions; /* then the fields named ns hold instructions, but for cpu_ns */
     GArray *samples;              /* of KymoBenchmarkSample, in the order they were taken */
     GArray *sample_ns;            /* doubles, sorted */
-    GArray *process_ns;           /* doubles: one for each process, in the order they ran */
+    GArray *process_ns;           /* doubles: each process's mean, in the order they ran */
+    GArray *processes;            /* of KymoBenchmarkProcess, in that order */
+    char *pairing;                /* the same for the two runs of one `kymo ab`, or NULL */
     double typical_ns;            /* NaN if it failed, was skipped or has no samples */
-    double cpu_ns;                /* typical too, or NaN */
+    double cpu_ns;                /* the mean, or NaN */
     double bytes, items;          /* handled by one iteration, or 0 */
     int threads;
     gint64 traced_iterations;
@@ -50,19 +59,16 @@ typedef struct {
     KymoVerdict verdict;
     KymoChange change;   /* NaN where there is none */
     double least_effect; /* the smallest change that matters for this one */
-    guint n_pairs;       /* 0 unless the runs were interleaved by `kymo ab` */
-    char *note;          /* why it failed, was skipped or has no interval; or NULL */
+    double drift;        /* how much slower the machine made it, which change leaves out; or NaN */
+    gboolean leaves_out_stolen_time; /* as it does if both runs know it */
+    guint n_pairs_needed;
+    guint n_pairs; /* 0 unless the runs were interleaved by `kymo ab` */
+    char *note;    /* why it failed, was skipped or has no interval; or NULL */
 } KymoBenchmarkChange;
 
 /* One of a run's figures as text: "1.25 ms", "1,204 instr", or "" for NaN. (transfer full) */
 char *kymo_benchmark_format_value(const KymoBenchmarkRun *run, double value);
 
 /* KymoBenchmarkChange pointers, not yet judged: the new trace's in its order, then those that were
- * removed. (transfer full) */
+ * removed. The base may be NULL. (transfer full) */
 GPtrArray *kymo_benchmarks_read(KymoTrace *const traces[KYMO_SIDES], GError **error);
-
-/* least_effect is the smallest change that matters. drift is as for kymo_allow_for_drift(). */
-void kymo_benchmarks_judge(GPtrArray *benchmarks, double least_effect, double drift);
-
-/* Slower, or failing when it did not before. */
-gboolean kymo_benchmark_regressed(const KymoBenchmarkChange *benchmark);

@@ -59,16 +59,6 @@ static KymoFactPair *take_pair(Facts *base, Facts *new)
     return pair;
 }
 
-/* A trace of several benchmark programs has a reference time from each. NaN if there is none. */
-static double mean_logarithm(const char *values)
-{
-    g_auto(GStrv) parts = g_strsplit(values != NULL ? values : "", ";", -1);
-    double sum = 0;
-    for (char **part = parts; *part != NULL; part++)
-        sum += log(g_ascii_strtod(*part, NULL));
-    return parts[0] != NULL && isfinite(sum) ? sum / g_strv_length(parts) : NAN;
-}
-
 /* They differ between any two runs, and explain nothing. */
 static gboolean is_noise(const KymoFactPair *pair)
 {
@@ -141,8 +131,7 @@ char *kymo_fact_pair_abridge(const KymoFactPair *pair, KymoSide side)
     return g_string_free(g_string_append(text, n_after > 0 ? " …" : ""), FALSE);
 }
 
-GPtrArray *kymo_environments_compare(KymoTrace *const traces[KYMO_SIDES], double *drift,
-                                     GError **error)
+GPtrArray *kymo_environments_compare(KymoTrace *const traces[KYMO_SIDES], GError **error)
 {
     g_autoptr(GArray) base = kymo_facts_read_environment(traces[KYMO_BASE], error);
     g_autoptr(GArray) new = base ? kymo_facts_read_environment(traces[KYMO_NEW], error) : NULL;
@@ -156,16 +145,11 @@ GPtrArray *kymo_environments_compare(KymoTrace *const traces[KYMO_SIDES], double
             facts[side] = (Facts){(KymoFact *)array->data, (KymoFact *)array->data + array->len};
     }
 
-    *drift = NAN;
     GPtrArray *pairs = g_ptr_array_new_with_free_func(pair_free);
     while (facts[KYMO_BASE].next != facts[KYMO_BASE].end ||
            facts[KYMO_NEW].next != facts[KYMO_NEW].end) {
         KymoFactPair *pair = take_pair(&facts[KYMO_BASE], &facts[KYMO_NEW]);
-        if (g_str_equal(pair->section, "benchmark") && g_str_equal(pair->key, "reference_ns")) {
-            *drift = expm1(mean_logarithm(pair->values[KYMO_NEW]) -
-                           mean_logarithm(pair->values[KYMO_BASE]));
-            pair_free(pair);
-        } else if (is_noise(pair)) {
+        if (is_noise(pair)) {
             pair_free(pair);
         } else {
             pair->differs = pair->differs && !are_close(pair);

@@ -14,7 +14,5 @@ typedef struct {
 char *kymo_fact_pair_abridge(const KymoFactPair *pair, KymoSide side);
 
 /* KymoFactPair pointers: those that differ first, and of them the likeliest causes. Pids and dates
- * are left out. Facts match by section and key, whichever process told them. drift gets the
- * reference workload's change, or NaN. (transfer full) */
-GPtrArray *kymo_environments_compare(KymoTrace *const traces[KYMO_SIDES], double *drift,
-                                     GError **error);
+ * are left out. Facts match by section and key, whichever process told them.  (transfer full) */
+GPtrArray *kymo_environments_compare(KymoTrace *const traces[KYMO_SIDES], GError **error);

@@ -3,16 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* tests/bench/verdicts measures how well these allowances hold. */
-
-/* Code may feel a change in the machine this many times as much as the reference does. */
-#define DRIFT_SENSITIVITY 1.5
-/* Drift that the reference does not show grows with the samples' unrest, between these bounds. */
-#define LEAST_UNSEEN_DRIFT 0.003
-#define MOST_UNSEEN_DRIFT 0.10
-/* Without a reference. */
-#define UNKNOWN_DRIFT MOST_UNSEEN_DRIFT
-
 int kymo_order_doubles(const void *a, const void *b)
 {
     double left = *(const double *)a, right = *(const double *)b;
@@ -41,6 +31,8 @@ static double tail_weight(double angle, double degrees_of_freedom)
 
 double kymo_student_critical(double probability, double degrees_of_freedom)
 {
+    /* Beyond this the density is too narrow for the steps, and t hardly changes. */
+    degrees_of_freedom = fmin(degrees_of_freedom, 1200);
     double wanted = probability * tail_weight(G_PI_2, degrees_of_freedom);
     double low = 0, high = G_PI_2;
     for (int step = 0; step < 32; step++) {
@@ -54,58 +46,49 @@ typedef struct {
     double mean, variance_of_mean, degrees_of_freedom;
 } Trimmed;
 
-static Trimmed trim_logarithms(KymoProcessTimes times)
+static Trimmed trim(KymoValues values)
 {
-    gsize count = times.n_processes, cut = count / 5;
-    g_autofree double *logs = g_new(double, count);
-    for (gsize i = 0; i < count; i++)
-        logs[i] = log(times.process_ns[i]);
-    qsort(logs, count, sizeof *logs, kymo_order_doubles);
+    gsize count = values.count, cut = count / 5;
+    g_autofree double *sorted = g_memdup2(values.values, count * sizeof(double));
+    qsort(sorted, count, sizeof *sorted, kymo_order_doubles);
 
     /* The variance comes from all the values, with those that were cut moved in to the ends. */
-    double lowest = logs[cut], highest = logs[count - 1 - cut];
+    double lowest = sorted[cut], highest = sorted[count - 1 - cut];
     double kept = (double)(count - 2 * cut), kept_sum = 0, squares = 0;
     for (gsize i = cut; i < count - cut; i++)
-        kept_sum += logs[i];
+        kept_sum += sorted[i];
     double moved_mean = (kept_sum + (double)cut * (lowest + highest)) / (double)count;
     for (gsize i = 0; i < count; i++)
-        squares += pow(CLAMP(logs[i], lowest, highest) - moved_mean, 2);
+        squares += pow(CLAMP(sorted[i], lowest, highest) - moved_mean, 2);
     return (Trimmed){kept_sum / kept, kept > 1 ? squares / (kept * (kept - 1)) : 0, kept - 1};
 }
 
-double kymo_typical_time(KymoProcessTimes times)
+double kymo_trimmed_mean(KymoValues values)
 {
-    return exp(trim_logarithms(times).mean);
+    return trim(values).mean;
 }
 
-KymoChange kymo_estimate_change(KymoProcessTimes base, KymoProcessTimes new, double alpha)
+KymoShift kymo_estimate_shift(KymoValues base, KymoValues new)
 {
-    Trimmed a = trim_logarithms(base), b = trim_logarithms(new);
-    double shift = b.mean - a.mean;
-    if (MIN(base.n_processes, new.n_processes) < KYMO_MIN_PROCESSES)
-        return (KymoChange){expm1(shift), NAN, NAN};
-
-    double variance = a.variance_of_mean + b.variance_of_mean, margin = 0;
-    if (variance > 0) {
-        double degrees_of_freedom =
-            1 / (pow(a.variance_of_mean / variance, 2) / a.degrees_of_freedom +
-                 pow(b.variance_of_mean / variance, 2) / b.degrees_of_freedom);
-        margin = kymo_student_critical(alpha, degrees_of_freedom) * sqrt(variance);
-    }
-    return (KymoChange){expm1(shift), expm1(shift - margin), expm1(shift + margin)};
+    Trimmed a = trim(base), b = trim(new);
+    KymoShift shift = {b.mean - a.mean, a.variance_of_mean + b.variance_of_mean, NAN};
+    if (MIN(base.count, new.count) < KYMO_MIN_VALUES)
+        return shift;
+    shift.degrees_of_freedom =
+        shift.variance > 0
+            ? 1 / (pow(a.variance_of_mean / shift.variance, 2) / a.degrees_of_freedom +
+                   pow(b.variance_of_mean / shift.variance, 2) / b.degrees_of_freedom)
+            : a.degrees_of_freedom + b.degrees_of_freedom;
+    return shift;
 }
 
-double kymo_unrest(const double *sorted, gsize count)
+KymoChange kymo_shift_to_change(KymoShift shift, double alpha, double allowance)
 {
-    return log(kymo_quantile(sorted, count, 0.5) / kymo_quantile(sorted, count, 0.1));
-}
-
-KymoChange kymo_allow_for_drift(KymoChange change, double drift, double unrest)
-{
-    double unseen =
-        isnan(drift) ? UNKNOWN_DRIFT : fmin(LEAST_UNSEEN_DRIFT + unrest, MOST_UNSEEN_DRIFT);
-    /* On a machine that slowed, the code's own change is less than was measured. */
-    double seen = isnan(drift) ? 0 : DRIFT_SENSITIVITY * log1p(drift);
-    return (KymoChange){change.change, expm1(log1p(change.low) - unseen - fmax(seen, 0)),
-                        expm1(log1p(change.high) + unseen - fmin(seen, 0))};
+    double margin =
+        isnan(shift.degrees_of_freedom)
+            ? NAN
+            : kymo_student_critical(alpha, shift.degrees_of_freedom) * sqrt(shift.variance) +
+                  allowance;
+    return (KymoChange){expm1(shift.shift), expm1(shift.shift - margin),
+                        expm1(shift.shift + margin)};
 }

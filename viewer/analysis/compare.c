@@ -4,12 +4,31 @@
 
 #include "viewer/analysis/facts.h"
 
-/* Less drift than this is not worth a sentence. */
-#define NOTABLE_DRIFT 0.02
+/* A fact that only one trace has is no sign of another machine. */
+static void check_machines(KymoComparison *self, GStrvBuilder *warnings)
+{
+    self->is_one_machine = TRUE;
+    for (guint i = 0; i < self->environment->len; i++) {
+        const KymoFactPair *pair = self->environment->pdata[i];
+        gboolean is_model = g_str_equal(pair->key, "model");
+        if (!g_str_equal(pair->section, "cpu") || !(is_model || g_str_equal(pair->key, "cores")) ||
+            pair->values[KYMO_BASE] == NULL || pair->values[KYMO_NEW] == NULL ||
+            g_str_equal(pair->values[KYMO_BASE], pair->values[KYMO_NEW]))
+            continue;
+        g_autofree char *warning = g_strdup_printf(
+            "the runs differ in their %s (%s against %s), so nothing is called a regression",
+            is_model ? "CPU model" : "number of cores", pair->values[KYMO_BASE],
+            pair->values[KYMO_NEW]);
+        g_strv_builder_add(warnings, warning);
+        self->is_one_machine = FALSE;
+    }
+}
 
-static GStrv read_warnings(KymoTrace *const traces[KYMO_SIDES], GError **error)
+static GStrv read_warnings(KymoComparison *self, KymoTrace *const traces[KYMO_SIDES],
+                           GError **error)
 {
     g_autoptr(GStrvBuilder) warnings = g_strv_builder_new();
+    check_machines(self, warnings);
     for (int side = 0; side < KYMO_SIDES; side++) {
         g_auto(GStrv) lines = kymo_facts_read_warnings(traces[side], error);
         if (lines == NULL)
@@ -42,19 +61,20 @@ KymoComparison *kymo_comparison_new_within(KymoTrace *const traces[KYMO_SIDES],
                                            double least_effect, GError **error)
 {
     g_autoptr(KymoComparison) self = g_new0(KymoComparison, 1);
-    self->least_effect = least_effect;
+
     for (int side = 0; side < KYMO_SIDES; side++)
         self->paths[side] = g_utf8_make_valid(kymo_trace_get_info(traces[side])->path, -1);
-    self->warnings = read_warnings(traces, error);
-    if (self->warnings != NULL)
-        self->environment = kymo_environments_compare(traces, &self->drift, error);
-    if (self->environment == NULL)
+    self->environment = kymo_environments_compare(traces, error);
+    if (self->environment != NULL)
+        self->warnings = read_warnings(self, traces, error);
+    if (self->warnings == NULL)
         return NULL;
     self->benchmarks = kymo_benchmarks_read(traces, error);
     if (self->benchmarks == NULL)
         return NULL;
 
-    kymo_benchmarks_judge(self->benchmarks, least_effect, self->drift);
+    g_autoptr(KymoLeastEffects) effects = kymo_least_effects_new(least_effect);
+    kymo_comparison_judge(self, effects);
     for (guint i = 0; i < self->environment->len; i++)
         self->n_differences += ((KymoFactPair *)self->environment->pdata[i])->differs;
     /* Traced passes last a fixed time, so their totals by name would mislead. */
@@ -79,15 +99,42 @@ void kymo_comparison_free(KymoComparison *comparison)
     g_free(comparison);
 }
 
+void kymo_comparison_judge(KymoComparison *comparison, const KymoLeastEffects *effects)
+{
+    kymo_benchmarks_judge(comparison->benchmarks, effects, comparison->is_one_machine);
+    comparison->least_effect = kymo_least_effects_find(effects, NULL);
+    double sum = 0, count = 0;
+    for (guint i = 0; i < comparison->benchmarks->len; i++) {
+        double drift = ((KymoBenchmarkChange *)comparison->benchmarks->pdata[i])->drift;
+        sum += isnan(drift) ? 0 : log1p(drift);
+        count += !isnan(drift);
+    }
+    comparison->drift = count > 0 ? expm1(sum / count) : NAN;
+}
+
+const char *kymo_comparison_find_obstacle(const KymoComparison *comparison)
+{
+    if (!comparison->is_one_machine)
+        return "the runs come from different machines";
+    if (comparison->benchmarks->len == 0)
+        return comparison->names->len > 0 ? NULL : "neither trace has benchmarks or blocks";
+    if (comparison->is_by_name)
+        return "only one of the traces has benchmarks";
+    for (guint i = 0; i < comparison->benchmarks->len; i++)
+        if (!isnan(((KymoBenchmarkChange *)comparison->benchmarks->pdata[i])->change.low))
+            return NULL;
+    return "no benchmark has enough samples in both runs";
+}
+
 gboolean kymo_comparison_regressed(const KymoComparison *comparison)
 {
-    for (guint i = 0; i < comparison->benchmarks->len; i++)
+    for (guint i = 0; i < comparison->benchmarks->len && comparison->is_one_machine; i++)
         if (kymo_benchmark_regressed(comparison->benchmarks->pdata[i]))
             return TRUE;
     return FALSE;
 }
 
-static guint count_verdicts(const KymoComparison *comparison, KymoVerdict verdict)
+guint kymo_comparison_count(const KymoComparison *comparison, KymoVerdict verdict)
 {
     guint count = 0;
     for (guint i = 0; i < comparison->benchmarks->len; i++)
@@ -101,7 +148,7 @@ char *kymo_comparison_summarise(const KymoComparison *comparison)
         return g_strdup("No benchmarks");
     GString *summary = g_string_new(NULL);
     for (KymoVerdict verdict = 0; verdict < KYMO_VERDICT_COUNT; verdict++) {
-        guint count = count_verdicts(comparison, verdict);
+        guint count = kymo_comparison_count(comparison, verdict);
         if (count > 0)
             g_string_append_printf(summary, "%s%u %s", summary->len > 0 ? ", " : "", count,
                                    kymo_verdict_name(verdict));
@@ -118,25 +165,35 @@ static char *format_number(const char *prefix, const char *format, double value,
 
 GStrv kymo_comparison_explain(const KymoComparison *comparison)
 {
-    GPtrArray *sentences = g_ptr_array_new();
+    gboolean has_drifted = FALSE, wants_time = FALSE, wants_pairs = FALSE, wants_samples = FALSE;
+    for (guint i = 0; i < comparison->benchmarks->len && comparison->is_one_machine; i++) {
+        const KymoBenchmarkChange *benchmark = comparison->benchmarks->pdata[i];
+        has_drifted |= kymo_benchmark_has_drifted(benchmark);
+        if (benchmark->verdict == KYMO_VERDICT_INCONCLUSIVE && !isnan(benchmark->change.change))
+            *(benchmark->n_pairs > 0         ? &wants_time
+              : isnan(benchmark->change.low) ? &wants_samples
+                                             : &wants_pairs) = TRUE;
+    }
+    g_autoptr(GStrvBuilder) sentences = g_strv_builder_new();
     if (comparison->names->len > 0)
-        g_ptr_array_add(sentences, g_strdup("Figures by name come from one run each, so any "
-                                            "difference may be noise."));
-    if (fabs(comparison->drift) >= NOTABLE_DRIFT)
-        g_ptr_array_add(
+        g_strv_builder_add(
+            sentences, "Figures by name come from one run each, so any difference may be noise.");
+    if (has_drifted)
+        g_strv_builder_add(sentences,
+                           "The machine's own speed differed between the runs. The times are as "
+                           "measured; the changes leave the machine's part out.");
+    if (wants_samples)
+        g_strv_builder_add(
             sentences,
-            format_number("The machine itself took ", "%.0f", fabs(comparison->drift) * 100,
-                          comparison->drift > 0
-                              ? "% more time in the new run; the intervals allow for it."
-                              : "% less time in the new run; the intervals allow for it."));
-    if (count_verdicts(comparison, KYMO_VERDICT_INCONCLUSIVE) > 0)
-        g_ptr_array_add(sentences,
-                        format_number("Inconclusive: a change of ", "%g",
-                                      comparison->least_effect * 100,
-                                      "% is neither shown nor ruled out. Try more --processes and "
-                                      "--time, or a quieter machine."));
-    g_ptr_array_add(sentences, NULL);
-    return (GStrv)g_ptr_array_free(sentences, FALSE);
+            "Inconclusive for want of samples: run again with more processes or repetitions.");
+    if (wants_pairs)
+        g_strv_builder_add(sentences,
+                           "Inconclusive: the least effect is neither shown nor ruled out. kymo "
+                           "ab, which interleaves the two programs, sees far smaller changes.");
+    if (wants_time)
+        g_strv_builder_add(sentences, "Inconclusive: the time ran out before the least effect was "
+                                      "shown or ruled out. Raise --time or the least effect.");
+    return g_strv_builder_end(sentences);
 }
 
 char *kymo_format_change(double change)

@@ -4,22 +4,23 @@
 #include "viewer/analysis/compare-benchmarks.h"
 #include "viewer/analysis/compare-environment.h"
 #include "viewer/analysis/compare-names.h"
+#include "viewer/analysis/compare-verdicts.h"
 
-#define KYMO_DEFAULT_LEAST_EFFECT 0.01
 #define KYMO_WHOLE_TRACES ((const KymoTotalsQuery[]){KYMO_TOTALS_QUERY_ALL, KYMO_TOTALS_QUERY_ALL})
 
 typedef struct {
     char *paths[KYMO_SIDES];
-    GStrv warnings;         /* losses, waits and the like, each with its file's name */
-    GPtrArray *benchmarks;  /* of KymoBenchmarkChange */
-    gboolean is_by_name;    /* unless both traces have benchmarks; else the next two are empty */
-    GPtrArray *names;       /* of KymoNameChange */
-    GPtrArray *call_paths;  /* the same, each before its children; see compare-durations.h */
-    GPtrArray *costs;       /* of KymoCostChange; see compare-costs.h */
-    GPtrArray *environment; /* of KymoFactPair */
-    guint n_differences;    /* the first so many of environment */
-    double least_effect;
-    double drift; /* how much slower the machine itself was in the new run, or NaN */
+    GStrv warnings;          /* losses, waits and the like, each with its file's name */
+    GPtrArray *benchmarks;   /* of KymoBenchmarkChange */
+    gboolean is_by_name;     /* unless both traces have benchmarks; else the next two are empty */
+    GPtrArray *names;        /* of KymoNameChange */
+    GPtrArray *call_paths;   /* the same, each before its children; see compare-durations.h */
+    GPtrArray *costs;        /* of KymoCostChange; see compare-costs.h */
+    GPtrArray *environment;  /* of KymoFactPair */
+    guint n_differences;     /* the first so many of environment */
+    gboolean is_one_machine; /* unless the CPU model or the number of cores is known to differ */
+    double least_effect;     /* of benchmarks that have none of their own */
+    double drift; /* how much slower the machine made the benchmarks in the new run, or NaN */
 } KymoComparison;
 
 KymoComparison *kymo_comparison_new(KymoTrace *const traces[KYMO_SIDES], double least_effect,
@@ -31,7 +32,14 @@ KymoComparison *kymo_comparison_new_within(KymoTrace *const traces[KYMO_SIDES],
 void kymo_comparison_free(KymoComparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoComparison, kymo_comparison_free)
 
+/* Judges the benchmarks again. */
+void kymo_comparison_judge(KymoComparison *comparison, const KymoLeastEffects *effects);
+
 gboolean kymo_comparison_regressed(const KymoComparison *comparison);
+guint kymo_comparison_count(const KymoComparison *comparison, KymoVerdict verdict);
+
+/* Why nothing could be compared, or NULL if something could. */
+const char *kymo_comparison_find_obstacle(const KymoComparison *comparison);
 
 /* The texts below are (transfer full). */
 

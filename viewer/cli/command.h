@@ -42,6 +42,7 @@ int kymo_command_run(const KymoCommand *command, char **argv, GError **error);
 
 extern const KymoCommand kymo_record_command;
 extern const KymoCommand kymo_ctl_command;
+extern const KymoCommand kymo_ab_command;
 extern const KymoCommand kymo_compare_command;
 extern const KymoCommand kymo_merge_command;
 extern const KymoCommand kymo_recover_command;

@@ -40,9 +40,23 @@ static void put_real(Row *row, double value)
 }
 
 static const KymoColumn benchmark_columns[] = {
-    {.key = "name"},          {.key = "verdict"}, {.key = "change"},         {.key = "low"},
-    {.key = "high"},          {.key = "base_ns"}, {.key = "base_processes"}, {.key = "new_ns"},
-    {.key = "new_processes"}, {.key = "note"},
+    {.key = "name"},
+    {.key = "verdict"},
+    {.key = "change"},
+    {.key = "low"},
+    {.key = "high"},
+    {.key = "base_ns"},
+    {.key = "base_processes"},
+    {.key = "new_ns"},
+    {.key = "new_processes"},
+    {.key = "note"},
+    {.key = "least_effect"},
+    {.key = "drift"},
+    {.key = "pairs"},
+    {.key = "base_cpu_ns"},
+    {.key = "base_instructions"},
+    {.key = "new_cpu_ns"},
+    {.key = "new_instructions"},
 };
 
 static void put_benchmark(Row *row, gconstpointer item)
@@ -54,10 +68,18 @@ static void put_benchmark(Row *row, gconstpointer item)
     put_real(row, benchmark->change.low);
     put_real(row, benchmark->change.high);
     for (int side = 0; side < KYMO_SIDES; side++) {
-        put_real(row, benchmark->runs[side].typical_ns);
+        put_real(row, benchmark->runs[side].counts_instructions ? NAN
+                                                                : benchmark->runs[side].typical_ns);
         put_integer(row, benchmark->runs[side].process_ns->len);
     }
     put_text(row, benchmark->note);
+    put_real(row, benchmark->least_effect);
+    put_real(row, benchmark->drift);
+    put_integer(row, benchmark->n_pairs);
+    for (const KymoBenchmarkRun *run = benchmark->runs; run < benchmark->runs + KYMO_SIDES; run++) {
+        put_real(row, run->cpu_ns);
+        put_real(row, run->counts_instructions ? run->typical_ns : NAN);
+    }
 }
 
 /* A name has all but the first. */

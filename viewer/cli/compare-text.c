@@ -85,16 +85,24 @@ static void print_sentence(KymoFormat format, const char *lead, const char *text
 
 static void print_benchmarks(const KymoComparison *comparison, KymoFormat format)
 {
-    Section section = begin_section(
-        format, "lrrrrl",
-        (const char *[]){"benchmark", "base", "new", "change", "interval", "verdict"});
+    gboolean shows_drift = FALSE;
+    for (guint i = 0; i < comparison->benchmarks->len; i++)
+        shows_drift |= kymo_benchmark_has_drifted(comparison->benchmarks->pdata[i]);
+    Section section = shows_drift
+                          ? begin_section(format, "lrrrrrl",
+                                          (const char *[]){"benchmark", "base", "new", "machine",
+                                                           "change", "interval", "verdict"})
+                          : begin_section(format, "lrrrrl",
+                                          (const char *[]){"benchmark", "base", "new", "change",
+                                                           "interval", "verdict"});
     for (guint i = 0; i < comparison->benchmarks->len; i++) {
         const KymoBenchmarkChange *benchmark = comparison->benchmarks->pdata[i];
         add_cell(&section, benchmark->name);
-        for (int side = 0; side < KYMO_SIDES; side++) {
-            double ns = benchmark->runs[side].typical_ns;
-            take_cell(&section, isnan(ns) ? g_strdup("") : kymo_format_duration(ns));
-        }
+        for (const KymoBenchmarkRun *run = benchmark->runs; run < benchmark->runs + KYMO_SIDES;
+             run++)
+            take_cell(&section, kymo_benchmark_format_value(run, run->typical_ns));
+        if (shows_drift)
+            take_cell(&section, kymo_format_change(benchmark->drift));
         take_cell(&section, kymo_format_change(benchmark->change.change));
         take_cell(&section, kymo_format_interval(benchmark->change));
         const char *verdict = kymo_verdict_name(benchmark->verdict);

@@ -15,6 +15,7 @@ static const KymoCommand *const commands[] = {
     &kymo_render_command,
     &kymo_view_command,
     &kymo_compare_command,
+    &kymo_ab_command,
     &kymo_merge_command,
     &kymo_recover_command,
     &kymo_import_command,

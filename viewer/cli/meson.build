@@ -1,4 +1,9 @@
 cli_sources = files(
+  'ab-metric.c',
+  'ab-pairs.c',
+  'ab-rounds.c',
+  'ab-side.c',
+  'ab.c',
   'command.c',
   'compare-output.c',
   'compare-text.c',
@@ -6,6 +11,7 @@ cli_sources = files(
   'ctl.c',
   'events.c',
   'export.c',
+  'gate.c',
   'import.c',
   'info-changes.c',
   'info.c',
@@ -34,7 +40,7 @@ recorder_from_bindir = run_command(
   relative_path, prefix / get_option('bindir'), prefix / private_libdir, check: true,
 ).stdout().strip()
 cli_deps += declare_dependency(
-  sources: event_sources + session_sources,
+  sources: event_sources + job_sources + session_sources,
   include_directories: public_include,
   compile_args: session_args + '-DKYMO_RECORDER_FROM_BINDIR="@0@"'.format(recorder_from_bindir),
 )

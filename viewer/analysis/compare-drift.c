@@ -1,0 +1,158 @@
+/* A process's log time is taken to be the code's own, plus a weighted sum of the references'. The
+ * weights say how much the code feels the clock, the cache, memory and so on. They start from a
+ * vague guess, and are learnt from how times and references move together within each run; never
+ * from the difference between the runs, which is the question. What is still unknown of them widens
+ * the interval in proportion to how far the references moved. */
+#include "viewer/analysis/compare-drift.h"
+
+#include <math.h>
+
+enum { N = KYMO_N_REFERENCES, FITTING_ROUNDS = 4 };
+
+/* Each weight's guess and its doubt, for code that never waits. */
+static const double guesses[N] = {0.5, 0.2, 0.05, 0.1, 0.05, 0, 0.6};
+static const double doubts[N] = {0.5, 0.4, 0.3, 0.4, 0.3, 0.3, 0.5};
+/* All but the crowd's add up to about 1. */
+#define DOUBT_OF_SUM 0.4
+/* Processes that follow each other share the machine's mood, so this many count as one. */
+#define PROCESSES_PER_MOOD 2.0
+/* For drift that no reference feels: a little, a multiple of the scatter that they leave
+ * unexplained, and a share of the drift that they do explain. */
+#define LEAST_ALLOWANCE 0.003
+#define ALLOWANCE_PER_SCATTER 1.0
+#define ALLOWANCE_PER_DRIFT 0.1
+
+/* Normal equations: the precision of the weights, and beside it the right-hand side. */
+typedef struct {
+    double rows[N][N + 1];
+} Equations;
+
+static void add_equation(Equations *equations, const double factors[N], double value, double weight)
+{
+    for (int i = 0; i < N; i++)
+        for (int j = 0; j <= N; j++)
+            equations->rows[i][j] += weight * factors[i] * (j < N ? factors[j] : value);
+}
+
+/* Gauss and Jordan's way. The matrix is positive definite, so it needs no pivoting. */
+static void solve(Equations equations, double solution[N])
+{
+    for (int pivot = 0; pivot < N; pivot++)
+        for (int i = 0; i < N; i++) {
+            double factor =
+                i != pivot ? equations.rows[i][pivot] / equations.rows[pivot][pivot] : 0;
+            for (int j = 0; j <= N; j++)
+                equations.rows[i][j] -= factor * equations.rows[pivot][j];
+        }
+    for (int i = 0; i < N; i++)
+        solution[i] = equations.rows[i][N] / equations.rows[i][i];
+}
+
+static double dot(const double a[N], const double b[N])
+{
+    double sum = 0;
+    for (int i = 0; i < N; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+static Equations guess_weights(const KymoDriftQuery *query)
+{
+    Equations equations = {0};
+    double all_but_crowd[N];
+    for (int i = 0; i < N; i++) {
+        double only[N] = {0};
+        only[i] = 1;
+        all_but_crowd[i] = i != KYMO_REFERENCE_CROWD;
+        double share = i != KYMO_REFERENCE_CROWD ? query->cpu_share : query->feels_crowd;
+        add_equation(&equations, only, share * guesses[i], pow(doubts[i] * fmax(share, 0.02), -2));
+    }
+    add_equation(&equations, all_but_crowd, query->cpu_share * 0.9, pow(DOUBT_OF_SUM, -2));
+    return equations;
+}
+
+typedef struct {
+    const KymoObservation *observations;
+    gsize count;
+    double *own;            /* each one's time less the references' part */
+    KymoObservation centre; /* its time is the middle of own */
+} Side;
+
+/* Returns the sum of the distances from the middle. */
+static double take_out_references(Side *side, const double weights[N])
+{
+    for (gsize i = 0; i < side->count; i++)
+        side->own[i] = side->observations[i].time - dot(weights, side->observations[i].references);
+    side->centre.time = kymo_trimmed_mean((KymoValues){side->own, side->count});
+    double distances = 0;
+    for (gsize i = 0; i < side->count; i++)
+        distances += fabs(side->own[i] - side->centre.time);
+    return distances;
+}
+
+/* Processes far from the rest count less, by Huber's rule. */
+static void add_observations(Equations *equations, const Side *side, const double weights[N],
+                             double scatter)
+{
+    for (gsize i = 0; i < side->count; i++) {
+        double moves[N], residual = side->own[i] - side->centre.time;
+        for (int j = 0; j < N; j++)
+            moves[j] = side->observations[i].references[j] - side->centre.references[j];
+        add_equation(equations, moves, residual + dot(weights, moves),
+                     1 / (scatter * fmax(scatter, fabs(residual) / 1.5) * PROCESSES_PER_MOOD));
+    }
+}
+
+static void find_centre_of_references(Side *side)
+{
+    for (gsize i = 0; i < side->count; i++)
+        for (int j = 0; j < N; j++)
+            side->centre.references[j] += side->observations[i].references[j] / (double)side->count;
+}
+
+/* Returns the scatter that is left, as a standard deviation. */
+static double fit(const KymoDriftQuery *query, Side sides[2], Equations *equations)
+{
+    double weights[N], count = (double)(sides[0].count + sides[1].count);
+    /* With few processes, the weights could fit their noise away. */
+    double freedom = fmax(count - 2 - N / 2.0, 1) / count;
+    *equations = guess_weights(query);
+    for (int round = 0;; round++) {
+        solve(*equations, weights);
+        double distances =
+            take_out_references(&sides[0], weights) + take_out_references(&sides[1], weights);
+        double scatter = distances / count * sqrt(G_PI_2 / freedom);
+        if (round == FITTING_ROUNDS)
+            return scatter;
+        *equations = guess_weights(query);
+        for (int side = 0; side < 2; side++)
+            add_observations(equations, &sides[side], weights, fmax(scatter, 0.001));
+    }
+}
+
+KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, double alpha,
+                                              double *drift)
+{
+    g_autofree double *own = g_new(double, query->counts[0] + query->counts[1]);
+    Side sides[2];
+    for (int side = 0; side < 2; side++) {
+        sides[side] = (Side){query->observations[side], query->counts[side],
+                             .own = own + side * query->counts[0]};
+        find_centre_of_references(&sides[side]);
+    }
+    Equations equations;
+    double scatter = fit(query, sides, &equations), weights[N], moves[N], spread[N];
+    solve(equations, weights);
+    for (int i = 0; i < N; i++)
+        equations.rows[i][N] = moves[i] =
+            sides[1].centre.references[i] - sides[0].centre.references[i];
+    solve(equations, spread);
+
+    KymoShift shift = kymo_estimate_shift((KymoValues){sides[0].own, sides[0].count},
+                                          (KymoValues){sides[1].own, sides[1].count});
+    shift.variance += dot(moves, spread);
+    *drift = expm1(dot(weights, moves));
+    return kymo_shift_to_change(shift, alpha,
+                                LEAST_ALLOWANCE + ALLOWANCE_PER_SCATTER * scatter +
+                                    ALLOWANCE_PER_DRIFT * fabs(dot(weights, moves)));
+}

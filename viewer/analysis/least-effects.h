@@ -1,0 +1,23 @@
+/* The smallest change that matters, for each benchmark. Of the rules that match, the last holds. */
+#pragma once
+
+#include <glib.h>
+
+#define KYMO_DEFAULT_LEAST_EFFECT 0.01
+
+typedef struct KymoLeastEffects KymoLeastEffects;
+
+KymoLeastEffects *kymo_least_effects_new(double otherwise);
+void kymo_least_effects_free(KymoLeastEffects *effects);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoLeastEffects, kymo_least_effects_free)
+
+/* "GLOB=PERCENT", "GLOB PERCENT", or "PERCENT" for those that no rule matches. origin starts an
+ * error's message. */
+gboolean kymo_least_effects_add(KymoLeastEffects *effects, const char *rule, const char *origin,
+                                GError **error);
+
+/* A rule on each line, but for those that are blank or start with #. */
+gboolean kymo_least_effects_load(KymoLeastEffects *effects, const char *path, GError **error);
+
+/* name is NULL for one that no rule matches. */
+double kymo_least_effects_find(const KymoLeastEffects *effects, const char *name);

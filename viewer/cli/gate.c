@@ -1,0 +1,75 @@
+#include "viewer/cli/gate.h"
+
+#include "viewer/analysis/compare-costs.h"
+#include "viewer/analysis/compare-durations.h"
+#include "viewer/cli/compare-output.h"
+
+static gboolean add_verdicts(KymoGate *gate, const char *list, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(*list != '\0' ? list : ",", ",", -1);
+    for (char **name = names; *name != NULL; name++) {
+        KymoVerdict verdict = 0;
+        while (verdict < KYMO_VERDICT_COUNT &&
+               !g_str_equal(g_strstrip(*name), kymo_verdict_name(verdict)))
+            verdict++;
+        if (verdict == KYMO_VERDICT_COUNT)
+            return kymo_refuse_value("--fail-on", *name,
+                                     "slower, faster, same, inconclusive, added, removed or failed",
+                                     error);
+        gate->failing_verdicts |= 1U << verdict;
+    }
+    return TRUE;
+}
+
+gboolean kymo_gate_init(KymoGate *gate, const KymoGateOptions *options, GError **error)
+{
+    *gate = (KymoGate){.effects = kymo_least_effects_new(KYMO_DEFAULT_LEAST_EFFECT)};
+    if (options->least_effects_path != NULL &&
+        !kymo_least_effects_load(gate->effects, options->least_effects_path, error))
+        return FALSE;
+    for (char **rule = options->least_effects; rule != NULL && *rule != NULL; rule++)
+        if (!kymo_least_effects_add(gate->effects, *rule, "--least-effect", error))
+            return FALSE;
+    for (char **list = options->fail_on; list != NULL && *list != NULL; list++)
+        if (!add_verdicts(gate, *list, error))
+            return FALSE;
+    return TRUE;
+}
+
+void kymo_gate_clear(KymoGate *gate)
+{
+    g_clear_pointer(&gate->effects, kymo_least_effects_free);
+}
+
+static int decide(const KymoGate *gate, const KymoComparison *comparison, GError **error)
+{
+    if (kymo_comparison_regressed(comparison))
+        return KYMO_EXIT_REGRESSION;
+    const char *obstacle = kymo_comparison_find_obstacle(comparison);
+    if (gate->failing_verdicts != 0 && comparison->benchmarks->len == 0)
+        obstacle = "--fail-on needs benchmarks, and neither trace has any";
+    if (obstacle != NULL) {
+        g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "nothing could be compared: %s",
+                    obstacle);
+        return KYMO_EXIT_ERROR;
+    }
+    for (KymoVerdict verdict = 0; verdict < KYMO_VERDICT_COUNT; verdict++)
+        if (gate->failing_verdicts >> verdict & 1 && kymo_comparison_count(comparison, verdict) > 0)
+            return KYMO_EXIT_REGRESSION;
+    return KYMO_EXIT_DONE;
+}
+
+int kymo_gate_compare(const KymoGate *gate, KymoTrace *const traces[KYMO_SIDES],
+                      const KymoArguments *arguments, GError **error)
+{
+    g_autoptr(KymoComparison) comparison =
+        kymo_comparison_new_within(traces, arguments->sides, KYMO_DEFAULT_LEAST_EFFECT, error);
+    if (comparison == NULL ||
+        !kymo_comparison_check_ranges(comparison, traces, arguments->sides, error) ||
+        !kymo_comparison_read_durations(comparison, traces, arguments->sides, error) ||
+        !kymo_comparison_read_costs(comparison, traces, arguments->sides, error))
+        return KYMO_EXIT_ERROR;
+    kymo_comparison_judge(comparison, gate->effects);
+    kymo_comparison_print(comparison, arguments->format);
+    return decide(gate, comparison, error);
+}

@@ -1,0 +1,38 @@
+/* What `kymo compare` and `kymo ab` share: least effects, and how verdicts become an exit status.
+ */
+#pragma once
+
+#include "viewer/analysis/compare.h"
+#include "viewer/cli/command.h"
+
+typedef struct {
+    GStrv least_effects, fail_on;
+    char *least_effects_path;
+} KymoGateOptions;
+
+/* clang-format off */
+#define KYMO_GATE_OPTION_ENTRIES(gate)                                                             \
+    {"least-effect", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(gate).least_effects,                       \
+     "The smallest change that matters (default: 1); may be repeated", "[GLOB=]PERCENT"},          \
+    {"least-effects", 0, 0, G_OPTION_ARG_FILENAME, &(gate).least_effects_path,                     \
+     "Read them from lines of GLOB PERCENT", "FILE"},                                              \
+    {"fail-on", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(gate).fail_on,                                  \
+     "Exit with 1 on these verdicts too, such as inconclusive,removed", "VERDICT,..."}
+/* clang-format on */
+
+#define KYMO_GATE_HELP                                                                \
+    "Exit status: 1 if a benchmark is slower or newly fails, 2 if nothing could be\n" \
+    "compared or on an error, else 0."
+
+typedef struct {
+    KymoLeastEffects *effects;
+    guint failing_verdicts; /* a bit for each */
+} KymoGate;
+
+gboolean kymo_gate_init(KymoGate *gate, const KymoGateOptions *options, GError **error);
+void kymo_gate_clear(KymoGate *gate);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KymoGate, kymo_gate_clear)
+
+/* Compares the traces, prints the comparison and returns the exit status. */
+int kymo_gate_compare(const KymoGate *gate, KymoTrace *const traces[KYMO_SIDES],
+                      const KymoArguments *arguments, GError **error);
