@@ -53,11 +53,28 @@ built_programs += example_programs + {
     ['programs/benchmarks.c', 'programs/benchmarks-faulty.c'],
     dependencies: kymo_dep,
   ),
-  'staged-run': executable('staged-run', 'programs/staged-run.c', dependencies: kymo_dep),
+  'contender': executable('contender', 'programs/contender.c', dependencies: kymo_dep),
+  'staged-run': executable(
+    'staged-run',
+    'programs/staged-run.c',
+    c_args: '-DRECORDER="@0@"'.format(kymo_recorder.full_path()),
+    include_directories: root_include,
+    dependencies: kymo_static_dep,
+  ),
 }
 executable('cost-workload', 'bench/cost-workload.c', dependencies: [kymo_dep, threads_dep])
 executable('cost-watcher', 'bench/cost-watcher.c', dependencies: control_dep)
 executable('verdict-workloads', 'bench/verdict-workloads.c', dependencies: kymo_dep)
+google_benchmark_dep = dependency('benchmark', required: false)
+has_google_benchmark = google_benchmark_dep.found() and add_languages('cpp', native: false, required: false)
+suites += {
+  'ab': {'dependencies': declare_dependency(compile_args: '-DHAS_GOOGLE_BENCHMARK=@0@'.format(has_google_benchmark.to_int()))},
+}
+if has_google_benchmark
+  built_programs += {
+    'verdict-peer': executable('verdict-peer', 'bench/peers/google-benchmark.cpp', dependencies: google_benchmark_dep),
+  }
+endif
 executable('verdict-neighbour', 'bench/verdict-neighbour.c', dependencies: threads_dep)
 built_programs += {
   'scale-workload': executable('scale-workload', 'bench/scale-workload.c', dependencies: [kymo_dep, threads_dep]),

@@ -1,4 +1,5 @@
-#include "viewer/analysis/compare-statistics.h"
+#include "viewer/analysis/compare-drift.h"
+#include "viewer/analysis/compare-sequence.h"
 
 #include <math.h>
 
@@ -19,6 +20,38 @@ static void test_student_matches_closed_forms(void)
     }
     /* With many it nears the normal distribution. */
     g_assert_cmpfloat_with_epsilon(erfc(kymo_student_critical(0.01, 1200) / G_SQRT2), 0.01, 2e-4);
+}
+
+/* The expected values are those of SciPy 1.10.1: t.isf(p / 2, df), trim_mean(a, 0.2) and
+ * ttest_ind(b, a, equal_var=False, trim=0.2). */
+static void test_matches_scipy(void)
+{
+    static const double quantiles[][3] = {{0.05, 3, 3.18244631},   {0.01, 7.5, 3.42142269},
+                                          {0.01, 38, 2.7115576},   {0.0001, 2.2, 70.0058338},
+                                          {1e-05, 19, 5.94935335}, {0.002, 300, 3.11761955}};
+    for (gsize i = 0; i < G_N_ELEMENTS(quantiles); i++)
+        g_assert_cmpfloat_with_epsilon(
+            kymo_student_critical(quantiles[i][0], quantiles[i][1]) / quantiles[i][2], 1, 1e-5);
+
+    static const double a[] = {12.1, 11.4, 13.0, 11.9, 12.4, 19.7, 11.1, 12.8, 12.2, 11.6, 12.0};
+    static const double b[] = {13.2, 14.9, 12.7, 13.8, 15.6, 13.1, 9.4, 14.2};
+    g_assert_cmpfloat_with_epsilon(kymo_trimmed_mean((KymoValues){a, 11}), 12.142857142857, 1e-9);
+    KymoShift shift = kymo_estimate_shift((KymoValues){a, 11}, (KymoValues){b, 8});
+    g_assert_cmpfloat_with_epsilon(shift.shift / sqrt(shift.variance), 3.03257902966699, 1e-9);
+    /* At the test's p-value, the interval just touches no change. */
+    g_assert_cmpfloat_with_epsilon(kymo_shift_to_change(shift, 0.01682087853078232, 0).low, 0,
+                                   1e-5);
+}
+
+static KymoChange estimate_change(const double *base, gsize n_base, const double *new, gsize n_new,
+                                  double alpha)
+{
+    double logs[2][40];
+    for (gsize i = 0; i < n_base + n_new; i++)
+        *(i < n_base ? &logs[0][i] : &logs[1][i - n_base]) =
+            log(i < n_base ? base[i] : new[i - n_base]);
+    return kymo_shift_to_change(
+        kymo_estimate_shift((KymoValues){logs[0], n_base}, (KymoValues){logs[1], n_new}), alpha, 0);
 }
 
 /* Trims by counting ranks, and gives the mean and its squared error. */
@@ -52,7 +85,7 @@ static void test_interval_matches_naive_reference(void)
         double times[2][40], means[2], errors[2];
         int counts[2], kept[2];
         for (int side = 0; side < 2; side++) {
-            counts[side] = g_rand_int_range(random, KYMO_MIN_PROCESSES, 40);
+            counts[side] = g_rand_int_range(random, KYMO_MIN_VALUES, 40);
             for (int i = 0; i < counts[side]; i++)
                 times[side][i] = g_rand_double_range(random, 100, 150 + 100 * side);
             means[side] = naive_trimmed_mean(times[side], counts[side], &errors[side], &kept[side]);
@@ -63,8 +96,7 @@ static void test_interval_matches_naive_reference(void)
             (errors[0] * errors[0] / (kept[0] - 1) + errors[1] * errors[1] / (kept[1] - 1));
         double ratio = exp(means[1] - means[0]);
         double factor = exp(kymo_student_critical(0.01, freedom) * sqrt(error));
-        KymoChange change = kymo_estimate_change((KymoProcessTimes){times[0], counts[0]},
-                                                 (KymoProcessTimes){times[1], counts[1]}, 0.01);
+        KymoChange change = estimate_change(times[0], counts[0], times[1], counts[1], 0.01);
         g_assert_cmpfloat_with_epsilon(change.change, ratio - 1, 1e-9);
         g_assert_cmpfloat_with_epsilon(change.low, ratio / factor - 1, 1e-6);
         g_assert_cmpfloat_with_epsilon(change.high, ratio * factor - 1, 1e-6);
@@ -85,8 +117,7 @@ static void check_coverage(double disturbed_share)
             gboolean disturbed = g_rand_double(random) < disturbed_share;
             times[i % 2][i / 2] = time * (disturbed ? g_rand_double_range(random, 1, 1.5) : 1);
         }
-        KymoChange change = kymo_estimate_change((KymoProcessTimes){times[0], PROCESSES},
-                                                 (KymoProcessTimes){times[1], PROCESSES}, 0.05);
+        KymoChange change = estimate_change(times[0], PROCESSES, times[1], PROCESSES, 0.05);
         missed += change.low > truth || change.high < truth;
         found += change.low > 0.01;
     }
@@ -101,19 +132,91 @@ static void test_interval_covers_the_truth(void)
     check_coverage(0.1);
 }
 
-static void test_drift_widens_the_side_it_could_explain(void)
+/* Every reference wanders within each run and jumps between them. The code follows one. */
+static void test_drift_is_told_from_change(void)
 {
-    KymoChange measured = {0.2, 0.19, 0.21};
-    KymoChange slowed = kymo_allow_for_drift(measured, 0.2, 0);
-    g_assert_cmpfloat(slowed.low, <, 0);
-    g_assert_cmpfloat_with_epsilon(slowed.high, 0.21, 0.01);
-    KymoChange quickened = kymo_allow_for_drift(measured, -0.2, 0);
-    g_assert_cmpfloat_with_epsilon(quickened.low, 0.19, 0.01);
-    g_assert_cmpfloat(quickened.high, >, 1.2 / 0.8 - 1);
-    g_assert_cmpfloat(kymo_allow_for_drift(measured, 0, 0.03).low, <, 0.16);
-    /* A crowded machine can slow code by 16% and leave the reference as it was. */
-    g_assert_cmpfloat(kymo_allow_for_drift((KymoChange){0.164, 0.092, 0.24}, 0, 0.15).low, <, 0.01);
-    g_assert_cmpfloat(kymo_allow_for_drift(measured, NAN, 0).low, <, 0.1);
+    enum { TRIALS = 300, PROCESSES = 30 };
+    const double truth = 0.2;
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    int missed = 0, found = 0, missed_without_references = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        KymoObservation runs[2][PROCESSES];
+        double times[2][PROCESSES], drift = 0;
+        int followed = trial % KYMO_REFERENCE_CROWD;
+        for (int side = 0; side < 2; side++) {
+            for (int j = 0; j < KYMO_N_REFERENCES; j++) {
+                double level = 0.07 * next_normal(random), mood = 0;
+                for (int i = 0; i < PROCESSES; i++) {
+                    mood = 0.7 * mood + 0.04 * next_normal(random);
+                    runs[side][i].references[j] = level + mood;
+                }
+            }
+            for (int i = 0; i < PROCESSES; i++) {
+                runs[side][i].time = runs[side][i].references[followed] + side * log1p(truth) +
+                                     0.01 * next_normal(random);
+                times[side][i] = exp(runs[side][i].time);
+            }
+        }
+        KymoDriftQuery query = {{runs[0], runs[1]}, {PROCESSES, PROCESSES}, 1, FALSE};
+        KymoChange change = kymo_estimate_change_despite_drift(&query, 0.01, &drift);
+        missed += change.low > truth || change.high < truth;
+        found += change.low > 0.01;
+        change = estimate_change(times[0], PROCESSES, times[1], PROCESSES, 0.01);
+        missed_without_references += change.low > truth || change.high < truth;
+    }
+    g_assert_cmpint(missed, <=, TRIALS / 100);
+    g_assert_cmpint(found, >=, TRIALS * 0.9);
+    g_assert_cmpint(missed_without_references, >, TRIALS / 3);
+}
+
+/* Normal noise; noise with wild outliers; and a second run that is always slower than the first. */
+static double next_pair_noise(GRand *random, int kind)
+{
+    double noise = 0.02 * next_normal(random);
+    if (kind == 1)
+        return g_rand_int_range(random, 0, 10) == 0 ? 30 * noise : noise;
+    return kind == 2 ? (g_rand_boolean(random) ? 0.02 : -0.02) + noise / 20 : noise;
+}
+
+/* Whoever looks again and again, and stops at the first miss, sees one in at most alpha of runs. A
+ * fixed interval would miss far more often. */
+static void test_sequence_stays_valid_under_repeated_looks(void)
+{
+    enum { TRIALS = 150, PAIRS = 100 };
+    const double truth = 0.03, alpha = 0.1, zeros[PAIRS] = {0};
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    int missed = 0, found = 0, missed_by_fixed = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double ratios[PAIRS];
+        gboolean misses = FALSE, fixed_misses = FALSE, finds = FALSE;
+        for (gsize n = 1; n <= PAIRS; n++) {
+            ratios[n - 1] = log1p(truth) + next_pair_noise(random, trial % 3);
+            if (n > 20 && n % 5 != 0)
+                continue;
+            KymoChange change = kymo_estimate_paired_change(ratios, n, alpha);
+            g_assert_cmpint(isnan(change.low) != 0, ==, n < kymo_pairs_needed(alpha));
+            misses |= change.low > truth || change.high < truth;
+            finds |= change.low > 0.01;
+            KymoShift shift = kymo_estimate_shift((KymoValues){zeros, n}, (KymoValues){ratios, n});
+            fixed_misses |=
+                n >= 6 && fabs(shift.shift - log1p(truth)) > 1.96 * sqrt(shift.variance);
+        }
+        missed += misses;
+        missed_by_fixed += fixed_misses;
+        found += finds;
+    }
+    g_assert_cmpint(missed, <=, TRIALS * alpha);
+    g_assert_cmpint(missed_by_fixed, >, TRIALS * 2 * alpha);
+    g_assert_cmpint(found, >=, TRIALS * 0.95);
+}
+
+static void test_sequence_takes_many_equal_pairs(void)
+{
+    enum { PAIRS = 5000 };
+    static const double ratios[PAIRS];
+    KymoChange change = kymo_estimate_paired_change(ratios, PAIRS, 0.01);
+    g_assert_cmpfloat(change.change, ==, 0);
+    g_assert_true(change.low < 0 && change.low > -1e-4 && change.high > 0 && change.high < 1e-4);
 }
 
 int main(int argc, char **argv)
@@ -123,7 +226,11 @@ int main(int argc, char **argv)
     g_test_add_func("/statistics/interval-matches-naive-reference",
                     test_interval_matches_naive_reference);
     g_test_add_func("/statistics/interval-covers-the-truth", test_interval_covers_the_truth);
-    g_test_add_func("/statistics/drift-widens-the-side-it-could-explain",
-                    test_drift_widens_the_side_it_could_explain);
+    g_test_add_func("/statistics/matches-scipy", test_matches_scipy);
+    g_test_add_func("/statistics/drift-is-told-from-change", test_drift_is_told_from_change);
+    g_test_add_func("/statistics/sequence-stays-valid-under-repeated-looks",
+                    test_sequence_stays_valid_under_repeated_looks);
+    g_test_add_func("/statistics/sequence-takes-many-equal-pairs",
+                    test_sequence_takes_many_equal_pairs);
     return g_test_run();
 }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define STEADY "fact:benchmark:reference_ns:1000"
+#define STEADY "machine:1000"
 #define stage(name, ...) \
     kymo_test_record(name, KYMO_WORDS(kymo_test_program("staged-run"), __VA_ARGS__))
 
@@ -32,11 +32,12 @@ static void check_verdicts(const char *base, const char *new, int status, const 
 static void test_gives_every_verdict(void)
 {
     const char *base = stage("base.kymo", STEADY, "time:up:100:8:1", "time:down:100:8:1",
-                             "time:level:100:8:0", "time:noisy:100:8:40", "time:few:100:3:0",
+                             "time:level:100:8:0", "time:noisy:100:8:40", "time:few:100:1:0",
                              "time:gone:100:8:1", "time:broken:100:8:1");
     const char *new = stage("new.kymo", STEADY, "time:up:150:8:1", "time:down:90:8:1",
-                            "time:level:100:8:0", "time:noisy:105:8:40", "time:few:200:3:0",
+                            "time:level:100:8:0", "time:noisy:105:8:40", "time:few:200:1:0",
                             "time:fresh:100:8:1", "time:broken:1:8:1", "fail:broken:crashed");
+    kymo_test_edit_trace(base, "DELETE FROM benchmark_samples WHERE benchmark = 'few' AND rowid % 5 < 2");
     check_verdicts(base, new, 1,
                    "up,slower,0.5,1\ndown,faster,-0.1,1\nlevel,same,0.0,1\n"
                    "noisy,inconclusive,0.05,1\nfew,inconclusive,1.0,\nfresh,added,,\n"
@@ -58,8 +59,8 @@ static void test_exits_with_1_only_on_a_regression(void)
     check_verdicts(good, slow, 1, "a,slower,0.04,1");
     check_verdicts(slow, good, 0, "a,faster,-0.04,1");
     check_verdicts(good, broken, 1, "a,failed,,");
-    check_verdicts(broken, good, 0, "a,failed,,");
-    check_verdicts(broken, broken, 0, "a,failed,,");
+    check_verdicts(broken, good, 2, "a,failed,,");
+    check_verdicts(broken, broken, 2, "a,failed,,");
     g_autofree char *lenient = kymo_test_kymo_output("compare", good, slow, "--least-effect", "5%");
     kymo_assert_contains(lenient, "1 same");
 
@@ -72,17 +73,88 @@ static void test_exits_with_1_only_on_a_regression(void)
 static void test_slower_machine_is_no_regression(void)
 {
     const char *base = stage("base.kymo", STEADY, "time:a:100:8:0", "time:b:100:8:0");
+    const char *new = stage("new.kymo", "machine:1200", "time:a:120:8:0", "time:b:240:8:0");
+    check_verdicts(base, new, 1, "a,inconclusive,0.02,1\nb,slower,1.04,1");
+    check_json(base, new, 1, "SELECT round(j->>'drift', 2) FROM input", "0.18");
+}
+
+static void test_gate_never_passes_by_accident(void)
+{
+    const char *base = stage("base.kymo", STEADY, "time:a:100:8:0", "time:gone:100:8:0");
+    const char *same = stage("same.kymo", STEADY, "time:a:100:8:0");
+    const char *plain = stage("plain.kymo", "block:a:100");
+    const char *unrelated = stage("unrelated.kymo", STEADY, "time:b:100:8:0");
+    const struct {
+        const char *base, *new, *fail_on;
+        int status;
+    } cases[] = {{base, same, "faster", 0},      {base, same, "faster,removed", 1},
+                 {base, same, "worse", 2},       {base, plain, "faster", 2},
+                 {base, unrelated, "faster", 2}, {plain, plain, "faster", 2}};
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(KymoTestRun) run =
+            kymo_test_kymo("compare", cases[i].base, cases[i].new, "--fail-on", cases[i].fail_on);
+        g_assert_cmpint(run->status, ==, cases[i].status);
+    }
+}
+
+static void test_another_machine_is_no_regression(void)
+{
+    const char *base = stage("base.kymo", STEADY, "time:a:100:8:0");
+    for (const char *const *key = KYMO_WORDS("model", "cores"); *key != NULL; key++) {
+        const char *new = stage("new.kymo", "machine:2000", "time:a:200:8:0");
+        g_autofree char *edit = g_strdup_printf(
+            "UPDATE environment SET value = '999' WHERE section = 'cpu' AND key = '%s'", *key);
+        kymo_test_edit_trace(new, edit);
+        check_verdicts(base, new, 2, "a,inconclusive,1.0,1");
+        g_autoptr(KymoTestRun) table = kymo_test_kymo("compare", base, new);
+        g_assert_true(g_str_has_prefix(table->out, "Warning: the runs differ"));
+        kymo_assert_refused(table, "different machines");
+    }
+}
+
+static void test_least_effects_come_from_a_file(void)
+{
+    const char *base =
+        stage("base.kymo", STEADY, "time:a[1]:100:8:0", "time:io read:100:8:0", "time:c:100:8:0");
     const char *new =
-        stage("new.kymo", "fact:benchmark:reference_ns:1200", "time:a:120:8:0", "time:b:240:8:0");
-    check_verdicts(base, new, 1, "a,inconclusive,0.2,1\nb,slower,1.4,1");
-    check_json(base, new, 1, "SELECT round(j->>'drift', 3) FROM input", "0.2");
+        stage("new.kymo", STEADY, "time:a[1]:104:8:0", "time:io read:104:8:0", "time:c:104:8:0");
+    const char *file = kymo_test_path("effects");
+    g_assert_true(g_file_set_contents(
+        file, "\xef\xbb\xbf# noisy ones\r\n\r\n* 2\r\nio r*\t10%  # disk\r\na[1] = 5", -1, NULL));
+    g_autoptr(KymoTestRun) run = kymo_test_kymo("compare", base, new, "--least-effects", file);
+    kymo_assert_contains(run->out, "1 slower, 2 same");
+    g_autofree char *overruled = kymo_test_kymo_output("compare", base, new, "--least-effects",
+                                                       file, "--least-effect", "c=4.5");
+    kymo_assert_contains(overruled, "3 same");
+
+    g_assert_true(g_file_set_contents(file, "\xef\xbb\xbf* 2\r\nio five\r\n", -1, NULL));
+    g_autoptr(KymoTestRun) bad = kymo_test_kymo("compare", base, new, "--least-effects", file);
+    kymo_assert_refused(bad, "effects: line 2");
+}
+
+static void test_one_process_gets_a_wider_margin(void)
+{
+    const char *base =
+        stage("base.kymo", "time:many:100:8:0", "time:one:100:1:0", "time:far:100:1:0");
+    const char *new =
+        stage("new.kymo", "time:many:114:8:0", "time:one:114:1:0", "time:far:120:1:0");
+    check_verdicts(base, new, 1, "many,slower,0.14,1\none,inconclusive,0.14,1\nfar,slower,0.2,1");
+}
+
+static void test_waits_and_rare_costs_are_found(void)
+{
+    const char *base = stage("base.kymo", STEADY, "time:waits:100:8:0", "time:rare:100:8:0");
+    const char *new = stage("new.kymo", STEADY, "time:waits:100:8:0", "time:rare:100:8:0");
+    kymo_test_edit_trace(new, "UPDATE benchmark_samples SET dur = dur + 50000 WHERE benchmark = "
+                              "'waits' OR rowid % 5 = 0");
+    check_verdicts(base, new, 1, "waits,slower,0.5,1\nrare,slower,0.1,1");
 }
 
 static void test_lists_only_real_differences_of_environment(void)
 {
     const char *base = stage("base.kymo", STEADY, "fact:s:both:1", "fact:s:old:x", "fact:s:k:1");
     const char *new = stage("new.kymo", "fact:s:k:2", "fact:s:both:1", "fact:s:recent:y");
-    check_json(base, new, 0,
+    check_json(base, new, 2,
                "SELECT value->>'key', value->>'base', value->>'new'"
                " FROM input, json_each(j, '$.environment')"
                " WHERE value->>'section' NOT IN ('system', 'working folder')",
@@ -214,5 +286,12 @@ int main(int argc, char **argv)
     g_test_add_func("/compare/picture-shows-the-verdict", test_picture_shows_the_verdict);
     g_test_add_func("/compare/timeline-opens-on-what-was-traced",
                     test_timeline_opens_on_what_was_traced);
+    g_test_add_func("/compare/gate-never-passes-by-accident", test_gate_never_passes_by_accident);
+    g_test_add_func("/compare/another-machine-is-no-regression",
+                    test_another_machine_is_no_regression);
+    g_test_add_func("/compare/least-effects-come-from-a-file", test_least_effects_come_from_a_file);
+    g_test_add_func("/compare/one-process-gets-a-wider-margin",
+                    test_one_process_gets_a_wider_margin);
+    g_test_add_func("/compare/waits-and-rare-costs-are-found", test_waits_and_rare_costs_are_found);
     return g_test_run();
 }

@@ -44,9 +44,9 @@
          kymo_once_ = false, kymo_benchmark_end_once())
 
 /* Within KYMO_MEASURE, followed by a statement that is left out of the time. */
-#define KYMO_UNMEASURED                                                    \
-    for (bool kymo_paused_ = (kymo_benchmark_pause(), true); kymo_paused_; \
-         kymo_paused_ = false, kymo_benchmark_resume())
+#define KYMO_UNMEASURED                                                            \
+    for (bool kymo_unmeasured_ = (kymo_benchmark_pause(), true); kymo_unmeasured_; \
+         kymo_unmeasured_ = false, kymo_benchmark_resume())
 
 /* Makes the compiler finish its writes to memory, and forget what it has read. */
 #define KYMO_CLOBBER() __asm__ volatile("" : : : "memory")

@@ -39,12 +39,17 @@ __attribute__((noinline, aligned(64))) static void fill_core(void)
 
 void kymo_references_add_quick(int64_t sums_ns[KYMO_N_QUICK_REFERENCES])
 {
-    int64_t start_ns = cpu_now();
-    follow_chain();
-    int64_t middle_ns = cpu_now();
-    fill_core();
-    sums_ns[KYMO_REFERENCE_CORE] += cpu_now() - middle_ns;
-    sums_ns[KYMO_REFERENCE_CLOCK] += middle_ns - start_ns;
+    static void (*const work[])(void) = {follow_chain, fill_core};
+    static int64_t least_ns[KYMO_N_QUICK_REFERENCES];
+    for (int i = 0; i < KYMO_N_QUICK_REFERENCES; i++) {
+        int64_t start_ns = cpu_now();
+        work[i]();
+        int64_t ns = cpu_now() - start_ns;
+        if (least_ns[i] == 0 || ns < least_ns[i])
+            least_ns[i] = ns;
+        /* An interrupt would weigh far more in so short a time than it does in a sample. */
+        sums_ns[i] += ns < least_ns[i] * 8 / 5 ? ns : least_ns[i] * 8 / 5;
+    }
 }
 
 /* Each read waits for the one before. size is a power of two, and all its lines come up in turn. */

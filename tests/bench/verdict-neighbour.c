@@ -1,5 +1,5 @@
 /* A neighbour that comes and goes: for 0.1 to 3 seconds it keeps one CPU or all of them busy, with
- * arithmetic or with memory, and then it rests for as long again. It ends when its input does. */
+ * arithmetic or with memory, and then it rests for such a time. It ends when its input does. */
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -36,7 +36,8 @@ static void *visit(void *is_first)
 {
     volatile uint64_t *memory = calloc(MEMORY_WORDS, sizeof *memory);
     uint64_t state = seed, value = 1;
-    for (double until = start; memory != NULL;) {
+    /* It has been coming and going for a while, so it may be here or not. */
+    for (double until = start - 10; memory != NULL;) {
         until += draw_seconds(&state);
         uint32_t choice = draw(&state);
         size_t words = choice & 1 ? MEMORY_WORDS : 8;

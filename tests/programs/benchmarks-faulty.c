@@ -2,6 +2,7 @@
 #include <kymo/bench.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 KYMO_BENCHMARK(bad_crash)
 {
@@ -39,4 +40,31 @@ KYMO_BENCHMARK(bad_when_traced)
     }
     if (kymo_is_recording())
         kymo_benchmark_fail("was traced");
+}
+
+KYMO_BENCHMARK(bad_parameter)
+{
+    kymo_parameter("size");
+}
+
+KYMO_BENCHMARK_WITH(bad_thread, "threads=3")
+{
+    if (kymo_benchmark_thread() == 2)
+        return;
+    KYMO_MEASURE {
+    }
+}
+
+KYMO_BENCHMARK(hang)
+{
+    KYMO_MEASURE {
+        pause();
+    }
+}
+
+/* Lets a test try any parameters. */
+__attribute__((constructor)) static void register_as_told(void)
+{
+    if (getenv("PARAMETERS") != NULL)
+        kymo_benchmark_register_with("told", getenv("PARAMETERS"), "told.c", 7, abort);
 }

@@ -11,16 +11,11 @@ enum { N = KYMO_N_REFERENCES, FITTING_ROUNDS = 4 };
 
 /* Each weight's guess and its doubt, for code that never waits. */
 static const double guesses[N] = {0.5, 0.2, 0.05, 0.1, 0.05, 0, 0.6};
-static const double doubts[N] = {0.5, 0.4, 0.3, 0.4, 0.3, 0.3, 0.5};
+static const double doubts[N] = {0.5, 0.4, 0.2, 0.4, 0.3, 0.4, 0.5};
 /* All but the crowd's add up to about 1. */
-#define DOUBT_OF_SUM 0.4
-/* Processes that follow each other share the machine's mood, so this many count as one. */
-#define PROCESSES_PER_MOOD 2.0
-/* For drift that no reference feels: a little, a multiple of the scatter that they leave
- * unexplained, and a share of the drift that they do explain. */
-#define LEAST_ALLOWANCE 0.003
-#define ALLOWANCE_PER_SCATTER 1.0
-#define ALLOWANCE_PER_DRIFT 0.1
+#define DOUBT_OF_SUM 0.3
+/* How much each reference jitters by itself. Nothing follows that, so it must teach nothing. */
+static const double jitters[N] = {0.01, 0.015, 0.06, 0.02, 0.025, 0.012, 0.05};
 
 /* Normal equations: the precision of the weights, and beside it the right-hand side. */
 typedef struct {
@@ -65,15 +60,14 @@ static Equations guess_weights(const KymoDriftQuery *query)
         only[i] = 1;
         all_but_crowd[i] = i != KYMO_REFERENCE_CROWD;
         double share = i != KYMO_REFERENCE_CROWD ? query->cpu_share : query->feels_crowd;
-        add_equation(&equations, only, share * guesses[i], pow(doubts[i] * fmax(share, 0.02), -2));
+        add_equation(&equations, only, share * guesses[i], pow(doubts[i] * fmax(share, 0.01), -2));
     }
     add_equation(&equations, all_but_crowd, query->cpu_share * 0.9, pow(DOUBT_OF_SUM, -2));
     return equations;
 }
 
 typedef struct {
-    const KymoObservation *observations;
-    gsize count;
+    KymoObservation *observations; gsize count;
     double *own;            /* each one's time less the references' part */
     KymoObservation centre; /* its time is the middle of own */
 } Side;
@@ -99,15 +93,34 @@ static void add_observations(Equations *equations, const Side *side, const doubl
         for (int j = 0; j < N; j++)
             moves[j] = side->observations[i].references[j] - side->centre.references[j];
         add_equation(equations, moves, residual + dot(weights, moves),
-                     1 / (scatter * fmax(scatter, fabs(residual) / 1.5) * PROCESSES_PER_MOOD));
+                     1 / (scatter * fmax(scatter, fabs(residual) / 1.5)));
     }
 }
 
-static void find_centre_of_references(Side *side)
+/* Moves each reference towards its run's mean, by the share of its variance that is jitter. */
+static void calm_references(Side sides[2])
 {
-    for (gsize i = 0; i < side->count; i++)
-        for (int j = 0; j < N; j++)
-            side->centre.references[j] += side->observations[i].references[j] / (double)side->count;
+    for (int j = 0; j < N; j++) {
+        double variance = 0;
+        for (Side *side = sides; side < sides + 2; side++) {
+            for (gsize i = 0; i < side->count; i++)
+                side->centre.references[j] += side->observations[i].references[j] / (double)side->count;
+            for (gsize i = 0; i < side->count; i++)
+                variance += pow(side->observations[i].references[j] - side->centre.references[j], 2) /
+                            (double)(sides[0].count + sides[1].count);
+        }
+        double share = jitters[j] * jitters[j] / fmax(variance, jitters[j] * jitters[j]);
+        for (Side *side = sides; side < sides + 2; side++)
+            for (gsize i = 0; i < side->count; i++)
+                side->observations[i].references[j] += share * (side->centre.references[j] - side->observations[i].references[j]);
+    }
+}
+
+/* For drift that no reference feels. It grows with the scatter that they leave unexplained, and
+ * more steeply where that is large: code on the edge of a cache falls off it for whole runs. */
+static double allow_for_unseen_drift(double scatter, double seen_drift)
+{
+    return 0.003 + scatter * (1 + 8 * scatter) + 0.1 * fabs(seen_drift);
 }
 
 /* Returns the scatter that is left, as a standard deviation. */
@@ -135,12 +148,10 @@ KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, doubl
 {
     g_autofree double *own = g_new(double, query->counts[0] + query->counts[1]);
     Side sides[2];
-    for (int side = 0; side < 2; side++) {
-        sides[side] = (Side){query->observations[side], query->counts[side],
-                             .own = own + side * query->counts[0]};
-        find_centre_of_references(&sides[side]);
-    }
-    Equations equations;
+    for (int side = 0; side < 2; side++)
+        sides[side] = (Side){query->observations[side], query->counts[side], .own = own + side * query->counts[0]};
+    calm_references(sides);
+Equations equations;
     double scatter = fit(query, sides, &equations), weights[N], moves[N], spread[N];
     solve(equations, weights);
     for (int i = 0; i < N; i++)
@@ -150,9 +161,11 @@ KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, doubl
 
     KymoShift shift = kymo_estimate_shift((KymoValues){sides[0].own, sides[0].count},
                                           (KymoValues){sides[1].own, sides[1].count});
-    shift.variance += dot(moves, spread);
+    /* The weights' variance is known rather than estimated, so it adds degrees of freedom. */
+    double variance = shift.variance + dot(moves, spread);
+    if (variance > 0)
+        shift.degrees_of_freedom *= pow(variance / fmax(shift.variance, variance / 100), 2);
+    shift.variance = variance;
     *drift = expm1(dot(weights, moves));
-    return kymo_shift_to_change(shift, alpha,
-                                LEAST_ALLOWANCE + ALLOWANCE_PER_SCATTER * scatter +
-                                    ALLOWANCE_PER_DRIFT * fabs(dot(weights, moves)));
+    return kymo_shift_to_change(shift, alpha, allow_for_unseen_drift(scatter, dot(weights, moves)));
 }

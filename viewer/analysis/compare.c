@@ -5,20 +5,37 @@
 #include "viewer/analysis/facts.h"
 
 /* A fact that only one trace has is no sign of another machine. */
-static void check_machines(KymoComparison *self, GStrvBuilder *warnings)
+static const KymoFactPair *find_difference(const KymoComparison *self, const char *section,
+                                           const char *key)
 {
-    self->is_one_machine = TRUE;
     for (guint i = 0; i < self->environment->len; i++) {
         const KymoFactPair *pair = self->environment->pdata[i];
-        gboolean is_model = g_str_equal(pair->key, "model");
-        if (!g_str_equal(pair->section, "cpu") || !(is_model || g_str_equal(pair->key, "cores")) ||
-            pair->values[KYMO_BASE] == NULL || pair->values[KYMO_NEW] == NULL ||
-            g_str_equal(pair->values[KYMO_BASE], pair->values[KYMO_NEW]))
+        if (g_str_equal(pair->section, section) && g_str_equal(pair->key, key))
+            return pair->differs && pair->values[KYMO_BASE] && pair->values[KYMO_NEW] ? pair : NULL;
+    }
+    return NULL;
+}
+
+static void check_machines(KymoComparison *self, GStrvBuilder *warnings)
+{
+    /* Google Benchmark names no model. Its clock rate varies even on one machine. */
+    const struct {
+        const char *what;
+        const KymoFactPair *pair;
+    } signs[] = {
+        {"CPU model", find_difference(self, "cpu", "model")},
+        {"number of cores", find_difference(self, "cpu", "cores")},
+        {"CPU caches", find_difference(self, "cpu", "caches")},
+        {"host and its MHz",
+         find_difference(self, "system", "host") ? find_difference(self, "cpu", "mhz") : NULL},
+    };
+    self->is_one_machine = TRUE;
+    for (gsize i = 0; i < G_N_ELEMENTS(signs) && self->is_one_machine; i++) {
+        if (signs[i].pair == NULL)
             continue;
         g_autofree char *warning = g_strdup_printf(
             "the runs differ in their %s (%s against %s), so nothing is called a regression",
-            is_model ? "CPU model" : "number of cores", pair->values[KYMO_BASE],
-            pair->values[KYMO_NEW]);
+            signs[i].what, signs[i].pair->values[KYMO_BASE], signs[i].pair->values[KYMO_NEW]);
         g_strv_builder_add(warnings, warning);
         self->is_one_machine = FALSE;
     }

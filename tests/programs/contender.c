@@ -1,0 +1,60 @@
+/* One side for `kymo ab`: contender harness|plain|blocks STEPS [OPTION...]. Its work grows with
+ * STEPS, and at 0 it crashes. */
+#include <fcntl.h>
+#include <kymo/bench.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+
+static long steps;
+
+static void work(void)
+{
+    KYMO_FUNCTION();
+    if (steps == 0)
+        raise(SIGKILL);
+    for (long i = 0; i < steps; i++)
+        KYMO_KEEP(i);
+}
+
+KYMO_BENCHMARK(works)
+{
+    KYMO_MEASURE {
+        work();
+    }
+}
+
+/* Two of these cannot be alive at once. */
+KYMO_BENCHMARK(locks)
+{
+    if (flock(open("lock", O_RDONLY | O_CREAT, 0600), LOCK_EX | LOCK_NB) != 0)
+        kymo_benchmark_fail("met its twin");
+    KYMO_MEASURE {
+        work();
+    }
+}
+
+int main(int argc, char **argv)
+{
+    steps = strtol(argv[2], NULL, 10);
+    if (strcmp(argv[1], "harness") == 0)
+        return kymo_benchmark_main(argc - 2, argv + 2);
+    if (strcmp(argv[1], "plain") == 0)
+        kymo_benchmark_begin(NULL);
+    for (int i = 0; i < 5; i++) {
+        /* A time that is given, so that it is exact. */
+        KymoSite *site = kymo_site_new(KYMO_SITE_BLOCK, "app::request", NULL, 0, 0, false, NULL);
+        int64_t now_ns = kymo_now();
+        kymo_block_at("requests", site, now_ns, now_ns + (i == 4 ? steps : 100), NULL);
+        kymo_site_free(site);
+        if (strcmp(argv[1], "plain") == 0) {
+            kymo_sample_begin();
+            work();
+            kymo_sample_end(1);
+        }
+    }
+    kymo_benchmark_set_name("named late");
+    kymo_benchmark_end(NULL);
+    return 0;
+}

@@ -1,0 +1,143 @@
+#include "tests/support/support.h"
+
+/* So long that only a verdict ends a run, however slow the machine. */
+#define AMPLE "--time", "600"
+#define kymo_ab(...) kymo_test_kymo("ab", "-o", "runs", "--format", "csv", __VA_ARGS__)
+
+/* The string lasts for good. */
+static const char *contender(const char *arguments)
+{
+    g_autofree char *program = g_shell_quote(kymo_test_program("contender"));
+    g_autofree char *command = g_strjoin(" ", program, arguments, NULL);
+    return g_intern_string(command);
+}
+
+static void test_benchmarks_take_turns_where_that_is_safe(void)
+{
+    g_autoptr(KymoTestRun) run =
+        kymo_ab(AMPLE, contender("harness 1000"), contender("harness 10000"));
+    g_assert_cmpstr(run->err, ==, "");
+    g_assert_cmpint(run->status, ==, 1);
+    kymo_assert_contains(run->out, "works,slower,");
+    kymo_assert_contains(run->out, "locks,slower,");
+    /* Each pair is two fresh processes, and the kept traces give the same verdicts again. */
+    kymo_assert_query("runs/new.kymo",
+                      "SELECT count(DISTINCT pid) = count(DISTINCT pair), count(DISTINCT pair) >= "
+                      "10 FROM benchmark_samples GROUP BY benchmark",
+                      "1,1\n1,1");
+    kymo_assert_query("runs/base.kymo", "SELECT count(*) > 0 FROM blocks WHERE name = 'work'", "1");
+    g_autoptr(KymoTestRun) again =
+        kymo_test_kymo("compare", "runs/base.kymo", "runs/new.kymo", "--format", "csv");
+    g_assert_cmpstr(again->out, ==, run->out);
+
+    /* The samples of a pair overlap in time only if they took turns. */
+    g_autofree char *starts = kymo_test_query(
+        "runs/new.kymo", "SELECT min(ts) || ' AND ' || max(ts) FROM benchmark_samples WHERE "
+                         "benchmark = 'works' AND pair = 0");
+    g_autofree char *between =
+        g_strdup_printf("SELECT count(*) > 0 FROM benchmark_samples WHERE ts BETWEEN %s", starts);
+    kymo_assert_query("runs/base.kymo", between, "1");
+}
+
+static void test_crash_is_a_regression(void)
+{
+    g_autoptr(KymoTestRun) run =
+        kymo_ab(contender("harness 10 --filter works"), contender("harness 0 --filter works"));
+    g_assert_cmpint(run->status, ==, 1);
+    kymo_assert_contains(run->out, "works,failed,");
+    g_autoptr(KymoTestRun) whole = kymo_ab("true", "echo oh no >&2; exit 3");
+    g_assert_cmpint(whole->status, ==, 1);
+    kymo_assert_contains(whole->out, "in new: exited with status 3: oh no");
+}
+
+static void test_whole_commands_run_in_pairs(void)
+{
+    g_autoptr(KymoTestRun) run =
+        kymo_ab(AMPLE, "--least-effect", "20", "printf a >>order; sleep 0.1", "printf b >>order");
+    g_assert_cmpint(run->status, ==, 0);
+    kymo_assert_contains(run->out, "command,faster,");
+    g_autofree char *order = NULL;
+    g_assert_true(g_file_get_contents(kymo_test_path("order"), &order, NULL, NULL));
+    for (const char *pair = order; *pair != '\0'; pair += 2)
+        g_assert_cmpint(pair[0] + pair[1], ==, 'a' + 'b');
+}
+
+static void test_metrics_come_from_blocks(void)
+{
+    g_autoptr(KymoTestRun) run =
+        kymo_ab(AMPLE, "--metric", "app::request:p99", "--metric", "app::request:median",
+                "--metric", "nothing:max", contender("blocks 1000"), contender("blocks 2000"));
+    g_assert_cmpint(run->status, ==, 1);
+    kymo_assert_contains(run->out, "app::request:p99,slower,");
+    kymo_assert_contains(run->out, "app::request:median,same,");
+    kymo_assert_contains(run->out, "in both: nothing of that name was recorded");
+    kymo_assert_query("runs/new.kymo", "SELECT DISTINCT benchmark, dur FROM benchmark_samples",
+                      "app::request:p99,2000\napp::request:median,100");
+}
+
+static void test_takes_a_harness_of_ones_own(void)
+{
+    g_autoptr(KymoTestRun) run =
+        kymo_ab(AMPLE, contender("plain 10000"), contender("plain 200000"));
+    g_assert_cmpint(run->status, ==, 1);
+    kymo_assert_contains(run->out, "named late,slower,");
+}
+
+static void test_takes_google_benchmark(void)
+{
+#if HAS_GOOGLE_BENCHMARK
+    g_autofree char *program = g_shell_quote(kymo_test_program("verdict-peer"));
+    g_autofree char *base =
+        g_strconcat(program, " '--benchmark_filter=hash|sort' --benchmark_min_time=0.001", NULL);
+    g_autofree char *new = g_strconcat("WORK_PERCENT=2000 ", program,
+                                       " --benchmark_filter=hash --benchmark_min_time=0.001", NULL);
+    g_autoptr(KymoTestRun) run = kymo_ab(AMPLE, base, new);
+    g_assert_cmpint(run->status, ==, 1);
+    kymo_assert_contains(run->out, "hash,slower,");
+    kymo_assert_contains(run->out, "sort,removed,");
+#else
+    g_test_skip("Google Benchmark is not installed");
+#endif
+}
+
+static void test_budget_that_is_too_small_passes_no_gate(void)
+{
+    g_autoptr(KymoTestRun) run = kymo_ab("--time", "0.001", "true", "true");
+    kymo_assert_refused(run, "nothing could be compared");
+    kymo_assert_contains(run->out, "time for only 1 of");
+    g_autoptr(KymoTestRun) total = kymo_ab("--total-time", "0.001", "true", "true");
+    kymo_assert_refused(total, "nothing could be compared");
+    kymo_assert_contains(total->out, "--total-time ran out");
+}
+
+static void test_refuses_mistakes(void)
+{
+    const char *const cases[][4] = {
+        {"--whole", "true", "no-such-program", "the new command: exited with status 127"},
+        {"--whole", "false", "true", "the base command: exited with status 1"},
+        {"--timeout=0.1", "sleep 100; :", "true", "hung for 0.1 s"},
+        {"--time=1", "true", contender("plain 1"), "--whole"},
+        {"--metric=request:p101", "true", "true", "--metric"},
+        {"--time=-1", "true", "true", "--time"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(KymoTestRun) run = kymo_test_kymo("ab", cases[i][0], cases[i][1], cases[i][2]);
+        kymo_assert_refused(run, cases[i][3]);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    kymo_test_init(&argc, &argv);
+    g_test_add_func("/ab/benchmarks-take-turns-where-that-is-safe",
+                    test_benchmarks_take_turns_where_that_is_safe);
+    g_test_add_func("/ab/crash-is-a-regression", test_crash_is_a_regression);
+    g_test_add_func("/ab/whole-commands-run-in-pairs", test_whole_commands_run_in_pairs);
+    g_test_add_func("/ab/metrics-come-from-blocks", test_metrics_come_from_blocks);
+    g_test_add_func("/ab/takes-a-harness-of-ones-own", test_takes_a_harness_of_ones_own);
+    g_test_add_func("/ab/takes-google-benchmark", test_takes_google_benchmark);
+    g_test_add_func("/ab/budget-that-is-too-small-passes-no-gate",
+                    test_budget_that_is_too_small_passes_no_gate);
+    g_test_add_func("/ab/refuses-mistakes", test_refuses_mistakes);
+    return g_test_run();
+}
