@@ -37,11 +37,12 @@ static void test_gives_every_verdict(void)
     const char *new = stage("new.kymo", STEADY, "time:up:150:8:1", "time:down:90:8:1",
                             "time:level:100:8:0", "time:noisy:105:8:40", "time:few:200:1:0",
                             "time:fresh:100:8:1", "time:broken:1:8:1", "fail:broken:crashed");
-    kymo_test_edit_trace(base, "DELETE FROM benchmark_samples WHERE benchmark = 'few' AND rowid % 5 < 2");
+    kymo_test_edit_trace(base,
+                         "DELETE FROM benchmark_samples WHERE benchmark = 'few' AND rowid % 5 < 2");
     check_verdicts(base, new, 1,
-                   "up,slower,0.5,1\ndown,faster,-0.1,1\nlevel,same,0.0,1\n"
+                   "broken,failed,,\nup,slower,0.5,1\ndown,faster,-0.1,1\nlevel,same,0.0,1\n"
                    "noisy,inconclusive,0.05,1\nfew,inconclusive,1.0,\nfresh,added,,\n"
-                   "broken,failed,,\ngone,removed,,");
+                   "gone,removed,,");
     g_autoptr(KymoTestRun) table = kymo_test_kymo("compare", base, new);
     kymo_assert_contains(table->out, "+50.0%");
     kymo_assert_contains(table->out, "failed (in new: crashed)");

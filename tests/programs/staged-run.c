@@ -13,7 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* It is linked statically, to reach the harness's own calls, and so would look for an installed one. */
+/* It is linked statically, to reach the harness's own calls, and so would look for an installed
+ * one. */
 __attribute__((constructor(101))) static void choose_recorder(void)
 {
     setenv("KYMO_RECORDER", RECORDER, 0);

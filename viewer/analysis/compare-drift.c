@@ -11,11 +11,11 @@ enum { N = KYMO_N_REFERENCES, FITTING_ROUNDS = 4 };
 
 /* Each weight's guess and its doubt, for code that never waits. */
 static const double guesses[N] = {0.5, 0.2, 0.05, 0.1, 0.05, 0, 0.6};
-static const double doubts[N] = {0.5, 0.4, 0.2, 0.4, 0.3, 0.4, 0.5};
+static const double doubts[N] = {0.5, 0.4, 0.3, 0.4, 0.3, 0.4, 0.5};
 /* All but the crowd's add up to about 1. */
 #define DOUBT_OF_SUM 0.3
 /* How much each reference jitters by itself. Nothing follows that, so it must teach nothing. */
-static const double jitters[N] = {0.01, 0.015, 0.06, 0.02, 0.025, 0.012, 0.05};
+static const double jitters[N] = {0.01, 0.015, 0.04, 0.02, 0.025, 0.012, 0.05};
 
 /* Normal equations: the precision of the weights, and beside it the right-hand side. */
 typedef struct {
@@ -67,7 +67,8 @@ static Equations guess_weights(const KymoDriftQuery *query)
 }
 
 typedef struct {
-    KymoObservation *observations; gsize count;
+    KymoObservation *observations;
+    gsize count;
     double *own;            /* each one's time less the references' part */
     KymoObservation centre; /* its time is the middle of own */
 } Side;
@@ -104,15 +105,18 @@ static void calm_references(Side sides[2])
         double variance = 0;
         for (Side *side = sides; side < sides + 2; side++) {
             for (gsize i = 0; i < side->count; i++)
-                side->centre.references[j] += side->observations[i].references[j] / (double)side->count;
+                side->centre.references[j] +=
+                    side->observations[i].references[j] / (double)side->count;
             for (gsize i = 0; i < side->count; i++)
-                variance += pow(side->observations[i].references[j] - side->centre.references[j], 2) /
-                            (double)(sides[0].count + sides[1].count);
+                variance +=
+                    pow(side->observations[i].references[j] - side->centre.references[j], 2) /
+                    (double)(sides[0].count + sides[1].count);
         }
         double share = jitters[j] * jitters[j] / fmax(variance, jitters[j] * jitters[j]);
         for (Side *side = sides; side < sides + 2; side++)
             for (gsize i = 0; i < side->count; i++)
-                side->observations[i].references[j] += share * (side->centre.references[j] - side->observations[i].references[j]);
+                side->observations[i].references[j] +=
+                    share * (side->centre.references[j] - side->observations[i].references[j]);
     }
 }
 
@@ -149,9 +153,10 @@ KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, doubl
     g_autofree double *own = g_new(double, query->counts[0] + query->counts[1]);
     Side sides[2];
     for (int side = 0; side < 2; side++)
-        sides[side] = (Side){query->observations[side], query->counts[side], .own = own + side * query->counts[0]};
+        sides[side] = (Side){query->observations[side], query->counts[side],
+                             .own = own + side * query->counts[0]};
     calm_references(sides);
-Equations equations;
+    Equations equations;
     double scatter = fit(query, sides, &equations), weights[N], moves[N], spread[N];
     solve(equations, weights);
     for (int i = 0; i < N; i++)
