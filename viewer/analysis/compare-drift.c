@@ -14,7 +14,7 @@ static const double guesses[N] = {0.5, 0.2, 0.05, 0.1, 0.05, 0, 0.6};
 static const double doubts[N] = {0.5, 0.4, 0.3, 0.4, 0.3, 0.4, 0.5};
 /* All but the crowd's add up to about 1. */
 #define DOUBT_OF_SUM 0.3
-/* How much each reference jitters by itself. Nothing follows that, so it must teach nothing. */
+/* How much each reference jitters by itself. No code follows that part. */
 static const double jitters[N] = {0.01, 0.015, 0.04, 0.02, 0.025, 0.012, 0.05};
 
 /* Normal equations: the precision of the weights, and beside it the right-hand side. */
@@ -51,6 +51,12 @@ static double dot(const double a[N], const double b[N])
     return sum;
 }
 
+/* How much of the code's time a reference can bear on. */
+static double exposure(const KymoDriftQuery *query, int reference)
+{
+    return reference != KYMO_REFERENCE_CROWD ? query->cpu_share : query->feels_crowd;
+}
+
 static Equations guess_weights(const KymoDriftQuery *query)
 {
     Equations equations = {0};
@@ -59,7 +65,7 @@ static Equations guess_weights(const KymoDriftQuery *query)
         double only[N] = {0};
         only[i] = 1;
         all_but_crowd[i] = i != KYMO_REFERENCE_CROWD;
-        double share = i != KYMO_REFERENCE_CROWD ? query->cpu_share : query->feels_crowd;
+        double share = exposure(query, i);
         add_equation(&equations, only, share * guesses[i], pow(doubts[i] * fmax(share, 0.01), -2));
     }
     add_equation(&equations, all_but_crowd, query->cpu_share * 0.9, pow(DOUBT_OF_SUM, -2));
@@ -67,7 +73,7 @@ static Equations guess_weights(const KymoDriftQuery *query)
 }
 
 typedef struct {
-    KymoObservation *observations;
+    const KymoObservation *observations;
     gsize count;
     double *own;            /* each one's time less the references' part */
     KymoObservation centre; /* its time is the middle of own */
@@ -98,26 +104,23 @@ static void add_observations(Equations *equations, const Side *side, const doubl
     }
 }
 
-/* Moves each reference towards its run's mean, by the share of its variance that is jitter. */
-static void calm_references(Side sides[2])
+static void find_centre_of_references(Side *side)
 {
-    for (int j = 0; j < N; j++) {
-        double variance = 0;
-        for (Side *side = sides; side < sides + 2; side++) {
-            for (gsize i = 0; i < side->count; i++)
-                side->centre.references[j] +=
-                    side->observations[i].references[j] / (double)side->count;
-            for (gsize i = 0; i < side->count; i++)
-                variance +=
-                    pow(side->observations[i].references[j] - side->centre.references[j], 2) /
-                    (double)(sides[0].count + sides[1].count);
-        }
-        double share = jitters[j] * jitters[j] / fmax(variance, jitters[j] * jitters[j]);
-        for (Side *side = sides; side < sides + 2; side++)
-            for (gsize i = 0; i < side->count; i++)
-                side->observations[i].references[j] +=
-                    share * (side->centre.references[j] - side->observations[i].references[j]);
-    }
+    for (gsize i = 0; i < side->count; i++)
+        for (int j = 0; j < N; j++)
+            side->centre.references[j] += side->observations[i].references[j] / (double)side->count;
+}
+
+/* The share of a reference's variance that may be mere jitter. Its weight may have come out too
+ * low by that share. */
+static double share_of_jitter(const Side sides[2], int j)
+{
+    double squares = 0;
+    for (const Side *side = sides; side < sides + 2; side++)
+        for (gsize i = 0; i < side->count; i++)
+            squares += pow(side->observations[i].references[j] - side->centre.references[j], 2);
+    double jitter = jitters[j] * jitters[j] * (double)(sides[0].count + sides[1].count);
+    return jitter / fmax(squares, jitter);
 }
 
 /* For drift that no reference feels. It grows with the scatter that they leave unexplained, and
@@ -152,10 +155,11 @@ KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, doubl
 {
     g_autofree double *own = g_new(double, query->counts[0] + query->counts[1]);
     Side sides[2];
-    for (int side = 0; side < 2; side++)
+    for (int side = 0; side < 2; side++) {
         sides[side] = (Side){query->observations[side], query->counts[side],
                              .own = own + side * query->counts[0]};
-    calm_references(sides);
+        find_centre_of_references(&sides[side]);
+    }
     Equations equations;
     double scatter = fit(query, sides, &equations), weights[N], moves[N], spread[N];
     solve(equations, weights);
@@ -167,7 +171,10 @@ KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, doubl
     KymoShift shift = kymo_estimate_shift((KymoValues){sides[0].own, sides[0].count},
                                           (KymoValues){sides[1].own, sides[1].count});
     /* The weights' variance is known rather than estimated, so it adds degrees of freedom. */
-    double variance = shift.variance + dot(moves, spread);
+    double unlearnt = 0;
+    for (int i = 0; i < N; i++)
+        unlearnt += pow(share_of_jitter(sides, i) * doubts[i] * exposure(query, i) * moves[i], 2);
+    double variance = shift.variance + fmax(dot(moves, spread), unlearnt);
     if (variance > 0)
         shift.degrees_of_freedom *= pow(variance / fmax(shift.variance, variance / 100), 2);
     shift.variance = variance;

@@ -11,7 +11,7 @@ typedef struct {
 } KymoObservation;
 
 typedef struct {
-    KymoObservation *observations[2]; /* of the base and the new run; they are changed */
+    const KymoObservation *observations[2]; /* of the base and the new run */
     gsize counts[2];
     double cpu_share;     /* how much of its time the code runs rather than waits, from 0 to 1 */
     gboolean feels_crowd; /* its times include those in which other programs had the CPU */
