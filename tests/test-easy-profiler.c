@@ -107,7 +107,7 @@ static void test_listening(void)
     g_assert_true(answers_control(pid));
     kymo_test_resume(program);
     kymo_test_await(!answers_control(pid));
-    g_output_stream_close(g_subprocess_get_stdin_pipe(program), NULL, NULL);
+    g_output_stream_write(g_subprocess_get_stdin_pipe(program), "\n", 1, NULL, NULL);
     g_autoptr(KymoTestRun) run = kymo_test_finish(program);
 
     g_assert_cmpint(run->status, ==, 0);

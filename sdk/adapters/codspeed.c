@@ -29,7 +29,7 @@ static Intervals sources[N_SOURCES];
 static pid_t sources_pid;
 static KymoHooks *all_hooks;
 static KymoNames benchmarks;
-static _Atomic bool leaves_callgrind_alone;
+static _Atomic bool is_on_valgrind, leaves_callgrind_alone;
 
 KymoHooks *kymo_hooks_find(InstrumentHooks *handle)
 {
@@ -55,6 +55,7 @@ InstrumentHooks *instrument_hooks_init(void)
     *hooks = (KymoHooks){.next = all_hooks, .serial = last_serial += SERIAL_STEP};
     all_hooks = hooks;
     sources_pid = getpid();
+    is_on_valgrind = kymo_running_on_valgrind_();
     return (InstrumentHooks *)hooks->serial; // NOLINT(performance-no-int-to-ptr)
 }
 
@@ -73,7 +74,7 @@ void instrument_hooks_deinit(InstrumentHooks *handle)
 
 bool instrument_hooks_is_instrumented(InstrumentHooks *handle)
 {
-    bool is_watched = kymo_is_recording() || kymo_running_on_valgrind_();
+    bool is_watched = kymo_is_recording() || is_on_valgrind;
     KYMO_LOCKED;
     return is_watched && kymo_hooks_find(handle) != NULL;
 }
@@ -113,7 +114,7 @@ static bool open_window(InstrumentHooks *handle)
 
 uint8_t instrument_hooks_start_benchmark(InstrumentHooks *handle)
 {
-    if (open_window(handle) && !leaves_callgrind_alone) {
+    if (open_window(handle) && is_on_valgrind && !leaves_callgrind_alone) {
         kymo_callgrind_zero_stats_();
         callgrind_start_instrumentation();
     }
@@ -122,7 +123,7 @@ uint8_t instrument_hooks_start_benchmark(InstrumentHooks *handle)
 
 uint8_t instrument_hooks_stop_benchmark(InstrumentHooks *handle)
 {
-    if (handle != NULL && !leaves_callgrind_alone)
+    if (handle != NULL && is_on_valgrind && !leaves_callgrind_alone)
         callgrind_stop_instrumentation();
     uint64_t now = kymo_ticks_now();
     KYMO_LOCKED;

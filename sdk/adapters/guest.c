@@ -1,24 +1,22 @@
 #include "sdk/adapters/guest.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_DEPTH = 1 << 17, LEAST_ROOM = 8 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t kymo_adapter_mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
 static void take_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&kymo_adapter_mutex);
 }
 
 static void release_lock(void)
 {
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&kymo_adapter_mutex);
 }
 
 __attribute__((constructor)) static void hold_lock_over_forks(void)
@@ -34,19 +32,6 @@ static void end_thread(void *data)
     free(thread->stack);
     thread->stack = NULL;
     thread->depth = thread->room = thread->too_deep = 0;
-}
-
-int kymo_adapter_lock(void)
-{
-    int saved_errno = errno;
-    take_lock();
-    return saved_errno;
-}
-
-void kymo_adapter_unlock(const int *saved_errno)
-{
-    release_lock();
-    errno = *saved_errno;
 }
 
 bool kymo_make_room(void *array, uint32_t *room, uint32_t count, size_t item_size)

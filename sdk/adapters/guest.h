@@ -3,6 +3,9 @@
 
 #include "sdk/probe/adapting.h"
 
+#include <errno.h>
+#include <pthread.h>
+
 #define KYMO_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 #define KYMO_HOT static inline __attribute__((always_inline))
 
@@ -13,8 +16,20 @@
 
 /* One lock for all that is seldom done. It survives fork(), and keeps errno. Nothing under it
  * may be a cancellation point. */
-int kymo_adapter_lock(void);
-void kymo_adapter_unlock(const int *saved_errno);
+extern pthread_mutex_t kymo_adapter_mutex;
+
+static inline int kymo_adapter_lock(void)
+{
+    pthread_mutex_lock(&kymo_adapter_mutex);
+    return errno;
+}
+
+static inline void kymo_adapter_unlock(const int *saved_errno)
+{
+    errno = *saved_errno;
+    pthread_mutex_unlock(&kymo_adapter_mutex);
+}
+
 #define KYMO_LOCKED                                                                \
     const int saved_errno_ __attribute__((cleanup(kymo_adapter_unlock), unused)) = \
         kymo_adapter_lock()

@@ -9,10 +9,11 @@
 
 typedef struct {
     KymoToken token;
-    const KymoName *timer;
     int64_t iteration;
+    uint32_t index;  /* its timer's */
     uint32_t outer;  /* the thread's innermost before it */
     bool is_counted; /* it began while measurement was not paused */
+    bool is_plain;   /* counted, and recorded without the library's help */
     bool owns_clock; /* no counted call of the same timer is around it */
 } Frame;
 
@@ -65,45 +66,44 @@ static KymoName *get_timer(const char *name)
 
 void *ps_tool_timer_create(const char *name)
 {
-    return kymo_perfstubs_handle(get_timer(name), KYMO_TIMER_HANDLE);
+    const KymoName *timer = get_timer(name);
+    return kymo_perfstubs_handle_at(timer ? timer->index : 0, KYMO_TIMER_HANDLE);
 }
 
 /* Gives the time since the last change to the timer that was innermost. */
-KYMO_HOT void change_innermost(KymoPerfstubsThread *thread, uint32_t index, uint64_t now)
+KYMO_HOT void change_innermost(KymoPerfstubsThread *thread, uint32_t from, uint32_t to,
+                               uint64_t now)
 {
-    KymoTimerTotals *totals = &thread->timers[thread->innermost];
+    KymoTimerTotals *totals = &thread->timers[from];
     uint64_t ticks = kymo_ticks_between(thread->innermost_since, now);
     KYMO_PUBLISH(thread->innermost_since, now);
-    KYMO_PUBLISH(thread->innermost, index);
+    KYMO_PUBLISH(thread->innermost, to);
     KYMO_PUBLISH(totals->exclusive, totals->exclusive + ticks);
 }
 
-KYMO_HOT void push(KymoPerfstubsThread *thread, KymoName *timer, int64_t iteration)
+KYMO_HOT void push(KymoPerfstubsThread *thread, Frame frame, uint32_t index, uint64_t now)
 {
-    Frame *frame = (Frame *)thread->base.stack + thread->base.depth++;
-    KymoTimerTotals *totals = &thread->timers[timer->index];
-    bool is_counted = !atomic_load_explicit(&kymo_perfstubs_is_paused, memory_order_relaxed) &&
-                      timer != &no_timer;
-    bool owns_clock = is_counted && totals->since == 0;
+    KymoTimerTotals *totals = &thread->timers[index];
+    frame.index = index;
+    frame.outer = thread->innermost;
+    frame.owns_clock = frame.is_counted && totals->since == 0;
+    ((Frame *)thread->base.stack)[thread->base.depth++] = frame;
     totals->n_open++;
-    KymoToken token = kymo_enter_(&timer->site, KYMO_RECORD_BEGIN_);
-    *frame = (Frame){token, timer, iteration, thread->innermost, is_counted, owns_clock};
-    if (!KYMO_LIKELY_(is_counted))
+    if (!frame.is_counted)
         return;
-    uint64_t now = kymo_ticks_of_last(&token);
-    change_innermost(thread, timer->index, now);
+    change_innermost(thread, frame.outer, index, now);
     KYMO_PUBLISH(totals->calls, totals->calls + 1);
-    if (owns_clock)
+    if (KYMO_LIKELY_(frame.owns_clock))
         KYMO_PUBLISH(totals->since, now);
 }
 
 KYMO_HOT void pop(KymoPerfstubsThread *thread, const Frame *frame, uint64_t now)
 {
-    KymoTimerTotals *totals = &thread->timers[frame->timer->index];
+    KymoTimerTotals *totals = &thread->timers[frame->index];
     thread->base.depth--;
     totals->n_open--;
     if (KYMO_LIKELY_(frame->is_counted))
-        change_innermost(thread, frame->outer, now);
+        change_innermost(thread, frame->index, frame->outer, now);
     if (KYMO_LIKELY_(frame->owns_clock)) {
         uint64_t ticks = kymo_ticks_between(totals->since, now);
         KYMO_PUBLISH(totals->since, 0);
@@ -114,14 +114,6 @@ KYMO_HOT void pop(KymoPerfstubsThread *thread, const Frame *frame, uint64_t now)
 KYMO_HOT Frame *top_of(const KymoPerfstubsThread *thread)
 {
     return (Frame *)thread->base.stack + thread->base.depth - 1;
-}
-
-KYMO_HOT void stop_top(KymoPerfstubsThread *thread)
-{
-    const Frame *frame = top_of(thread);
-    KymoToken token = frame->token;
-    kymo_leave_(&token);
-    pop(thread, frame, frame->is_counted ? kymo_ticks_of_last(&token) : 0);
 }
 
 void kymo_perfstubs_end_thread(KymoAdapterThread *base)
@@ -150,7 +142,10 @@ static __attribute__((noinline)) bool start_with_care(KymoName *timer, int64_t i
         (thread->base.depth == thread->base.room &&
          !kymo_adapter_thread_grow(&thread->base, sizeof(Frame))))
         return false;
-    push(thread, timer, iteration);
+    bool is_counted = !kymo_perfstubs_is_paused() && timer != &no_timer;
+    KymoToken token = kymo_enter_(&timer->site, KYMO_RECORD_BEGIN_);
+    push(thread, (Frame){token, iteration, .is_counted = is_counted}, timer->index,
+         is_counted ? kymo_ticks_of_last(&token) : 0);
     return true;
 }
 
@@ -158,10 +153,17 @@ KYMO_HOT void start(KymoName *timer)
 {
     KymoPerfstubsThread *thread = kymo_perfstubs_thread;
     if (KYMO_LIKELY_(thread && timer && timer->index < thread->n_timers &&
-                     thread->base.depth < thread->base.room))
-        push(thread, timer, NO_ITERATION);
-    else
-        start_with_care(timer, NO_ITERATION);
+                     thread->base.depth < thread->base.room)) {
+        int32_t gate = kymo_gate_(&timer->site);
+        Frame frame = {
+            {gate, kymo_thread_.state}, NO_ITERATION, .is_counted = true, .is_plain = true};
+        uint64_t now;
+        if (KYMO_LIKELY_(gate > 0 && kymo_ticks_put(gate + KYMO_RECORD_BEGIN_, 0, &now))) {
+            push(thread, frame, timer->index, now);
+            return;
+        }
+    }
+    start_with_care(timer, NO_ITERATION);
 }
 
 /* The innermost call of timer, or of any if that is NULL; or NULL. */
@@ -172,7 +174,7 @@ static Frame *find_frame(const KymoPerfstubsThread *thread, const KymoName *time
         return NULL;
     for (uint32_t depth = thread->base.depth; depth-- > 0;) {
         Frame *frame = (Frame *)thread->base.stack + depth;
-        if ((timer == NULL || frame->timer == timer) &&
+        if ((timer == NULL || frame->index == timer->index) &&
             (iteration == NO_ITERATION || frame->iteration == iteration))
             return frame;
     }
@@ -196,14 +198,27 @@ static __attribute__((noinline)) void stop_with_care(const KymoName *timer, int6
         kymo_cut_short(&top_of(thread)->token, &frame->token);
         pop(thread, top_of(thread), kymo_ticks_now());
     }
-    stop_top(thread);
+    kymo_leave_(&frame->token);
+    pop(thread, frame, frame->is_counted ? kymo_ticks_of_last(&frame->token) : 0);
 }
 
-/* The calling thread, if its innermost timer is on the stack. */
-KYMO_HOT KymoPerfstubsThread *thread_with_top(void)
+/* The calling thread's innermost timer, if it can be stopped without care; or NULL. */
+KYMO_HOT const Frame *plain_top(void)
 {
-    KymoPerfstubsThread *thread = kymo_perfstubs_thread;
-    return thread && thread->base.depth > 0 && thread->base.too_deep == 0 ? thread : NULL;
+    const KymoPerfstubsThread *thread = kymo_perfstubs_thread;
+    return KYMO_LIKELY_(thread && thread->base.depth > 0 && thread->base.too_deep == 0 &&
+                        top_of(thread)->is_plain)
+               ? top_of(thread)
+               : NULL;
+}
+
+KYMO_HOT bool stop_plain(const Frame *frame)
+{
+    uint64_t now;
+    if (!kymo_ticks_put(frame->token.gate + KYMO_RECORD_END_, frame->token.before, &now))
+        return false;
+    pop(kymo_perfstubs_thread, frame, now);
+    return true;
 }
 
 static const KymoName *find_timer(const char *name)
@@ -220,12 +235,12 @@ void ps_tool_timer_start(void *handle)
 
 void ps_tool_timer_stop(void *handle)
 {
+    const Frame *top = plain_top();
+    if (KYMO_LIKELY_(top && handle == kymo_perfstubs_handle_at(top->index, KYMO_TIMER_HANDLE) &&
+                     stop_plain(top)))
+        return;
     const KymoName *timer = kymo_perfstubs_resolve(handle, KYMO_TIMER_HANDLE);
-    KymoPerfstubsThread *thread = thread_with_top();
-    if (KYMO_LIKELY_(thread && top_of(thread)->timer == timer))
-        stop_top(thread);
-    else
-        stop_with_care(timer ? timer : &no_timer, NO_ITERATION);
+    stop_with_care(timer ? timer : &no_timer, NO_ITERATION);
 }
 
 void ps_tool_start_string(const char *name)
@@ -235,17 +250,17 @@ void ps_tool_start_string(const char *name)
 
 void ps_tool_stop_string(const char *name)
 {
-    KymoPerfstubsThread *thread = thread_with_top();
-    if (KYMO_LIKELY_(thread && name && top_of(thread)->timer != &no_timer &&
-                     strcmp(top_of(thread)->timer->key, name) == 0))
-        stop_top(thread);
-    else
+    const Frame *top = name ? plain_top() : NULL;
+    const KymoName *timer = top ? kymo_perfstubs_timers.by_index[top->index] : NULL;
+    if (!KYMO_LIKELY_(timer && strcmp(timer->key, name) == 0 && stop_plain(top)))
         stop_with_care(find_timer(name), NO_ITERATION);
 }
 
 void ps_tool_stop_current(void)
 {
-    stop_with_care(NULL, NO_ITERATION);
+    const Frame *top = plain_top();
+    if (!KYMO_LIKELY_(top && stop_plain(top)))
+        stop_with_care(NULL, NO_ITERATION);
 }
 
 /* A name for each iteration would leave nothing to add up. */

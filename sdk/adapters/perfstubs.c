@@ -11,7 +11,7 @@
 
 KymoNames kymo_perfstubs_counters;
 KymoAdapterThread *kymo_perfstubs_threads;
-_Atomic bool kymo_perfstubs_is_paused;
+
 KYMO_THREAD_LOCAL KymoPerfstubsThread *kymo_perfstubs_thread;
 
 static KymoNames parameters;
@@ -59,13 +59,13 @@ void ps_tool_finalize(void)
 
 void ps_tool_pause_measurement(void)
 {
-    kymo_perfstubs_is_paused = true;
+
     kymo_set_enabled(false);
 }
 
 void ps_tool_resume_measurement(void)
 {
-    kymo_perfstubs_is_paused = false;
+
     kymo_set_enabled(true);
 }
 
@@ -109,7 +109,7 @@ void *ps_tool_create_counter(const char *name)
 {
     KymoName *counter =
         name ? kymo_names_get(&kymo_perfstubs_counters, name, KYMO_SITE_COUNTER) : NULL;
-    return kymo_perfstubs_handle(counter, KYMO_COUNTER_HANDLE);
+    return kymo_perfstubs_handle_at(counter ? counter->index : 0, KYMO_COUNTER_HANDLE);
 }
 
 static bool make_room_for_counter(KymoPerfstubsThread *thread, uint32_t index)
@@ -124,7 +124,7 @@ void ps_tool_sample_counter(void *handle, double value)
 {
     KymoPerfstubsThread *thread = kymo_perfstubs_get_thread();
     KymoName *counter = kymo_perfstubs_resolve(handle, KYMO_COUNTER_HANDLE);
-    if (thread == NULL || kymo_perfstubs_is_paused ||
+    if (thread == NULL || kymo_perfstubs_is_paused() ||
         !kymo_expect(counter != NULL, KYMO_LOSS_BAD_ARGUMENT))
         return;
     kymo_counter_real(&counter->site, value);

@@ -26,8 +26,13 @@ typedef struct {
 
 extern KymoNames kymo_perfstubs_timers, kymo_perfstubs_counters;
 extern KymoAdapterThread *kymo_perfstubs_threads; /* newest first */
-extern _Atomic bool kymo_perfstubs_is_paused;
+
 extern KYMO_THREAD_LOCAL KymoPerfstubsThread *kymo_perfstubs_thread;
+
+static inline bool kymo_perfstubs_is_paused(void)
+{
+    return KYMO_LOAD_(kymo_paused_) < 0;
+}
 
 /* The calling thread's record, which it makes if need be. NULL without memory. */
 KymoPerfstubsThread *kymo_perfstubs_get_thread(void);
@@ -35,12 +40,11 @@ KymoPerfstubsThread *kymo_perfstubs_get_thread(void);
 /* Stops the clocks of the timers that a thread leaves running. */
 void kymo_perfstubs_end_thread(KymoAdapterThread *thread);
 
-/* The lowest bit tells a counter's handle from a timer's. A name that is NULL gets index 0. */
+/* The lowest bit tells a counter's handle from a timer's. Index 0 is of no name. */
 typedef enum { KYMO_TIMER_HANDLE, KYMO_COUNTER_HANDLE } KymoHandleKind;
 
-static inline void *kymo_perfstubs_handle(const KymoName *name, KymoHandleKind kind)
+static inline void *kymo_perfstubs_handle_at(uintptr_t index, KymoHandleKind kind)
 {
-    uintptr_t index = name ? name->index : 0;
     return (void *)((index + 1) * 2 + kind); // NOLINT(performance-no-int-to-ptr)
 }
 

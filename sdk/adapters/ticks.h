@@ -2,7 +2,7 @@
  * recorded block need not read one twice. */
 #pragma once
 
-#include "sdk/probe/spool.h"
+#include "sdk/probe/thread.h"
 
 extern bool kymo_ticks_are_counted;
 
@@ -27,6 +27,27 @@ static inline uint64_t kymo_ticks_of_last(const KymoToken *token)
             return KYMO_PEEK_(chunk->base) + (word >> KYMO_TAG_BITS_);
     }
     return kymo_ticks_now();
+}
+
+/* kymo_put_() for a caller that wants the time too. On failure nothing has changed. */
+static inline bool kymo_ticks_put(uint32_t tag, size_t after, uint64_t *now)
+{
+    size_t before = kymo_thread_.state;
+    kymo_set_state_(KYMO_BUSY_);
+    KymoChunkHead *chunk = kymo_thread_.ways[0];
+    uint32_t length = KYMO_PEEK_(chunk->length);
+    bool has_room = KYMO_LIKELY_(before < KYMO_BUSY_ && length < KYMO_PEEK_(chunk->limit));
+    uint64_t ticks =
+        has_room ? (*now = kymo_counter_ticks_()) - KYMO_PEEK_(chunk->base) : UINT64_MAX;
+    if (!KYMO_LIKELY_(ticks >> KYMO_TICK_BITS_ == 0)) {
+        kymo_set_state_(before);
+        return false;
+    }
+    KymoSlot slot = {.chunk = (KymoChunk *)chunk, .words = (uint64_t *)chunk + length};
+    __atomic_store_n(slot.words, kymo_first_word(ticks, tag), __ATOMIC_RELAXED);
+    kymo_thread_publish(&slot, 1);
+    kymo_set_state_(after);
+    return true;
 }
 
 /* The counters of two CPUs can be a little apart. */
