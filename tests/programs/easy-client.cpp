@@ -180,7 +180,8 @@ static void switches()
     EASY_SET_LOW_PRIORITY_EVENT_TRACING(false);
     EASY_EVENT_TRACING_SET_LOG("log");
     assert(profiler::isEventTracingEnabled() && !profiler::isLowPriorityEventTracing());
-    assert(std::string(EASY_EVENT_TRACING_LOG) == "log" && profiler::version() == 0x02010000);
+    std::string log = EASY_EVENT_TRACING_LOG;
+    assert(log == "log" && profiler::version() == 0x02010000);
     EASY_PROFILER_ENABLE;
     EASY_BLOCK("sleep");
     usleep(20000);

@@ -295,6 +295,6 @@ inline const char *getContextSwitchLogFilename()
     KYMO_EASY_ONLY_(::profiler::setLowPriorityEventTracing(on);)
 #define EASY_EVENT_TRACING_SET_LOG(path) \
     KYMO_EASY_ONLY_(::profiler::setContextSwitchLogFilename(path);)
-#define EASY_EVENT_TRACING_LOG ::profiler::getContextSwitchLogFilename()
+#define EASY_EVENT_TRACING_LOG ::profiler::getContextSwitchLogFilename();
 
 #endif
