@@ -106,6 +106,31 @@ static void test_later_traces_stand_alone(void)
     kymo_assert_no_losses(later[0]);
 }
 
+static gboolean has_moved_on(KymoControl *control, int first_pid)
+{
+    g_autoptr(KymoProgram) program = kymo_control_get_status(control, NULL);
+    return program->pid != first_pid;
+}
+
+static void test_daemon_keeps_listening(void)
+{
+    GSubprocess *first = kymo_test_start(PUPPET, LISTENING);
+    int first_pid = kymo_test_pid(first);
+    g_autoptr(KymoControl) control = kymo_test_attach(NULL, first);
+    kymo_test_pull(first, "d");
+    g_assert_true(g_subprocess_wait(first, NULL, NULL));
+    kymo_test_await(has_moved_on(control, first_pid));
+    kymo_program_free(
+        kymo_control_start(control, &(KymoStartOptions){.output = kymo_test_path(TRACE)}, NULL));
+    kymo_test_pull(first, "t");
+    kymo_program_free(kymo_control_finish(control, NULL));
+    kymo_test_dismiss(first);
+    kymo_assert_counts(TRACE, ONE_TREE);
+    kymo_assert_query(TRACE,
+                      "SELECT value FROM environment JOIN processes USING (pid) WHERE key = 'told'",
+                      "once");
+}
+
 static void test_rules_cover_later_descriptors_and_children(void)
 {
     GSubprocess *puppet = kymo_test_start(PUPPET, LISTENING);
@@ -316,5 +341,6 @@ int main(int argc, char **argv)
     g_test_add_func("/control/refresh-takes-a-quiet-threads-records",
                     test_refresh_takes_a_quiet_threads_records);
     g_test_add_func("/control/mistakes-are-named", test_mistakes_are_named);
+    g_test_add_func("/control/daemon-keeps-listening", test_daemon_keeps_listening);
     return g_test_run();
 }

@@ -25,6 +25,8 @@ struct KymoClients {
     _Atomic gboolean someone_died;
     gboolean any_expected;
     int first_pid, first_pidfd;
+    GHashTable *left_facts; /* of a process that has gone, for one that it forked */
+    guint64 left_image;
 };
 
 static gpointer watch_for_deaths(gpointer data)
@@ -81,6 +83,7 @@ void kymo_clients_free(KymoClients *clients)
     }
     if (clients->first_pidfd >= 0)
         close(clients->first_pidfd);
+    g_clear_pointer(&clients->left_facts, g_hash_table_unref);
     close(clients->quit);
     close(clients->deaths);
     g_ptr_array_unref(clients->all);
@@ -178,6 +181,13 @@ static gboolean has_died(const KymoClient *client)
     return zombie != NULL;
 }
 
+static void offer_left_facts(KymoClients *clients, KymoClient *heir)
+{
+    if (heir->image == clients->left_image && heir->facts == NULL &&
+        heir->state == KYMO_CLIENT_LIVE)
+        heir->facts = g_steal_pointer(&clients->left_facts);
+}
+
 static gboolean take_member(KymoChunkRef ref, KymoChunkUse use, gpointer data)
 {
     KymoClients *clients = data;
@@ -214,6 +224,7 @@ static gboolean take_member(KymoChunkRef ref, KymoChunkUse use, gpointer data)
                    *later = other->id < id ? client : other;
         end_client(earlier, KYMO_CLIENT_GONE, g_strdup("exec"), later->member->start_ns);
     }
+    offer_left_facts(clients, client);
     g_ptr_array_add(clients->all, client);
     g_hash_table_insert(clients->by_id, GUINT_TO_POINTER(id), client);
     atomic_store(&clients->someone_died, TRUE);
@@ -307,16 +318,18 @@ void kymo_client_answer(KymoClient *client, int error)
     kymo_futex_wake(&client->member->request);
 }
 
-/* A daemon's first process tells the facts, and then leaves a forked child to do the work. */
-static void bequeath_facts(const KymoClients *clients, KymoClient *client)
+/* A daemon's first process tells the facts, and then leaves a forked child to do the work. That
+ * child may not have joined yet. */
+static void bequeath_facts(KymoClients *clients, KymoClient *client)
 {
-    for (guint i = 0; i < clients->all->len && client->facts != NULL; i++) {
-        KymoClient *heir = clients->all->pdata[i];
-        if (heir->id <= client->id || heir->image != client->image ||
-            heir->state != KYMO_CLIENT_LIVE || heir->facts != NULL)
-            continue;
-        heir->facts = g_steal_pointer(&client->facts);
-    }
+    if (client->facts == NULL)
+        return;
+    g_clear_pointer(&clients->left_facts, g_hash_table_unref);
+    clients->left_facts = g_steal_pointer(&client->facts);
+    clients->left_image = client->image;
+    for (guint i = 0; i < clients->all->len; i++)
+        if (((KymoClient *)clients->all->pdata[i])->id > client->id)
+            offer_left_facts(clients, clients->all->pdata[i]);
 }
 
 void kymo_clients_remove_done(KymoClients *clients)

@@ -81,6 +81,7 @@ static gboolean open_trace(KymoService *self, const char *output, const KymoStar
     leave_working_folder(self);
     if (self->recording == NULL)
         return FALSE;
+    kymo_recording_update_catalogue(self->recording); /* now, while nothing waits for a round */
     follow_processes(self);
     kymo_follow_wishes(self->clients, get_profiler(self), self->switchboard);
     self->n_traces++;

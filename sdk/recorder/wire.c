@@ -106,7 +106,13 @@ GVariant *kymo_wire_receive(int fd, int timeout_ms, char **verb, GError **error)
     g_autoptr(GBytes) bytes = g_bytes_new_take(g_steal_pointer(&data), size);
     g_autoptr(GVariant) message = swap_if_big_endian(
         g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE("(sv)"), bytes, FALSE)));
+    /* Once it is known to be sound, reading a long array takes linear time. */
+    if (!g_variant_is_normal_form(message)) {
+        refuse_noise(error);
+        return NULL;
+    }
     GVariant *body;
+
     g_variant_get(message, "(sv)", verb, &body);
     return body;
 }

@@ -149,6 +149,9 @@ static void obey(int order)
     case 'm':
         many();
         break;
+    case 'd':
+        CHECK(daemon(true, true) == 0);
+        break;
     case 'j':
         leave_hiding_early();
         break;
