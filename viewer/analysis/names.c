@@ -56,8 +56,9 @@ void kymo_names_sort_by_self(GArray *names)
 
 char *kymo_thread_dup_title(const KymoThread *thread)
 {
-    return thread->tid != 0 ? g_strdup_printf("%s (%d)", thread->name, thread->tid)
-                            : g_strdup(thread->name);
+    return thread->tid != 0 && thread->tid < KYMO_FIRST_INVENTED_ID
+               ? g_strdup_printf("%s (%d)", thread->name, thread->tid)
+               : g_strdup(thread->name);
 }
 
 const KymoThread *kymo_thread_of_block(const KymoTraceInfo *info, gint64 block_id)
@@ -75,4 +76,9 @@ gboolean kymo_trace_infos_agree(const KymoTraceInfo *a, const KymoTraceInfo *b)
 {
     return a->wall_start_ns == b->wall_start_ns && a->n_descriptors == b->n_descriptors &&
            a->n_threads == b->n_threads;
+}
+
+gboolean kymo_descriptor_has_category(const KymoDescriptor *descriptor)
+{
+    return descriptor->line == 0 && *descriptor->file != '\0' && *descriptor->file != '/';
 }

@@ -206,7 +206,9 @@ static void collect_gaps(const KymoTimeline *timeline, const KymoThread *thread,
         KymoRun gap = {.start_ns = loss->start_ns, .count = loss->count, .text = loss->reason};
         if (__builtin_add_overflow(loss->start_ns, MAX(loss->dur_ns, 0), &gap.end_ns))
             gap.end_ns = G_MAXINT64;
-        if ((loss->pid != 0 && loss->pid != thread->pid) ||
+        /* What an import skipped has no place in time. */
+        gboolean is_unplaced = loss->pid == 0 && loss->start_ns == 0 && loss->dur_ns == 0;
+        if (is_unplaced || (loss->pid != 0 && loss->pid != thread->pid) ||
             (loss->tid != 0 && loss->tid != thread->tid) || gap.end_ns < query->from_ns ||
             gap.start_ns > query->to_ns || g_str_has_prefix(loss->reason, KYMO_SHORT_CALLS_REASON))
             continue;

@@ -408,7 +408,7 @@ static char *describe(const KymoTrackPlace *place)
     if (place->track->kind == KYMO_TRACK_SAMPLES)
         return g_strdup("samples");
     int tid = place->track->thread->tid;
-    return tid != 0 ? g_strdup_printf("%d", tid) : NULL;
+    return tid != 0 && tid < KYMO_FIRST_INVENTED_ID ? g_strdup_printf("%d", tid) : NULL;
 }
 
 const KymoTrackOps kymo_thread_track_ops = {measure, find_depths, draw,

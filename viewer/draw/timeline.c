@@ -15,7 +15,8 @@ static int measure_heading(const KymoTrackPlace *place)
 
 static char *describe_process(const KymoTrackPlace *place)
 {
-    return g_strdup_printf("%d", place->track->process->pid);
+    int pid = place->track->process->pid;
+    return pid < KYMO_FIRST_INVENTED_ID ? g_strdup_printf("%d", pid) : NULL;
 }
 
 const KymoTrackOps *kymo_track_get_ops(const KymoTrack *track)

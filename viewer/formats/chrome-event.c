@@ -136,6 +136,8 @@ static inline void keep_text(KymoChromeParser *parser, KymoChromeText which,
 {
     if (token->type != KYMO_JSON_STRING && token->type != KYMO_JSON_NUMBER)
         return;
+    if (token->size > MOST_TEXT_BYTES)
+        kymo_importer_skip(parser->importer, 1, KYMO_LONG_TEXT);
     copy_text(parser->texts[which], token->text, token->size);
     parser->event.texts[which] = parser->texts[which];
 }

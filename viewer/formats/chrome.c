@@ -99,15 +99,24 @@ static void add_flow_point(Chrome *self, const KymoChromeEvent *event, KymoKind 
 }
 
 /* A step is the end of one arrow and the start of the next. */
-static void add_flow(Chrome *self, const KymoChromeEvent *event, KymoChromeText id,
-                     gboolean arrives, gboolean leaves)
+static void add_flow(Chrome *self, const KymoChromeEvent *event)
 {
-    KymoValue value =
-        scope_id(self, event, 0, describe(self, KYMO_KIND_FLOW_OUT), event->texts[id]);
-    if (arrives)
-        add_flow_point(self, event, KYMO_KIND_FLOW_IN, value);
-    if (leaves)
-        add_flow_point(self, event, KYMO_KIND_FLOW_OUT, value);
+    KymoValue id =
+        scope_id(self, event, 0, describe(self, KYMO_KIND_FLOW_OUT), event->texts[KYMO_CHROME_ID]);
+    if (event->phase != 's')
+        add_flow_point(self, event, KYMO_KIND_FLOW_IN, id);
+    if (event->phase != 'f')
+        add_flow_point(self, event, KYMO_KIND_FLOW_OUT, id);
+}
+
+static void add_bound_flow(Chrome *self, const KymoChromeEvent *event)
+{
+    self->name = "bind_id";
+    self->category = "";
+    guint32 in = describe(self, KYMO_KIND_FLOW_IN), out = describe(self, KYMO_KIND_FLOW_OUT);
+    KymoValue id = scope_id(self, event, 0, out, event->texts[KYMO_CHROME_BIND_ID]);
+    kymo_importer_add_stop(self->importer, self->thread->thread, event->time_ns, id.integer,
+                           (guint32[]){event->flows_in ? in : 0, event->flows_out ? out : 0});
 }
 
 /* Some programs write a slice when it begins and others when it ends. That decides which of two
@@ -177,8 +186,7 @@ static void add_instant(Chrome *self, const KymoChromeEvent *event)
     gboolean is_wide = event->instant_scope == 'g' || event->instant_scope == 'p';
     KymoPoint point = {event->time_ns,
                        describe(self, is_wide ? KYMO_KIND_MARKER : KYMO_KIND_EVENT),
-                       {event->n_notes > 0 ? KYMO_VALUE_TEXT : KYMO_VALUE_NONE, {0}}};
-    point.value.text = event->n_notes > 0 ? text->str : NULL;
+                       {event->n_notes > 0 ? KYMO_VALUE_TEXT : KYMO_VALUE_NONE, .text = text->str}};
     kymo_importer_add_point(self->importer, self->thread->thread, &point);
 }
 
@@ -232,6 +240,12 @@ static void add_metadata(Chrome *self, const KymoChromeEvent *event)
             self->importer, is_process ? self->thread->process : self->thread->thread,
             id != NULL && id->value.type == KYMO_VALUE_INT ? id->value.integer : KYMO_NO_ID,
             self->text->len > 0 ? self->text->str : NULL);
+        return;
+    }
+    const KymoImportNote *labels = find_note(event, "labels");
+    if (g_str_equal(self->name, "process_labels") && labels != NULL &&
+        labels->value.type == KYMO_VALUE_TEXT) {
+        kymo_importer_label_process(self->importer, self->thread->process, labels->value.text);
         return;
     }
     const char *pid = event->texts[KYMO_CHROME_PID], *tid = event->texts[KYMO_CHROME_TID];
@@ -296,17 +310,14 @@ static void add_timed(Chrome *self, KymoChromeEvent *event)
     case 's':
     case 't':
     case 'f':
-        add_flow(self, event, KYMO_CHROME_ID, event->phase != 's', event->phase != 'f');
+        add_flow(self, event);
         return;
     default:
         skip_phase(self, event->phase);
         return;
     }
-    if (event->texts[KYMO_CHROME_BIND_ID] != NULL && (event->flows_in || event->flows_out)) {
-        self->name = "bind_id";
-        self->category = "";
-        add_flow(self, event, KYMO_CHROME_BIND_ID, event->flows_in, event->flows_out);
-    }
+    if (event->texts[KYMO_CHROME_BIND_ID] != NULL && (event->flows_in || event->flows_out))
+        add_bound_flow(self, event);
 }
 
 static void add_event(Chrome *self, KymoChromeEvent *event)
@@ -380,6 +391,12 @@ static gboolean read_other_members(KymoImporter *importer, const KymoJsonValue *
         const KymoJsonValue *member = kymo_json_at(root, i);
         if (g_str_equal(member->key, "samples"))
             kymo_importer_skip(importer, kymo_json_count(member), "samples are not imported");
+        else if (g_str_equal(member->key, "systemTraceEvents"))
+            kymo_importer_skip(importer, g_strcmp0(member->text, "") != 0,
+                               "the system's trace (\"systemTraceEvents\") is not imported");
+        else if (g_str_equal(member->key, "file_info"))
+            kymo_importer_skip(importer, kymo_json_count(kymo_json_get(member, "files")),
+                               "copies of source files are not imported");
         else if (member != own)
             kymo_importer_add_facts(importer, SECTION, member->key, member);
     }

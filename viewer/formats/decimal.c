@@ -36,8 +36,34 @@ static inline gboolean append_digit(guint64 *value, int digit)
     return TRUE;
 }
 
+static inline const char *add_digits(const char *text, guint64 *value)
+{
+    for (; is_digit(*text); text++)
+        *value = *value * 10 + (*text - '0');
+    return text;
+}
+
+/* Nearly every number is short, positive and needs no rounding, and takes just this one pass. */
+static inline gboolean parse_plain(const char *text, int shift, gint64 *result)
+{
+    enum { DIGITS_THAT_FIT = 19 };
+    guint64 value = 0;
+    const char *point = add_digits(text, &value);
+    const char *end = *point == '.' && shift > 0 ? add_digits(point + 1, &value) : point;
+    gssize n_missing = shift - MAX(end - point - 1, 0);
+    if (*end != '\0' || point == text || n_missing < 0 || point - text + shift > DIGITS_THAT_FIT)
+        return FALSE;
+    for (; n_missing > 0; n_missing--)
+        value *= 10;
+    if (value <= G_MAXINT64)
+        *result = (gint64)value;
+    return value <= G_MAXINT64;
+}
+
 gboolean kymo_parse_decimal(const char *text, int shift, gint64 *result)
 {
+    if (parse_plain(text, shift, result))
+        return TRUE;
     const char *first = text + (*text == '-'), *point = skip_digits(first);
     const char *end = *point == '.' ? skip_digits(point + 1) : point;
     int exponent;
@@ -65,7 +91,8 @@ gboolean kymo_parse_decimal(const char *text, int shift, gint64 *result)
 gboolean kymo_parse_number(const char *text, KymoValue *value)
 {
     *value = (KymoValue){.type = KYMO_VALUE_INT};
-    if (*skip_digits(text + (*text == '-')) == '\0' && kymo_parse_decimal(text, 0, &value->integer))
+    if (parse_plain(text, 0, &value->integer) || (*skip_digits(text + (*text == '-')) == '\0' &&
+                                                  kymo_parse_decimal(text, 0, &value->integer)))
         return TRUE;
     char *end;
     *value = (KymoValue){KYMO_VALUE_REAL, .real = g_ascii_strtod(text, &end)};

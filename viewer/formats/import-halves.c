@@ -1,4 +1,5 @@
-/* Pairs the begins and ends of blocks, a thread at a time and in order of time. */
+/* Pairs the begins and ends of blocks, a thread at a time and in order of time; and the stops of
+ * flows that branch. */
 #include "viewer/formats/importer-private.h"
 
 #include "schema/node.h"
@@ -9,9 +10,16 @@
 enum { MOST_OPEN_BYTES = 32 << 20, MOST_OPEN = KYMO_MAX_DEPTH };
 
 typedef struct {
+    guint32 thread, arrival, departure;
+    gint64 time_ns, id;
+} Stop;
+
+typedef struct {
     KymoImporter *importer;
     GPtrArray *open; /* copies of the begins' records, outermost first */
     gsize open_bytes;
+    Stop source; /* the last that left */
+    gboolean has_arrived;
 } Pairing;
 
 static KymoRecord *open_at(const Pairing *self, guint index)
@@ -128,13 +136,49 @@ static void use_half(Pairing *self, const KymoRecord *half)
         close_block(self, self->open->len - 1, half);
 }
 
+/* No thread has track 0. Stops are sorted there by id, and then by time. */
+void kymo_importer_add_stop(KymoImporter *importer, guint32 thread, gint64 time_ns, gint64 id,
+                            const guint32 descriptors[2])
+{
+    KymoRecord record = {0, sizeof(Stop), id, time_ns, ++importer->n_records};
+    *(Stop *)(kymo_sorter_add(importer->halves, &record) + 1) =
+        (Stop){thread, descriptors[0], descriptors[1], time_ns, id};
+}
+
+static void add_flow_point(const Pairing *self, const Stop *stop, guint32 descriptor)
+{
+    kymo_importer_add_point(
+        self->importer, stop->thread,
+        &(KymoPoint){stop->time_ns, descriptor, {KYMO_VALUE_INT, .integer = stop->id}});
+}
+
+/* An arrow has one end, so the source leaves again for each further arrival. */
+static void use_stop(Pairing *self, const Stop *stop)
+{
+    if (stop->arrival != 0) {
+        gboolean has_source = self->source.thread != 0 && self->source.id == stop->id;
+        if (has_source && self->has_arrived)
+            add_flow_point(self, &self->source, self->source.departure);
+        add_flow_point(self, stop, stop->arrival);
+        self->has_arrived = TRUE;
+    }
+    if (stop->departure != 0) {
+        add_flow_point(self, stop, stop->departure);
+        self->source = *stop;
+        self->has_arrived = FALSE;
+    }
+}
+
 gboolean kymo_importer_pair_halves(KymoImporter *importer, GError **error)
 {
     g_autoptr(KymoSorter) halves = g_steal_pointer(&importer->halves);
     g_autoptr(GPtrArray) open = g_ptr_array_new_with_free_func(g_free);
-    Pairing self = {importer, open, 0};
+    Pairing self = {.importer = importer, .open = open};
     for (const KymoRecord *half; (half = kymo_sorter_next(halves)) != NULL;) {
-        use_half(&self, half);
+        if (half->track == 0)
+            use_stop(&self, kymo_record_data(half));
+        else
+            use_half(&self, half);
         if (!kymo_importer_step(importer, error))
             return FALSE;
     }

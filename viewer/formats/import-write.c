@@ -8,6 +8,9 @@
 
 enum { MOST_LANES = 1024, MOST_ARRIVALS = 65536 };
 
+/* Pairing spans and flows holds a page of points of every thread at once. */
+enum { PAIRING_BYTES = 24 << 20, LEAST_PAGE_BYTES = 1024 };
+
 /* A time in the year 2001. A clock that reads more than this is the wall clock. */
 #define WALL_CLOCK_NS G_GINT64_CONSTANT(1000000000000000000)
 
@@ -27,6 +30,7 @@ typedef struct {
     gint64 origin_ns, start_ns, end_ns; /* on the importer's clock */
     KymoDraft *draft;
     KymoPen pen;
+    gsize point_page_bytes, point_bytes;
     guint32 track;
     GArray *open, *lanes, *arrivals;
     KymoSorter *extra;
@@ -70,6 +74,10 @@ static void complete_owners(GArray *owners, const char *word)
             owner->name = owner->id == KYMO_NO_ID
                               ? g_strdup(word)
                               : g_strdup_printf("%s %" G_GINT64_FORMAT, word, owner->id);
+        if (owner->label != NULL && *owner->label != '\0') {
+            g_autofree char *bare = owner->name;
+            owner->name = g_strdup_printf("%s (%s)", bare, owner->label);
+        }
         while (g_hash_table_contains(used, GINT_TO_POINTER(next)))
             next++;
         owner->id = fits_int(owner->id) ? owner->id : next++;
@@ -116,7 +124,13 @@ static void end_block(Writing *self)
 
 static void add_point(Writing *self, gint64 time_ns, KymoArg point)
 {
+    if (self->draft->n_points == 0)
+        self->point_bytes = 0;
     kymo_pen_point(&self->pen, (KymoPoint){time_ns, point.key, point.value});
+    self->point_bytes +=
+        sizeof(KymoPoint) + (point.value.type == KYMO_VALUE_TEXT ? strlen(point.value.text) : 0);
+    if (self->point_bytes > self->point_page_bytes)
+        kymo_pen_finish(&self->pen);
 }
 
 static void lane_clear(gpointer lane)
@@ -276,6 +290,8 @@ static gboolean write_records(KymoImporter *importer, gint64 *end_ns, GError **e
     g_array_set_clear_func(lanes, lane_clear);
     Writing self = {.importer = importer,
                     .draft = draft,
+                    .point_page_bytes =
+                        MAX(PAIRING_BYTES / importer->threads->len, LEAST_PAGE_BYTES),
                     .open = open,
                     .lanes = lanes,
                     .arrivals = arrivals,

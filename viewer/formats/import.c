@@ -129,8 +129,9 @@ static gboolean read_members(KymoImporter *importer, KymoJsonReader *reader, Kym
             value->key = g_steal_pointer(&key);
             g_ptr_array_add(root->items, value);
         } else if (is_document) {
-            return kymo_input_fail(importer->input, error, "its \"%s\" has over a million values",
-                                   key);
+            return kymo_input_fail(
+                importer->input, error,
+                "its \"%s\" is too large: the limit is a million values, of 64 KiB each", key);
         } else if (has_value) {
             skip_member(importer, key);
         }

@@ -33,7 +33,7 @@ gint64 kymo_item_rank(const KymoItem *block);
 
 typedef struct {
     gint64 id; /* a pid or tid */
-    char *name;
+    char *name, *label;
     guint32 process;          /* of a thread */
     KymoLayer layer;          /* of a thread */
     gboolean has_whole_block; /* of a thread */

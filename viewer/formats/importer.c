@@ -54,6 +54,7 @@ static gboolean names_equal(gconstpointer a, gconstpointer b)
 static void owner_clear(gpointer owner)
 {
     g_free(((KymoImportOwner *)owner)->name);
+    g_free(((KymoImportOwner *)owner)->label);
 }
 
 static GArray *new_owners(void)
@@ -141,15 +142,19 @@ void kymo_importer_keep_times(KymoImporter *importer, gint64 end_ns)
     importer->least_end_ns = CLAMP(end_ns, 0, KYMO_MAX_TIME_NS);
 }
 
+static void set_title(char **title, const char *text)
+{
+    enum { MOST_BYTES = 1024 };
+    g_free(*title);
+    *title = g_utf8_make_valid(text, (gssize)strnlen(text, MOST_BYTES));
+}
+
 static void rename_owner(GArray *owners, guint32 handle, gint64 id, const char *name)
 {
-    enum { MOST_BYTES = 256 };
     KymoImportOwner *owner = &g_array_index(owners, KymoImportOwner, handle);
     owner->id = id != KYMO_NO_ID ? id : owner->id;
-    if (name != NULL) {
-        g_free(owner->name);
-        owner->name = g_utf8_make_valid(name, (gssize)strnlen(name, MOST_BYTES));
-    }
+    if (name != NULL)
+        set_title(&owner->name, name);
 }
 
 static guint32 add_owner(GArray *owners, guint32 process, gint64 id, const char *name)
@@ -188,6 +193,11 @@ void kymo_importer_rename_thread(KymoImporter *importer, guint32 thread, gint64 
                                  const char *name)
 {
     rename_owner(importer->threads, thread, tid, name);
+}
+
+void kymo_importer_label_process(KymoImporter *importer, guint32 process, const char *label)
+{
+    set_title(&g_array_index(importer->processes, KymoImportOwner, process).label, label);
 }
 
 static guint32 add_descriptor(KymoImporter *importer, KymoKind kind, const char *name,
@@ -241,7 +251,7 @@ static void put_note(KymoImporter *importer, guint32 key, KymoValue value)
     if (value.type == KYMO_VALUE_TEXT) {
         gsize size = strnlen(value.text, KYMO_MAX_TEXT_BYTES);
         if (value.text[size] != '\0')
-            kymo_importer_skip(importer, 1, "the rest of a text that is longer than 64 KiB");
+            kymo_importer_skip(importer, 1, KYMO_LONG_TEXT);
         next = mempcpy(next, value.text, size);
         *next++ = '\0';
     } else {

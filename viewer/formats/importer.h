@@ -41,6 +41,8 @@ KymoWriter *kymo_importer_get_writer(KymoImporter *importer);
 /* Counts what is left out, for the table losses. Users read "3 records were lost: REASON". */
 void kymo_importer_skip(KymoImporter *importer, gint64 count, const char *reason);
 
+#define KYMO_LONG_TEXT "the rest of a text that is longer than 64 KiB"
+
 /* Adds a value to the environment under key. One with members gives "key.member", one with
  * elements "key[0]". If key is NULL, the members' own names are the keys. */
 void kymo_importer_add_facts(KymoImporter *importer, const char *section, const char *key,
@@ -68,6 +70,9 @@ void kymo_importer_rename_process(KymoImporter *importer, guint32 process, gint6
                                   const char *name);
 void kymo_importer_rename_thread(KymoImporter *importer, guint32 thread, gint64 tid,
                                  const char *name);
+
+/* What follows its name in brackets, such as "GPU 0". */
+void kymo_importer_label_process(KymoImporter *importer, guint32 process, const char *label);
 
 /* The descriptor of that kind, name and category, which may be "". It is quick enough to call for
  * each record. Past a limit, new names share one descriptor, and *is_shared is set if not NULL. */
@@ -110,6 +115,12 @@ void kymo_importer_add_point(KymoImporter *importer, guint32 thread, const KymoP
 /* The begin or end of a span, with notes. */
 void kymo_importer_add_span_half(KymoImporter *importer, guint32 thread, const KymoPoint *point,
                                  const KymoImportNote *notes, guint n_notes);
+
+/* A place on a flow that may branch: an arrow leads to each that arrives from the last one before
+ * it that left. descriptors are a KYMO_KIND_FLOW_IN and a KYMO_KIND_FLOW_OUT; 0 where it does not
+ * arrive, or does not leave. */
+void kymo_importer_add_stop(KymoImporter *importer, guint32 thread, gint64 time_ns, gint64 id,
+                            const guint32 descriptors[2]);
 
 /* A flow's arrival, which is moved to the next block that begins on the thread. */
 void kymo_importer_add_arrival(KymoImporter *importer, guint32 thread, const KymoPoint *point);

@@ -24,10 +24,12 @@ static gboolean copy_plain_block(KymoJsonFilter *filter, const guint8 *in, char 
     return TRUE;
 }
 
+/* The file may be cut off inside it. */
 static gboolean skip_word(const char **in, const char *word)
 {
-    gboolean is_there = g_ascii_strncasecmp(*in, word, strlen(word)) == 0;
-    *in += is_there ? strlen(word) : 0;
+    gsize size = strnlen(*in, strlen(word));
+    gboolean is_there = g_ascii_strncasecmp(*in, word, size) == 0;
+    *in += is_there ? size : 0;
     return is_there;
 }
 

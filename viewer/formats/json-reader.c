@@ -5,7 +5,7 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
-enum { PIECE_BYTES = 128 << 10, N_BATCHES = 16 };
+enum { PIECE_BYTES = KYMO_JSON_PIECE_BYTES, MOST_BATCHES = 16 };
 enum { TEXT_BYTES = 2 * (PIECE_BYTES + KYMO_FILTER_LOOKAHEAD) };
 
 /* A piece of the file. It goes round: read, parsed, used. */
@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
     KymoJsonReader public;
     KymoInput *input;
-    Batch *batches, *in_use;
+    GPtrArray *batches; /* made by the reading thread, as it needs them */
+    Batch *in_use;
     GAsyncQueue *spare, *read, *parsed;
     GThread *reading, *parsing;
     int stops;
@@ -34,6 +35,25 @@ typedef struct {
     KymoJsonToken *next;
 } Parser;
 
+static void batch_free(gpointer data)
+{
+    Batch *batch = data;
+    g_clear_error(&batch->failure);
+    g_string_chunk_free(batch->copies);
+    g_free(batch);
+}
+
+static Batch *take_spare(Reader *self)
+{
+    if (self->batches->len == MOST_BATCHES || g_async_queue_length(self->spare) > 0)
+        return g_async_queue_pop(self->spare);
+    Batch *batch = g_new(Batch, 1);
+    batch->failure = NULL;
+    batch->copies = g_string_chunk_new(4096);
+    g_ptr_array_add(self->batches, batch);
+    return batch;
+}
+
 static gpointer read_pieces(gpointer data)
 {
     Reader *self = data;
@@ -41,7 +61,7 @@ static gpointer read_pieces(gpointer data)
     g_autofree char *bytes = g_malloc0(PIECE_BYTES + KYMO_FILTER_LOOKAHEAD);
     gsize n_left = 0;
     for (gboolean is_last = FALSE; !is_last;) {
-        Batch *batch = g_async_queue_pop(self->spare);
+        Batch *batch = take_spare(self);
         gssize got = g_atomic_int_get(&self->stops)
                          ? 0
                          : kymo_input_read(self->input, bytes + n_left, PIECE_BYTES - n_left,
@@ -155,15 +175,10 @@ KymoJsonReader *kymo_json_reader_new(KymoInput *input)
 {
     Reader *self = g_new(Reader, 1);
     *self = (Reader){.input = input,
-                     .batches = g_new(Batch, N_BATCHES),
+                     .batches = g_ptr_array_new_with_free_func(batch_free),
                      .spare = g_async_queue_new(),
                      .read = g_async_queue_new(),
                      .parsed = g_async_queue_new()};
-    for (Batch *batch = self->batches; batch < self->batches + N_BATCHES; batch++) {
-        batch->failure = NULL;
-        batch->copies = g_string_chunk_new(4096);
-        g_async_queue_push(self->spare, batch);
-    }
     self->reading = g_thread_new("json-read", read_pieces, self);
     self->parsing = g_thread_new("json-parse", parse_pieces, self);
     return &self->public;
@@ -211,11 +226,7 @@ void kymo_json_reader_free(KymoJsonReader *reader)
     g_async_queue_push(self->spare, self->in_use);
     g_thread_join(self->parsing);
     g_thread_join(self->reading);
-    for (Batch *batch = self->batches; batch < self->batches + N_BATCHES; batch++) {
-        g_clear_error(&batch->failure);
-        g_string_chunk_free(batch->copies);
-    }
-    g_free(self->batches);
+    g_ptr_array_unref(self->batches);
     g_async_queue_unref(self->spare);
     g_async_queue_unref(self->read);
     g_async_queue_unref(self->parsed);

@@ -5,6 +5,8 @@
 
 #include "viewer/formats/input.h"
 
+enum { KYMO_JSON_PIECE_BYTES = 128 << 10 }; /* read at a time */
+
 typedef enum {
     KYMO_JSON_END, /* of the file, or of what could be read; it repeats */
     KYMO_JSON_CLOSE,

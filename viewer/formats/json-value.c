@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_DEPTH = 64, BYTES_A_VALUE = 128 };
+enum { MOST_DEPTH = 64, BYTES_A_VALUE = 128, MOST_TEXT_BYTES = 65536 };
 
 KymoJsonValue *kymo_json_value_new(const KymoJsonToken *token)
 {
@@ -38,7 +38,8 @@ KymoJsonValue *kymo_json_read_value(KymoJsonReader *reader, const KymoJsonToken 
         }
         if (token->type == KYMO_JSON_CLOSE) {
             depth--;
-        } else if ((room -= BYTES_A_VALUE) < 0 || depth == MOST_DEPTH) {
+        } else if ((room -= BYTES_A_VALUE) < 0 || depth == MOST_DEPTH ||
+                   token->size > MOST_TEXT_BYTES) {
             for (kymo_json_skip(reader, token); depth > 0; depth--)
                 kymo_json_leave(reader);
             g_clear_pointer(&root, kymo_json_value_free);

@@ -13,7 +13,8 @@ typedef struct {
 } KymoJsonValue;
 
 /* Reads the value that starts with token, and takes the memory it needs from *room_bytes. If that
- * is too little or it nests too deep, skips it and returns NULL; also at the file's end. */
+ * is too little, it nests over 64 deep or has a text over 64 KiB, skips it and returns NULL; also
+ * at the file's end. */
 KymoJsonValue *kymo_json_read_value(KymoJsonReader *reader, const KymoJsonToken *token,
                                     gssize *room_bytes);
 

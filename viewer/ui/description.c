@@ -2,6 +2,7 @@
 
 #include "schema/intervals.h"
 #include "viewer/analysis/exact.h"
+#include "viewer/analysis/names.h"
 #include "viewer/analysis/units.h"
 
 #define MAX_ARGUMENTS 200
@@ -31,14 +32,17 @@ static void add(KymoDescription *description, const char *heading, char *value)
 
 char *kymo_describe_source(const KymoDescriptor *descriptor)
 {
-    return *descriptor->file ? g_strdup_printf("%s:%d", descriptor->file, descriptor->line)
-                             : g_strdup("");
+    return descriptor->line > 0 && *descriptor->file
+               ? g_strdup_printf("%s:%d", descriptor->file, descriptor->line)
+               : g_strdup(descriptor->file);
 }
 
 static void add_source(KymoDescription *description)
 {
     if (*description->descriptor->file != '\0')
-        add(description, "Source", kymo_describe_source(description->descriptor));
+        add(description,
+            kymo_descriptor_has_category(description->descriptor) ? "Category" : "Source",
+            kymo_describe_source(description->descriptor));
 }
 
 static char *format_length(gint64 start_ns, gint64 end_ns)

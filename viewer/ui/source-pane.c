@@ -2,6 +2,7 @@
 
 #include <gtksourceview/gtksource.h>
 
+#include "viewer/analysis/names.h"
 #include "viewer/analysis/sources.h"
 #include "viewer/ui/template.h"
 
@@ -191,7 +192,8 @@ static void stop_reading(KymoSourcePane *self)
 void kymo_source_pane_show(KymoSourcePane *self, KymoDocument *document,
                            const KymoDescriptor *descriptor)
 {
-    gboolean has_file = descriptor != NULL && *descriptor->file != '\0';
+    gboolean has_file = descriptor != NULL && *descriptor->file != '\0' &&
+                        !kymo_descriptor_has_category(descriptor);
     stop_reading(self);
     gtk_widget_set_visible(GTK_WIDGET(self), has_file);
     self->document = document;

@@ -51,7 +51,9 @@ static void list_sources(KymoStatisticsPage *self, guint32 name_id)
             continue;
         g_autofree char *file = g_path_get_basename(descriptor->file);
         g_array_append_val(self->sources, id);
-        gtk_string_list_take(titles, g_strdup_printf("%s:%d", file, descriptor->line));
+        gtk_string_list_take(titles, descriptor->line > 0
+                                         ? g_strdup_printf("%s:%d", file, descriptor->line)
+                                         : g_steal_pointer(&file));
     }
     gtk_drop_down_set_model(self->source_chooser, G_LIST_MODEL(titles));
     gtk_widget_set_visible(GTK_WIDGET(self->source_chooser), self->sources->len > 1);

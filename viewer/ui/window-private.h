@@ -16,7 +16,7 @@ struct _KymoWindow {
     AdwApplicationWindow parent_instance;
     GtkStack *screens;
     AdwViewStack *pages;
-    AdwViewStackPage *compare_tab, *timeline_tab, *frames_tab;
+    AdwViewStackPage *compare_tab, *timeline_tab, *statistics_tab, *frames_tab;
     AdwBin *compare_bin, *history_bin;
     GtkWidget *history_button;
     AdwStatusPage *failure;

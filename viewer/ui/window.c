@@ -127,6 +127,7 @@ static void show_run(KymoWindow *self, guint index)
         g_strcmp0(adw_view_stack_get_visible_child_name(self->pages), "timeline") == 0)
         adw_view_stack_set_visible_child_name(self->pages, "flame");
     adw_view_stack_page_set_visible(self->timeline_tab, has_times);
+    adw_view_stack_page_set_visible(self->statistics_tab, has_times);
     adw_view_stack_page_set_visible(self->frames_tab,
                                     has_times && kymo_trace_may_have_frames(info));
     g_simple_action_set_state(kymo_window_find_action(self, "run"), g_variant_new_int32((int)index));
@@ -464,6 +465,7 @@ static void kymo_window_class_init(KymoWindowClass *class)
     KYMO_CHILD(KymoWindow, pages);
     KYMO_CHILD(KymoWindow, compare_tab);
     KYMO_CHILD(KymoWindow, timeline_tab);
+    KYMO_CHILD(KymoWindow, statistics_tab);
     KYMO_CHILD(KymoWindow, frames_tab);
     KYMO_CHILD(KymoWindow, compare_bin);
     KYMO_CHILD(KymoWindow, history_bin);
