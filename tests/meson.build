@@ -38,6 +38,9 @@ suites = {
   'compare-statistics': {},
   'history': {'dependencies': formats_dep},
   'example': {},
+  'import': {'dependencies': formats_dep},
+  'import-chrome': {},
+  'import-random': {'dependencies': formats_dep},
   'environment': {'sources': environment_sources, 'dependencies': environment_deps},
 }
 
@@ -64,6 +67,7 @@ built_programs += example_programs + {
 }
 executable('cost-workload', 'bench/cost-workload.c', dependencies: [kymo_dep, threads_dep])
 executable('cost-watcher', 'bench/cost-watcher.c', dependencies: control_dep)
+executable('import-workload', 'bench/import-workload.c')
 executable('verdict-workloads', 'bench/verdict-workloads.c', dependencies: kymo_dep)
 google_benchmark_dep = dependency('benchmark', required: false)
 has_google_benchmark = google_benchmark_dep.found() and add_languages('cpp', native: false, required: false)
@@ -120,6 +124,7 @@ if has_viewer
   suites += {'timeline': desktop_suite + {'timeout': 300}}
   suites += {'window': desktop_suite}
   suites += {'compare-window': desktop_suite + {'timeout': 300}}
+  suites += {'import-window': desktop_suite}
   suites += {'pages': desktop_suite + {'timeout': 300}}
   suites += {'investigation': desktop_suite + {'dependencies': [desktop_suite['dependencies'], analysis_dep], 'timeout': 600}}
 endif

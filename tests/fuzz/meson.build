@@ -1,6 +1,7 @@
 # Every build compiles these, so that they keep up; scripts/fuzz links them with libFuzzer.
 foreach name, target : {
   'easy': [easy_file_sources, formats_dep],
+  'import': [[], formats_dep],
   'pages': [story_sources, schema_dep],
   'spool': [[], recorder_dep],
 }

@@ -1,4 +1,5 @@
 /* Chrome's Trace Event JSON: what each kind of event becomes. */
+#include "schema/index-map.h"
 #include "viewer/formats/chrome-event.h"
 #include "viewer/formats/chrome-owners.h"
 #include "viewer/formats/decimal.h"
@@ -18,7 +19,8 @@ typedef struct {
     KymoChromeThread *thread; /* of the event */
     const char *name, *category;
     GString *text;
-    GHashTable *scopes, *scope_counts;
+    KymoIndexMap scopes;
+    GHashTable *scope_counts; /* by family */
     gint64 n_with_phase, n_facts;
 } Chrome;
 
@@ -74,18 +76,17 @@ static KymoValue scope_id(Chrome *self, const KymoChromeEvent *event, guint32 fa
     const char *scope = event->texts[KYMO_CHROME_SCOPE];
     guint64 key = ((guint64)descriptor << 32 | (event->is_id_local ? self->thread->process : 0)) ^
                   (scope ? parse_id(scope) * 0x9e3779b97f4a7c15U : 0);
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(self->scopes, &key));
-    if (number == 0) {
+    guint32 number = kymo_index_map_find(&self->scopes, key);
+    if (number == KYMO_NO_INDEX) {
         gpointer count = g_hash_table_lookup(self->scope_counts, GUINT_TO_POINTER(family));
-        number = GPOINTER_TO_UINT(count) + 1;
-        if (g_hash_table_size(self->scopes) < MOST_SCOPES) {
+        number = GPOINTER_TO_UINT(count);
+        if (self->scopes.count < MOST_SCOPES) {
             g_hash_table_insert(self->scope_counts, GUINT_TO_POINTER(family),
-                                GUINT_TO_POINTER(number));
-            g_hash_table_insert(self->scopes, g_memdup2(&key, sizeof key),
-                                GUINT_TO_POINTER(number));
+                                GUINT_TO_POINTER(number + 1));
+            kymo_index_map_add(&self->scopes, key, number);
         }
     }
-    guint64 scoped = parse_id(id ? id : "0") ^ (guint64)(number - 1) << SCOPE_SHIFT;
+    guint64 scoped = parse_id(id ? id : "0") ^ (guint64)number << SCOPE_SHIFT;
     return (KymoValue){KYMO_VALUE_INT, .integer = (gint64)scoped};
 }
 
@@ -216,12 +217,20 @@ static void add_counter(Chrome *self, const KymoChromeEvent *event)
 
 static void add_span_half(Chrome *self, KymoChromeEvent *event, gboolean is_end)
 {
-    guint32 begin = describe(self, KYMO_KIND_SPAN);
-    guint32 family =
-        kymo_writer_get_descriptors(kymo_importer_get_writer(self->importer), NULL)[begin].name_id;
-    KymoPoint point = {event->time_ns, is_end ? describe(self, KYMO_KIND_SPAN_END) : begin,
-                       scope_id(self, event, family, begin, event->texts[KYMO_CHROME_ID])};
-    label_with_detail(event);
+    gboolean is_shared = FALSE;
+    guint32 id = kymo_importer_describe(self->importer, KYMO_KIND_SPAN, self->name, self->category,
+                                        &is_shared);
+    KymoDescriptor begin =
+        kymo_writer_get_descriptors(kymo_importer_get_writer(self->importer), NULL)[id];
+    KymoPoint point = {event->time_ns, id,
+                       scope_id(self, event, begin.name_id, id, event->texts[KYMO_CHROME_ID])};
+    if (is_end)
+        point.descriptor = kymo_importer_describe(self->importer, KYMO_KIND_SPAN_END, begin.name,
+                                                  begin.file, NULL);
+    if (is_shared && !is_end)
+        add_label(event, self->name);
+    else
+        label_with_detail(event);
     kymo_importer_add_span_half(self->importer, self->thread->thread, &point, event->notes,
                                 event->n_notes);
 }
@@ -348,9 +357,8 @@ static KymoArrayEnd read_events(KymoImporter *importer, KymoJsonReader *reader)
     g_autoptr(KymoChromeParser) parser = kymo_chrome_parser_new(importer, reader);
     g_autoptr(KymoChromeOwners) owners = kymo_chrome_owners_new(importer);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GHashTable) scopes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     g_autoptr(GHashTable) scope_counts = g_hash_table_new(NULL, NULL);
-    Chrome self = {importer, owners, .text = text, .scopes = scopes, .scope_counts = scope_counts};
+    Chrome self = {importer, owners, .text = text, .scope_counts = scope_counts};
     gboolean is_whole = TRUE, is_empty = TRUE;
     const KymoJsonToken *token;
     while (is_whole && (token = kymo_json_next(reader))->type != KYMO_JSON_CLOSE &&
@@ -366,6 +374,7 @@ static KymoArrayEnd read_events(KymoImporter *importer, KymoJsonReader *reader)
         }
         is_empty = FALSE;
     }
+    kymo_index_map_clear(&self.scopes);
     if (!is_empty && self.n_with_phase == 0)
         return KYMO_ARRAY_FOREIGN;
     return is_whole ? KYMO_ARRAY_WHOLE : KYMO_ARRAY_CUT;

@@ -58,7 +58,7 @@ struct KymoImporter {
     gint64 epoch_ns, least_end_ns;
 
     GHashTable *names;
-    gsize name_bytes;
+    gsize block_name_bytes, other_name_bytes;
     GByteArray *notes;     /* of the record that is being added */
     KymoIndexMap balances; /* by thread and name: KYMO_BALANCED + ends - begins */
     KymoRecord *open_span; /* the last record, if that was a span's begin */

@@ -12,7 +12,9 @@
 #define ORDERED_RANK (-8 * KYMO_MAX_TIME_NS)
 
 /* A name is held several times over: here, in the writer, in its summaries and by the reader. */
-enum { MOST_NAME_BYTES = 24 << 20, BYTES_A_NAME = 100 };
+enum { MOST_BLOCK_NAME_BYTES = 24 << 20, MOST_OTHER_NAME_BYTES = 12 << 20 };
+enum { BYTES_A_NAME = 100, BYTES_A_SPAN_NAME = 700 };
+
 enum { MOST_NOTE_BYTES = 1 << 20, MOST_BALANCES = 1 << 18 };
 
 #define SHARED_NAME "(other names)"
@@ -212,6 +214,20 @@ static guint32 add_descriptor(KymoImporter *importer, KymoKind kind, const char 
                                                                           .enabled = TRUE});
 }
 
+static gboolean admit_name(KymoImporter *importer, KymoKind kind, gsize size)
+{
+    /* These have the name of a span, which has paid for them and for its lane. */
+    if (kind == KYMO_KIND_SPAN_END || kind == KYMO_KIND_SPAN_NOTE)
+        return TRUE;
+    gboolean is_block = kind == KYMO_KIND_BLOCK;
+    gsize *used = is_block ? &importer->block_name_bytes : &importer->other_name_bytes;
+    gsize cost = kind == KYMO_KIND_SPAN ? 3 * size + BYTES_A_SPAN_NAME : size + BYTES_A_NAME;
+    if (*used + cost > (is_block ? MOST_BLOCK_NAME_BYTES : MOST_OTHER_NAME_BYTES))
+        return FALSE;
+    *used += cost;
+    return TRUE;
+}
+
 guint32 kymo_importer_describe(KymoImporter *importer, KymoKind kind, const char *name,
                                const char *category, gboolean *is_shared)
 {
@@ -220,7 +236,7 @@ guint32 kymo_importer_describe(KymoImporter *importer, KymoKind kind, const char
     if (known != NULL)
         return known->descriptor;
     gsize name_size = strlen(name) + 1, size = name_size + strlen(category) + 1;
-    if (importer->name_bytes + BYTES_A_NAME + size > MOST_NAME_BYTES) {
+    if (!admit_name(importer, kind, size)) {
         if (is_shared != NULL)
             *is_shared = TRUE;
         kymo_importer_skip(importer, 1,
@@ -228,7 +244,6 @@ guint32 kymo_importer_describe(KymoImporter *importer, KymoKind kind, const char
                            "\"" SHARED_NAME "\"");
         return add_descriptor(importer, kind, SHARED_NAME, "");
     }
-    importer->name_bytes += BYTES_A_NAME + size;
     Name *added = g_malloc(sizeof *added + size);
     *added = wanted;
     added->name = memcpy(added + 1, name, name_size);
