@@ -40,7 +40,7 @@ typedef struct {
     /* From the fresh process. */
     int pid, cpu;
     bool finished, waits_for_turn;
-    bool keeps_to_itself; /* no second thread, open file or wait, and not much memory */
+    bool keeps_to_itself; /* no second thread, open file or wait, and little memory */
     char skipped[KYMO_MESSAGE_SIZE];
     int threads;
     int64_t bytes, items; /* of one iteration on every thread */

@@ -5,12 +5,17 @@
 #include <dirent.h>
 #include <kymo/bench.h>
 #include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_KILOBYTES = 512 * 1024 };
+/* A process that follows another gets the same pages, which is worth more to one that uses many:
+ * where they lie moves its time further than the machine's mood does. */
+enum { MOST_KILOBYTES = 4096 };
 
 static KymoJob *partner;
 static uint32_t turns_taken;
@@ -25,6 +30,18 @@ static int count_open_files(void)
     if (folder != NULL)
         closedir(folder);
     return count;
+}
+
+static bool uses_little_memory(void)
+{
+    static const char label[] = "RssAnon:";
+    char text[4096] = "";
+    FILE *file = fopen("/proc/self/status", "re");
+    if (file == NULL)
+        return false;
+    const char *field = fread(text, 1, sizeof text - 1, file) > 0 ? strstr(text, label) : NULL;
+    fclose(file);
+    return field != NULL && strtol(field + strlen(label), NULL, 10) < MOST_KILOBYTES;
 }
 
 static void await_turn(KymoJob *job)
@@ -75,11 +92,10 @@ void kymo_turns_pass(KymoJob *job)
 
 bool kymo_turns_are_safe(void)
 {
-    struct rusage own, children;
-    getrusage(RUSAGE_SELF, &own);
+    struct rusage children;
     getrusage(RUSAGE_CHILDREN, &children);
     siginfo_t child;
     bool has_children = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
     return __libc_single_threaded && !has_children && children.ru_minflt == 0 &&
-           own.ru_maxrss < MOST_KILOBYTES && count_open_files() == files_at_start;
+           uses_little_memory() && count_open_files() == files_at_start;
 }
