@@ -21,6 +21,7 @@ proof_sources = story_sources + files(
 # GTest suites, from test-NAME.c. Each may give 'sources', 'dependencies' and a 'timeout' in seconds.
 suites = {
   'call-graph': {'dependencies': [draw_dep, formats_dep]},
+  'changes': {'dependencies': draw_dep},
   'drawing': {'dependencies': draw_dep},
   'tracks': {'dependencies': draw_dep},
   'command-line': {},
@@ -115,6 +116,7 @@ endforeach
 if has_viewer
   built_programs += {'kymo-viewer': kymo_viewer}
   built_programs += {'drag-source': executable('drag-source', 'programs/drag-source.c', dependencies: gtk_dep)}
+  executable('lag-workload', 'bench/lag-workload.c', dependencies: [kymo_dep, threads_dep, dependency('x11')])
   executable('scale-window', 'bench/scale-window.c', dependencies: [dependency('gio-2.0'), dependency('x11')])
   # What a suite needs for tests/support/desktop.h.
   desktop_suite = {
@@ -122,6 +124,7 @@ if has_viewer
     'dependencies': [dependency('cairo-xlib'), dependency('x11')],
   }
   suites += {'timeline': desktop_suite + {'timeout': 300}}
+  suites += {'watching': desktop_suite + {'timeout': 300}}
   suites += {'window': desktop_suite}
   suites += {'compare-window': desktop_suite + {'timeout': 300}}
   suites += {'import-window': desktop_suite}

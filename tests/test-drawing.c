@@ -164,10 +164,10 @@ static void test_losses_are_marked(Scene *scene, gconstpointer mode)
 
 static const KymoDescriptor descriptors[] = {
     {0},
-    {1, 1, KYMO_KIND_BLOCK, "a", "x.c", NULL, 1, OUTER, TRUE},
-    {2, 2, KYMO_KIND_BLOCK, " b*\n", "x.c", NULL, 2, FIRST, TRUE},
-    {3, 3, KYMO_KIND_BLOCK, "c", "x.c", NULL, 3, SECOND, TRUE},
-    {4, 3, KYMO_KIND_BLOCK, "c", "[y].c", NULL, 4, SECOND, TRUE},
+    {1, 1, KYMO_KIND_BLOCK, "a", "x.c", NULL, 1, OUTER, TRUE, KYMO_MODE_ON},
+    {2, 2, KYMO_KIND_BLOCK, " b*\n", "x.c", NULL, 2, FIRST, TRUE, KYMO_MODE_ON},
+    {3, 3, KYMO_KIND_BLOCK, "c", "x.c", NULL, 3, SECOND, TRUE, KYMO_MODE_ON},
+    {4, 3, KYMO_KIND_BLOCK, "c", "[y].c", NULL, 4, SECOND, TRUE, KYMO_MODE_ON},
 };
 static const KymoTraceInfo info = {.descriptors = descriptors, .n_descriptors = 4};
 
@@ -203,9 +203,12 @@ static void test_flame_merges_splices_and_zooms(void)
 
 static void test_flags_are_literal(void)
 {
-    guint8 modes[] = {0, KYMO_MODE_ON, KYMO_MODE_OFF, KYMO_MODE_FORCED, KYMO_MODE_OFF_WITH_CHILDREN};
-    g_autofree char *text = kymo_flags_format(&(KymoSwitches){.count = info.n_descriptors, .descriptors = info.descriptors, .modes = modes});
-    kymo_assert_contains(text, "\nenable a\ndisable \\ b\\*?\nforce x.c:3\ndisable-with-children \\[y].c:4\n");
+    guint8 modes[] = {0, KYMO_MODE_ON, KYMO_MODE_OFF, KYMO_MODE_FORCED,
+                      KYMO_MODE_OFF_WITH_CHILDREN};
+    g_autofree char *text = kymo_flags_format(&(KymoSwitches){
+        .count = info.n_descriptors, .descriptors = info.descriptors, .modes = modes});
+    kymo_assert_contains(
+        text, "\nenable a\ndisable \\ b\\*?\nforce x.c:3\ndisable-with-children \\[y].c:4\n");
 }
 
 static void test_instants_keep_every_digit(void)

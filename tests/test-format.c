@@ -136,6 +136,34 @@ static void test_flight(gconstpointer seed)
     finish_and_check(&recording, QUERIES);
 }
 
+/* One connection answers throughout, from whatever it has kept of the earlier readings. */
+static void test_followed(gconstpointer seed)
+{
+    Recording recording = start_random(seed);
+    gboolean is_flight = recording.story->is_flight = GPOINTER_TO_UINT(seed) % 2 == 0;
+    g_assert_true(!is_flight || kymo_writer_start_flight(recording.writer, NULL));
+    write_up_to(&recording, 1);
+    kymo_writer_set_meta(recording.writer, "end_ns", KYMO_INT(-KYMO_MAX_TIME_NS));
+    g_autoptr(KymoTrace) leader = kymo_trace_open(recording.path, NULL);
+    g_autoptr(KymoTrace) twin = kymo_trace_open_twin(leader, NULL);
+    for (int round = 0; round < 10; round++) {
+        kymo_story_write_random(recording.story, 30);
+        if (is_flight)
+            kymo_writer_keep_newest(recording.writer, 120 << 10);
+        write_up_to(&recording, 1);
+        g_assert_true(kymo_trace_catch_up(leader, NULL));
+        kymo_trace_adopt(twin, kymo_trace_get_info(leader));
+        g_autoptr(KymoExpected) expected =
+            kymo_expected_new(recording.path, (KymoStory *[]){recording.story, NULL}, round);
+        KymoExpected followed = *expected;
+        followed.trace = twin;
+        kymo_check_all(&followed, QUERIES / 8);
+    }
+    g_clear_pointer(&twin, kymo_trace_free);
+    g_clear_pointer(&leader, kymo_trace_free);
+    finish_and_check(&recording, 0);
+}
+
 static void test_folding(gconstpointer seed)
 {
     Recording recording = start(GPOINTER_TO_UINT(seed), (KymoStoryShape){.pid = 100,
@@ -238,6 +266,7 @@ int main(int argc, char **argv)
     kymo_test_add_seeds("/format/finished-trace-agrees-with-a-scan", 16, test_finished);
     kymo_test_add_seeds("/format/unfinished-recording-agrees-with-a-scan", 12, test_unfinished);
     kymo_test_add_seeds("/format/open-recording-may-grow", 6, test_growing);
+    kymo_test_add_seeds("/format/followed-recording-agrees-with-a-scan", 6, test_followed);
     kymo_test_add_seeds("/format/resumed-recording-agrees-with-a-scan", 10, test_resumed);
     kymo_test_add_seeds("/format/flight-recording-agrees-with-a-scan", 10, test_flight);
     kymo_test_add_seeds("/format/folded-paths-lose-no-time", 2, test_folding);

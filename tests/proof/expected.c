@@ -133,10 +133,8 @@ void kymo_expected_pick_range(const KymoExpected *expected, guint32 thread, gint
     *to_ns = kymo_expected_pick(expected, 8) == 0 ? G_MAXINT64 : MAX(one, other);
 }
 
-void kymo_check_trace(const char *path, KymoStory *const *stories, guint n_queries)
+void kymo_check_all(const KymoExpected *expected, guint n_queries)
 {
-    g_autoptr(KymoExpected) expected =
-        kymo_expected_new(path, stories, g_rand_int(stories[0]->random));
     guint32 n_threads = expected->info->n_threads;
     for (guint32 id = 1; id <= n_threads; id++)
         kymo_check_scan(expected, id);
@@ -148,4 +146,11 @@ void kymo_check_trace(const char *path, KymoStory *const *stories, guint n_queri
         kymo_check_random_totals(expected, thread);
         kymo_check_random_search(expected, thread);
     }
+}
+
+void kymo_check_trace(const char *path, KymoStory *const *stories, guint n_queries)
+{
+    g_autoptr(KymoExpected) expected =
+        kymo_expected_new(path, stories, g_rand_int(stories[0]->random));
+    kymo_check_all(expected, n_queries);
 }

@@ -47,4 +47,5 @@ KymoTotals *kymo_check_totals(const KymoExpected *expected, const KymoTotalsQuer
 
 /* Scans the whole trace, then makes n_queries of each kind. */
 void kymo_check_trace(const char *path, KymoStory *const *stories, guint n_queries);
+void kymo_check_all(const KymoExpected *expected, guint n_queries);
 void kymo_check_scan(const KymoExpected *expected, guint32 thread);

@@ -51,8 +51,8 @@ KymoSheet *kymo_switches_sheet(KymoSwitches *switches, const GArray *rates, gboo
 {
     const KymoSheetColumn columns[] = {
         {"Name", "name", KYMO_UNIT_TEXT, 0},
-        {"Mode", "mode", KYMO_UNIT_TEXT, brief ? 100 : 220},
-        {"Per Second", "per_second", KYMO_UNIT_COUNT, brief ? 96 : 116},
+        {"Mode", "mode", KYMO_UNIT_TEXT, brief ? 84 : 220},
+        {"Per Second", "per_second", KYMO_UNIT_COUNT, brief ? 100 : 116},
         {"Kind", "kind", KYMO_UNIT_TEXT, 100},
         {"Source", "source", KYMO_UNIT_TEXT, 0},
     };

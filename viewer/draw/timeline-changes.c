@@ -67,45 +67,60 @@ static GArray *list_bands(const KymoTimelineView *view)
     return bands;
 }
 
-/* Returns where it ends. */
-static double draw_chip(const KymoTrackPlace *place, cairo_t *cr, KymoColor color, const char *text,
-                        int left, int right)
+static double measure_chip(const char *text)
 {
-    double width = MIN(ceil(kymo_label_width(KYMO_FONT_SMALL, text)) + 12, right - left - 1);
+    return ceil(kymo_label_width(KYMO_FONT_SMALL, text)) + 12;
+}
+
+static void draw_chip(const KymoTrackPlace *place, cairo_t *cr, KymoColor color, const char *text,
+                      int left, int right)
+{
+    double width = MIN(measure_chip(text), right - left - 1);
     int top = place->top + (place->height - CHIP_PX) / 2;
     kymo_fill_rectangle(cr, color, left, top, MAX(width, 2), CHIP_PX);
     kymo_set_color(cr, kymo_label_color(color), 1);
     if (width >= LEAST_LABELLED_PX)
         kymo_label_draw(cr, KYMO_FONT_SMALL, text, left + 6, top + CHIP_PX / 2.0, width - 8);
-    return left + width;
 }
 
-/* From a change, or from the left edge without one, to the next. */
-static void draw_stretch(const KymoTrackPlace *place, cairo_t *cr, const KymoFlagChange *change,
+/* For the stretch from a change, or from the left edge without one, to the next. */
+typedef void (*StretchDrawer)(const KymoTrackPlace *place, cairo_t *cr,
+                              const KymoFlagChange *change, const KymoSome *silent, int left,
+                              int right);
+
+static char *dup_chip_text(const KymoTrackPlace *place, const KymoFlagChange *change)
+{
+    g_autofree char *subject = kymo_flag_change_describe(change, place->view->timeline->info);
+    return g_strconcat(kymo_mode_title(change->mode), ": ", subject, NULL);
+}
+
+static void draw_change(const KymoTrackPlace *place, cairo_t *cr, const KymoFlagChange *change,
+                        const KymoSome *silent, int left, int right)
+{
+    g_autofree char *text = change ? dup_chip_text(place, change) : NULL;
+    if (text != NULL)
+        draw_chip(place, cr, place->view->theme->switched, text, left, right);
+}
+
+static void draw_silence(const KymoTrackPlace *place, cairo_t *cr, const KymoFlagChange *change,
                          const KymoSome *silent, int left, int right)
 {
     const KymoTheme *theme = place->view->theme;
-    const KymoTraceInfo *info = place->view->timeline->info;
-    gboolean has_room = right - left >= LEAST_LABELLED_PX;
-    double x = left;
-    if (silent->count > 0 && right > left)
-        kymo_fill_rectangle(cr, kymo_color_mix(theme->background, theme->switched, 0.14), left,
-                            place->top + (place->height - CHIP_PX) / 2.0, right - left, CHIP_PX);
-    if (change != NULL) {
-        g_autofree char *subject = has_room ? kymo_flag_change_describe(change, info) : NULL;
-        g_autofree char *text = g_strconcat(kymo_mode_title(change->mode), ": ", subject, NULL);
-        x = draw_chip(place, cr, theme->switched, text, left, right);
-    }
-    if (silent->count == 0 || right - x < 2 * LEAST_LABELLED_PX)
+    if (silent->count == 0 || right <= left)
         return;
-    g_autofree char *names = kymo_some_describe(silent, info);
-    g_autofree char *text = g_strconcat("Not all recorded: ", names, NULL);
+    kymo_fill_rectangle(cr, kymo_color_mix(theme->background, theme->switched, 0.14), left,
+                        place->top + (place->height - CHIP_PX) / 2.0, right - left, CHIP_PX);
+    g_autofree char *chip = change ? dup_chip_text(place, change) : NULL;
+    double x = left + (chip ? measure_chip(chip) : 0) + 6;
+    if (right - x < 2 * LEAST_LABELLED_PX)
+        return;
+    g_autofree char *names = kymo_some_describe(silent, place->view->timeline->info);
+    g_autofree char *text = g_strconcat("Held back: ", names, NULL);
     kymo_set_color(cr, theme->dim_text, 1);
-    kymo_label_draw(cr, KYMO_FONT_SMALL, text, x + 6, place->top + place->height / 2.0,
-                    right - x - 10);
+    kymo_label_draw(cr, KYMO_FONT_SMALL, text, x, place->top + place->height / 2.0, right - x - 4);
 }
 
-static void draw(const KymoTrackPlace *place, cairo_t *cr)
+static void draw_stretches(const KymoTrackPlace *place, cairo_t *cr, StretchDrawer draw_one)
 {
     const KymoTimelineView *view = place->view;
     const KymoChanges *changes = changes_of(view);
@@ -118,12 +133,18 @@ static void draw(const KymoTrackPlace *place, cairo_t *cr)
                                           : NULL;
         int right = x_of(view, ahead ? ahead->time_ns : view->timeline->info->end_ns);
         if (right > left || ahead == NULL)
-            draw_stretch(place, cr, change, silent_before(changes, next), left, right);
+            draw_one(place, cr, change, silent_before(changes, next), left, right);
         if (ahead == NULL)
             break;
         change = ahead;
         left = right;
     }
+}
+
+static void draw(const KymoTrackPlace *place, cairo_t *cr)
+{
+    const KymoTimelineView *view = place->view;
+    draw_stretches(place, cr, draw_silence);
     g_autoptr(GArray) bands = list_bands(view);
     for (const Band *band = (Band *)bands->data; band < (Band *)bands->data + bands->len; band++) {
         g_autofree char *length =
@@ -136,6 +157,7 @@ static void draw(const KymoTrackPlace *place, cairo_t *cr)
                             CHIP_PX);
         draw_chip(place, cr, view->theme->neutral, text, from, band->right);
     }
+    draw_stretches(place, cr, draw_change);
 }
 
 static void pick(const KymoTrackPlace *place, double x, double y, KymoHit *hit)

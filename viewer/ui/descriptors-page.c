@@ -113,7 +113,8 @@ static void offer_modes(KymoDescriptorsPage *self)
     gboolean is_block = self->switches->descriptors[self->selected].kind == KYMO_KIND_BLOCK;
     g_simple_action_set_state(self->mode_action,
                               g_variant_new_int32(self->switches->modes[self->selected]));
-    if (g_menu_model_get_n_items(G_MENU_MODEL(self->mode_menu)) == KYMO_N_MODES / (is_block ? 1 : 2))
+    if (g_menu_model_get_n_items(G_MENU_MODEL(self->mode_menu)) ==
+        KYMO_N_MODES / (is_block ? 1 : 2))
         return;
     g_menu_remove_all(self->mode_menu);
     for (const KymoModeWords *words = kymo_modes; words < kymo_modes + KYMO_N_MODES; words++) {
@@ -383,7 +384,7 @@ GtkWidget *kymo_descriptors_page_new_brief(KymoLive *live)
 {
     KymoDescriptorsPage *self = page_new(live, NULL);
     self->is_brief = TRUE;
-    g_object_set(self->search, "width-request", -1, "hexpand", TRUE, NULL);
+    g_object_set(self->search, "width-request", -1, "max-width-chars", 1, "hexpand", TRUE, NULL);
     g_object_set(self->table, "placeholder", "Descriptors are listed once they have run", NULL);
     GtkWidget *const spared[] = {GTK_WIDGET(self->summary), self->save_button, self->mode_button};
     for (gsize i = 0; i < G_N_ELEMENTS(spared); i++)

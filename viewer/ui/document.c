@@ -206,6 +206,7 @@ static gboolean is_same_block(const KymoTraceInfo *info, const KymoTraceInfo *ol
 
 void kymo_document_copy_state(KymoDocument *self, const KymoDocument *old)
 {
+    self->query = g_strdup(old->query);
     g_autoptr(GHashTable) switched = g_hash_table_new(hash_name, are_same_site);
     for (guint32 id = 1; id <= old->info->n_descriptors; id++)
         if (old->hidden[id] || old->modes[id] != old->info->descriptors[id].mode)
@@ -240,6 +241,7 @@ static void kymo_document_finalize(GObject *object)
     g_clear_pointer(&self->links, kymo_links_free);
     g_free(self->hidden);
     g_free(self->modes);
+    g_free(self->query);
     g_clear_object(&self->live);
     for (int role = 0; role < KYMO_WORKER_COUNT; role++)
         g_clear_pointer(&self->workers[role], kymo_worker_free);

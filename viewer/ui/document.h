@@ -53,9 +53,11 @@ struct _KymoDocument {
     guint8 *hidden;    /* by descriptor id */
     guint8 *modes;     /* the same: the KymoMode for the next run */
 
+    char *query; /* what is typed in the SQL page, or NULL */
+
     KymoLive *live; /* the program whose trace it is, or NULL */
     struct {
- guint timer;
+        guint timer;
         gint64 version; /* of the database */
         gint64 rests_until_us, facts_due_us;
     } growth;

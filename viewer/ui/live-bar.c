@@ -14,6 +14,7 @@ struct _KymoLiveBar {
     GtkBox parent_instance;
     GtkWidget *light, *record_button, *save_button, *switches_button;
     GtkLabel *name, *status;
+    AdwFlap *flap;
     AdwBin *side;
     AdwStatusPage *waiting;
     GSimpleActionGroup *actions;
@@ -23,6 +24,7 @@ struct _KymoLiveBar {
     KymoDocument *document;
     char *wanted_path; /* the last that the window was asked to show */
     guint wanted_trace;
+    guint told_trace; /* the last whose failure was shown */
     gint64 flight_bytes;
     gboolean has_room;
     gboolean has_started; /* the open trace is this window's doing */
@@ -107,14 +109,15 @@ static void update(KymoLiveBar *self)
     enable(self, "record", controls);
     enable(self, "finish", is_open);
     enable(self, "save", is_open || (self->document != NULL && self->document->info->finished));
+    enable(self, "flight", controls);
     enable(self, "end", controls && live->process != NULL);
     enable(self, "detach", live != NULL);
     gtk_widget_set_visible(GTK_WIDGET(self), live != NULL);
     gtk_widget_set_sensitive(self->switches_button, controls && self->has_room);
-    gtk_widget_set_visible(
-        GTK_WIDGET(self->side),
-        controls && self->has_room &&
-            gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(self->switches_button)));
+    gboolean reveals = controls && self->has_room &&
+                       gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(self->switches_button));
+    adw_flap_set_reveal_flap(self->flap, reveals);
+    gtk_widget_set_visible(GTK_WIDGET(self->side), controls && self->has_room);
     if (live == NULL)
         return;
     gtk_button_set_label(GTK_BUTTON(self->record_button), records   ? "Pause"
@@ -160,6 +163,10 @@ static void on_report(KymoLiveBar *self)
     update(self);
     if (!g_str_has_prefix(gtk_label_get_text(self->status), describe_state(self->live)))
         show_status(self);
+    if (program != NULL && program->failure != NULL && self->told_trace != program->trace) {
+        self->told_trace = program->trace;
+        on_failed(self, program->failure);
+    }
     if (self->closes && !has_open_trace(self)) {
         gtk_window_destroy(window_of(self));
         return;
@@ -186,6 +193,7 @@ static void let_go(KymoLiveBar *self)
     g_clear_object(&self->document);
     g_clear_pointer(&self->wanted_path, g_free);
     self->has_started = self->closes = FALSE;
+    self->told_trace = 0;
 }
 
 static void hide(KymoLiveBar *self)
@@ -342,7 +350,14 @@ static gboolean on_close_request(KymoLiveBar *self)
     return GDK_EVENT_STOP;
 }
 
-void kymo_live_bar_set_up(KymoLiveBar *self, AdwBin *side, AdwStatusPage *waiting)
+/* In a narrow window the switches would cover the tracks, so they wait to be asked for. */
+static void on_folded(KymoLiveBar *self)
+{
+    gtk_toggle_button_set_active(GTK_TOGGLE_BUTTON(self->switches_button),
+                                 !adw_flap_get_folded(self->flap));
+}
+
+void kymo_live_bar_set_up(KymoLiveBar *self, AdwFlap *flap, AdwStatusPage *waiting)
 {
     static const GActionEntry entries[] = {
         {.name = "attach", .activate = act_attach},
@@ -354,7 +369,8 @@ void kymo_live_bar_set_up(KymoLiveBar *self, AdwBin *side, AdwStatusPage *waitin
         {.name = "detach", .activate = act_detach},
         {.name = "flight", .parameter_type = "i", .state = "0", .change_state = change_flight},
     };
-    self->side = side;
+    self->flap = flap;
+    self->side = ADW_BIN(adw_flap_get_flap(flap));
     self->waiting = waiting;
     self->actions = g_simple_action_group_new();
     g_action_map_add_action_entries(G_ACTION_MAP(self->actions), entries, G_N_ELEMENTS(entries),
@@ -362,6 +378,7 @@ void kymo_live_bar_set_up(KymoLiveBar *self, AdwBin *side, AdwStatusPage *waitin
     gtk_widget_insert_action_group(GTK_WIDGET(window_of(self)), "live",
                                    G_ACTION_GROUP(self->actions));
     kymo_listen_to(window_of(self), "close-request", on_close_request, self);
+    kymo_listen_to(flap, "notify::folded", on_folded, self);
     kymo_listen_to(self->switches_button, "toggled", update, self);
     update(self);
 }

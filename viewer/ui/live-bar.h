@@ -10,9 +10,9 @@
 #define KYMO_TYPE_LIVE_BAR (kymo_live_bar_get_type())
 G_DECLARE_FINAL_TYPE(KymoLiveBar, kymo_live_bar, KYMO, LIVE_BAR, GtkBox)
 
-/* Gives the window the actions "live". side is for the switches, and waiting stands in for the
- * trace while there is none. */
-void kymo_live_bar_set_up(KymoLiveBar *self, AdwBin *side, AdwStatusPage *waiting);
+/* Gives the window the actions "live". The flap's bin is for the switches, and waiting stands in
+ * for the trace while there is none. */
+void kymo_live_bar_set_up(KymoLiveBar *self, AdwFlap *flap, AdwStatusPage *waiting);
 
 /* Takes target. */
 void kymo_live_bar_open(KymoLiveBar *self, KymoTarget *target);

@@ -234,9 +234,19 @@ static void kymo_sql_page_init(KymoSqlPage *self)
     }
 }
 
+static void keep_query(KymoDocument *document, GtkTextBuffer *buffer)
+{
+    g_free(document->query);
+    g_object_get(buffer, "text", &document->query, NULL);
+}
+
 GtkWidget *kymo_sql_page_new(KymoDocument *document)
 {
     KymoSqlPage *self = g_object_new(KYMO_TYPE_SQL_PAGE, NULL);
     self->document = g_object_ref(document);
+    GtkTextBuffer *buffer = gtk_text_view_get_buffer(self->editor);
+    if (document->query != NULL)
+        gtk_text_buffer_set_text(buffer, document->query, -1);
+    kymo_listen_to(buffer, "changed", keep_query, document);
     return GTK_WIDGET(self);
 }

@@ -24,9 +24,9 @@ struct _KymoWindow {
     GtkWidget *switcher, *run_switch;
     GtkWidget *banner;
     GtkLabel *banner_text, *file_name;
- KymoLiveBar *live_bar;
- AdwBin *side;
- AdwStatusPage *waiting;
+    KymoLiveBar *live_bar;
+    AdwFlap *side;
+    AdwStatusPage *waiting;
 
     Run runs[MAX_RUNS];
     guint n_runs, shown_run;

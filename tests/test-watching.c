@@ -1,0 +1,182 @@
+/* The real viewer on the running example service. */
+#include <signal.h>
+#include <stdio.h>
+
+#include "tests/support/desktop.h"
+
+enum { SERVE = 0x3584e4, SEARCH = 0x2ec27e, COMPRESS = 0xf5c211, SWITCHED = 0x813d9c };
+
+/* Its swatch among the switches is all that a descriptor shows until it has blocks. */
+static gboolean draws_blocks(KymoDesktop *desktop, guint32 color)
+{
+    return kymo_desktop_see(desktop, color).width > 100;
+}
+
+static char *dup_visible_range(KymoDesktop *desktop)
+{
+    g_autofree char *tree = kymo_desktop_read(desktop);
+    const char *range = strstr(tree, "(From ");
+    return range ? g_strndup(range, strcspn(range, ");")) : g_strdup("");
+}
+
+static gboolean shows_range(KymoDesktop *desktop, const char *range)
+{
+    g_autofree char *now = dup_visible_range(desktop);
+    return g_str_equal(now, range);
+}
+
+/* Boxes are in a widget's own window, so the dialog is moved to the screen's corner. */
+static void click_in_chooser(KymoDesktop *desktop, const char *pattern)
+{
+    kymo_xdotool(desktop, "search", "--sync", "--onlyvisible", "--name", "Record a Program",
+                 "windowmove", "0", "0", "windowfocus", "--sync");
+    kymo_desktop_click(desktop, "label", pattern);
+}
+
+static char *find_trace(void)
+{
+    g_autoptr(GDir) folder = g_dir_open(kymo_test_folder(), 0, NULL);
+    for (const char *name; (name = g_dir_read_name(folder)) != NULL;)
+        if (g_pattern_match_simple("service-*.kymo", name))
+            return g_strdup(name);
+    return NULL;
+}
+
+static void check_search_starts_between(const char *trace, gint64 before_us, gint64 after_us)
+{
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT count(*), mode, previous, (ts + value) / 1000 BETWEEN %" G_GINT64_FORMAT
+        " AND %" G_GINT64_FORMAT " FROM flag_changes, meta WHERE key = 'monotonic_start_ns'",
+        before_us, after_us);
+    kymo_assert_query(trace, sql, "1,on,off,1");
+    /* Requests were served before and after. None searched before, and all that began later did. */
+    kymo_assert_query(
+        trace,
+        "WITH flip AS (SELECT ts AS at FROM flag_changes),"
+        " first AS (SELECT min(ts) AS began FROM blocks WHERE name = 'search')"
+        " SELECT began >= at, sum(ts < at) > 0, sum(ts > began) > 0,"
+        "  sum(ts > began AND id NOT IN (SELECT parent_id FROM blocks WHERE name = 'search'"
+        "    AND parent_id NOT NULL)),"
+        "  sum(ts > at AND ts < began) <= 3"
+        " FROM blocks, flip, first WHERE name = 'serve'",
+        "1,1,1,0,1");
+    kymo_assert_query(trace, "SELECT count(*) FROM blocks WHERE name IN ('compress', 'look_up')",
+                      "0");
+}
+
+static void test_click_starts_a_block(KymoDesktop *desktop, gconstpointer unused)
+{
+    if (!kymo_desktop_start(desktop, 1360, 820))
+        return;
+    g_autoptr(GSubprocess) service =
+        kymo_desktop_launch(desktop, KYMO_WORDS(kymo_test_program("service")));
+    g_autofree char *row = g_strconcat(g_subprocess_get_identifier(service), " · listening", NULL);
+    kymo_desktop_view(desktop, NULL);
+    kymo_desktop_click(desktop, "button", "Attach to a Program…");
+    click_in_chooser(desktop, row);
+    kymo_desktop_click(desktop, "button", "Start Recording");
+    kymo_desktop_await(desktop, "label", "Recording · 0:* blocks*");
+    KYMO_AWAIT(draws_blocks(desktop, SERVE));
+    g_assert_false(draws_blocks(desktop, SEARCH));
+    g_assert_cmpint(kymo_desktop_see(desktop, SWITCHED).width, ==, 0);
+
+    gint64 before_us = g_get_monotonic_time();
+    kymo_desktop_click(desktop, "check box", "search");
+    KYMO_AWAIT(kymo_desktop_see(desktop, SWITCHED).width > 0);
+    gint64 after_us = g_get_monotonic_time();
+    KYMO_AWAIT(draws_blocks(desktop, SEARCH));
+
+    /* It follows until a pan, and keeps that place as the trace grows and is finished. */
+    kymo_desktop_focus(desktop, " Kymo$");
+    g_autofree char *followed = dup_visible_range(desktop);
+    KYMO_AWAIT(!shows_range(desktop, followed));
+    kymo_desktop_drag(desktop, "1", 900, 560, 940, 560);
+    kymo_xdotool(desktop, "key", "F9");
+    kymo_desktop_await(desktop, "label", "Paused · *");
+    g_autofree char *panned = dup_visible_range(desktop);
+    kymo_desktop_click(desktop, "button", "Resume");
+    kymo_desktop_await(desktop, "label", "Recording · *");
+    g_subprocess_send_signal(service, SIGTERM);
+    g_assert_true(g_subprocess_wait_check(service, NULL, NULL));
+    kymo_desktop_await(desktop, "button", "Save a Copy…");
+    KYMO_AWAIT(!kymo_desktop_shows(desktop, NULL, "Follow") && shows_range(desktop, panned));
+
+    g_autofree char *trace = find_trace();
+    check_search_starts_between(trace, before_us, after_us);
+    kymo_assert_query(trace, "SELECT count(*), end_ts > ts FROM pauses", "1,1");
+}
+
+static int await_link(void)
+{
+    g_autofree char *text = NULL;
+    KYMO_AWAIT(g_file_get_contents(kymo_test_path("link.pid"), &text, NULL, NULL));
+    return (int)g_ascii_strtoll(text, NULL, 10);
+}
+
+static void test_stalled_link_leaves_the_window_free(KymoDesktop *desktop, gconstpointer unused)
+{
+    if (!kymo_desktop_start(desktop, 1360, 820))
+        return;
+    g_autofree char *folder = g_path_get_dirname(kymo_test_program("kymo"));
+    g_autofree char *script =
+        g_strdup_printf("[ \"$1\" = sh ] || { echo $$ >link.new; mv link.new link.pid; }\n"
+                        "PATH='%s':$PATH exec \"$@\"\n",
+                        folder);
+    g_assert_true(g_file_set_contents(kymo_test_path("link"), script, -1, NULL));
+    desktop->viewer = kymo_desktop_launch(
+        desktop, KYMO_WORDS(kymo_test_program("kymo"), "view", "--via", "sh link"));
+    await_link();
+    g_assert_cmpint(remove(kymo_test_path("link.pid")), ==, 0);
+    click_in_chooser(desktop, "New");
+    g_autofree char *command = g_strdup_printf("timeout 120 '%s'\n", kymo_test_program("service"));
+    kymo_xdotool(desktop, "key", "alt+c", "type", "--delay", "2", command);
+    kymo_desktop_focus(desktop, " Kymo$");
+    kymo_desktop_await(desktop, "label", "Recording · 0:* blocks*");
+    KYMO_AWAIT(draws_blocks(desktop, SERVE));
+
+    /* A mode that is chosen meanwhile is saved, and reaches the program afterwards. */
+    int link = await_link();
+    g_assert_cmpint(kill(link, SIGSTOP), ==, 0);
+    kymo_xdotool(desktop, "key", "alt+5");
+    kymo_desktop_await(desktop, "label", "* listed · 3 off");
+    kymo_desktop_click(desktop, NULL, "Modes of compress");
+    kymo_desktop_await(desktop, NULL, "Forced on, without children");
+    kymo_xdotool(desktop, "key", "End", "Return");
+    kymo_desktop_await(desktop, "label", "* listed · 2 off");
+    g_autofree char *flags = kymo_desktop_save_as(desktop, "ctrl+s", "saved.flags");
+    kymo_assert_contains(flags, "\nforce-without-children compress\n");
+    kymo_assert_contains(flags, "\ndisable search\n");
+    kymo_desktop_await(desktop, "label", "Waiting for an answer*");
+    g_assert_cmpint(kill(link, SIGCONT), ==, 0);
+    kymo_xdotool(desktop, "key", "alt+1");
+    KYMO_AWAIT(draws_blocks(desktop, COMPRESS));
+
+    g_free(kymo_desktop_save_as(desktop, "ctrl+shift+s", "snapshot.kymo"));
+    kymo_assert_query("snapshot.kymo", "SELECT mode FROM flag_changes", "forced-without-children");
+    g_autofree char *pid = kymo_test_query("snapshot.kymo", "SELECT pid FROM threads LIMIT 1");
+    kymo_desktop_click(desktop, "button", "Finish");
+    kymo_desktop_await(desktop, "label", "Not recording · saved as *");
+    kymo_desktop_await(desktop, "button", "Save a Copy…");
+    KYMO_AWAIT(draws_blocks(desktop, SERVE));
+    g_assert_cmpint(kill((int)g_ascii_strtoll(pid, NULL, 10), SIGTERM), ==, 0);
+    kymo_desktop_await(desktop, "label", "Ended*");
+}
+
+static void test_wrong_operands_are_refused(void)
+{
+    g_autoptr(KymoTestRun) gone = kymo_test_kymo("view", "2147483647");
+    kymo_assert_refused(gone, "2147483647");
+    g_autoptr(KymoTestRun) file = kymo_test_kymo("view", "--via", "env", "a.kymo");
+    kymo_assert_refused(file, "--via takes one pid");
+}
+
+int main(int argc, char **argv)
+{
+    kymo_test_init(&argc, &argv);
+#define ADD(path, test) g_test_add(path, KymoDesktop, NULL, NULL, test, kymo_desktop_tear_down)
+    ADD("/watching/a-click-starts-a-block", test_click_starts_a_block);
+    ADD("/watching/a-stalled-link-leaves-the-window-free",
+        test_stalled_link_leaves_the_window_free);
+    g_test_add_func("/watching/wrong-operands-are-refused", test_wrong_operands_are_refused);
+    return g_test_run();
+}
