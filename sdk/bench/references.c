@@ -37,9 +37,18 @@ __attribute__((noinline, aligned(64))) static void fill_core(void)
     }
 }
 
+__attribute__((noinline, aligned(64))) static void multiply(void)
+{
+    uint64_t value = 1;
+    for (int i = 0; i < 15000; i++) {
+        value = value * 0x9e3779b97f4a7c15 + 1;
+        __asm__ volatile("" : "+r"(value));
+    }
+}
+
 void kymo_references_add_quick(int64_t sums_ns[KYMO_N_QUICK_REFERENCES])
 {
-    static void (*const work[])(void) = {follow_chain, fill_core};
+    static void (*const work[])(void) = {follow_chain, fill_core, multiply};
     static int64_t least_ns[KYMO_N_QUICK_REFERENCES];
     for (int i = 0; i < KYMO_N_QUICK_REFERENCES; i++) {
         int64_t start_ns = cpu_now();

@@ -7,8 +7,9 @@
 
 typedef enum {
     /* These touch no memory, so they can run between samples. */
-    KYMO_REFERENCE_CLOCK, /* one chain of dependent arithmetic */
-    KYMO_REFERENCE_CORE,  /* keeps a core full, and so feels a busy sibling thread too */
+    KYMO_REFERENCE_CLOCK,      /* one chain of dependent arithmetic */
+    KYMO_REFERENCE_CORE,       /* keeps a core full, and so feels a busy sibling thread too */
+    KYMO_REFERENCE_MULTIPLIER, /* of which a core has one, to share with that sibling */
     KYMO_N_QUICK_REFERENCES,
     /* These run between processes. */
     KYMO_REFERENCE_CACHE = KYMO_N_QUICK_REFERENCES,
@@ -20,9 +21,9 @@ typedef enum {
 } KymoReference;
 
 /* As they are stored. */
-#define KYMO_REFERENCE_NAMES                                               \
-    {                                                                      \
-        "clock", "core", "cache", "latency", "bandwidth", "pages", "crowd" \
+#define KYMO_REFERENCE_NAMES                                                             \
+    {                                                                                    \
+        "clock", "core", "multiplier", "cache", "latency", "bandwidth", "pages", "crowd" \
     }
 
 /* Adds each one's time to its sum. */

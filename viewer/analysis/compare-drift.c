@@ -10,12 +10,12 @@
 enum { N = KYMO_N_REFERENCES, FITTING_ROUNDS = 4 };
 
 /* Each weight's guess and its doubt, for code that never waits. */
-static const double guesses[N] = {0.5, 0.2, 0.05, 0.1, 0.05, 0, 0.6};
-static const double doubts[N] = {0.5, 0.4, 0.3, 0.4, 0.3, 0.4, 0.5};
+static const double guesses[N] = {0.4, 0.2, 0.1, 0.05, 0.1, 0.05, 0, 0.6};
+static const double doubts[N] = {0.5, 0.4, 0.4, 0.3, 0.4, 0.3, 0.4, 0.5};
 /* All but the crowd's add up to about 1. */
 #define DOUBT_OF_SUM 0.3
 /* How much each reference jitters by itself. No code follows that part. */
-static const double jitters[N] = {0.01, 0.015, 0.04, 0.02, 0.025, 0.012, 0.05};
+static const double jitters[N] = {0.01, 0.015, 0.01, 0.04, 0.02, 0.025, 0.012, 0.05};
 
 /* Normal equations: the precision of the weights, and beside it the right-hand side. */
 typedef struct {
@@ -111,23 +111,33 @@ static void find_centre_of_references(Side *side)
             side->centre.references[j] += side->observations[i].references[j] / (double)side->count;
 }
 
-/* The share of a reference's variance that may be mere jitter. Its weight may have come out too
- * low by that share. */
-static double share_of_jitter(const Side sides[2], int j)
+/* Within the runs. */
+static double variance_of(const Side sides[2], int reference)
 {
     double squares = 0;
     for (const Side *side = sides; side < sides + 2; side++)
         for (gsize i = 0; i < side->count; i++)
-            squares += pow(side->observations[i].references[j] - side->centre.references[j], 2);
-    double jitter = jitters[j] * jitters[j] * (double)(sides[0].count + sides[1].count);
-    return jitter / fmax(squares, jitter);
+            squares += pow(side->observations[i].references[reference] -
+                               side->centre.references[reference],
+                           2);
+    return squares / (double)(sides[0].count + sides[1].count);
+}
+
+/* The share of a reference's variance that may be mere jitter. Its weight may have come out too
+ * low by that share. */
+static double share_of_jitter(const Side sides[2], int reference)
+{
+    double jitter = jitters[reference] * jitters[reference];
+    return jitter / fmax(variance_of(sides, reference), jitter);
 }
 
 /* For drift that no reference feels. It grows with the scatter that they leave unexplained, and
- * more steeply where that is large: code on the edge of a cache falls off it for whole runs. */
-static double allow_for_unseen_drift(double scatter, double seen_drift)
+ * more steeply where that is large: code on the edge of a cache falls off it for whole runs. A core
+ * that is restless is shared, and may then suit some code better for a whole run too. */
+static double allow_for_unseen_drift(const Side sides[2], double scatter, double seen_drift)
 {
-    return 0.003 + scatter * (1 + 8 * scatter) + 0.1 * fabs(seen_drift);
+    return 0.003 + fmin(sqrt(variance_of(sides, KYMO_REFERENCE_CORE)), 0.02) +
+           scatter * (1 + 8 * scatter) + 0.1 * fabs(seen_drift);
 }
 
 /* Returns the scatter that is left, as a standard deviation. */
@@ -179,5 +189,6 @@ KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, doubl
         shift.degrees_of_freedom *= pow(variance / fmax(shift.variance, variance / 100), 2);
     shift.variance = variance;
     *drift = expm1(dot(weights, moves));
-    return kymo_shift_to_change(shift, alpha, allow_for_unseen_drift(scatter, dot(weights, moves)));
+    return kymo_shift_to_change(shift, alpha,
+                                allow_for_unseen_drift(sides, scatter, dot(weights, moves)));
 }
