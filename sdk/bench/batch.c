@@ -88,10 +88,11 @@ KymoSample kymo_batch_stop(int64_t iterations, int64_t *elapsed_ns)
     sleeps += usage.ru_nvcsw - stopwatch.sleeps;
 
     int count = kymo_benchmark_threads();
-    int64_t start_ns = INT64_MAX, end_ns = 0, paused_ns = 0, paused_away_ns = 0;
+    int64_t start_ns = INT64_MAX, end_ns = 0, paused_ns = 0, paused_away_ns = 0, busy_ns = 0;
     for (const Lane *lane = lanes; lane < lanes + count; lane++) {
         start_ns = lane->start_ns < start_ns ? lane->start_ns : start_ns;
         end_ns = lane->end_ns > end_ns ? lane->end_ns : end_ns;
+        busy_ns += lane->end_ns - lane->start_ns;
         paused_ns += lane->paused_ns;
         paused_away_ns += lane->paused_away_ns;
     }
@@ -104,6 +105,9 @@ KymoSample kymo_batch_stop(int64_t iterations, int64_t *elapsed_ns)
         sample.stolen_ns = -1;
     }
     *elapsed_ns = sample.wall_ns - (sample.stolen_ns > 0 ? sample.stolen_ns : 0);
+    /* Threads that wake late must not make calibration settle for short samples. */
+    if (busy_ns < *elapsed_ns)
+        *elapsed_ns = busy_ns;
     sample.wall_ns = clamp(sample.wall_ns - paused_ns / count, 0, INT64_MAX);
     sample.cpu_ns = clamp(sample.cpu_ns - (paused_ns - paused_away_ns), 0, INT64_MAX);
     if (sample.stolen_ns > 0)

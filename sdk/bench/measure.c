@@ -46,23 +46,24 @@ static KymoJob *running_job(const char *what)
     return current.job;
 }
 
-static __attribute__((noreturn)) void give_up(char *message, const char *reason, const char *unsaid)
+static __attribute__((noreturn)) void give_up(char *message, const char *reason, const char *unsaid,
+                                              int status)
 {
     static atomic_flag is_leaving = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&is_leaving))
         pause();
     snprintf(message, KYMO_MESSAGE_SIZE, "%s", reason != NULL && *reason != '\0' ? reason : unsaid);
-    exit(1);
+    exit(status);
 }
 
 void kymo_benchmark_fail(const char *reason)
 {
-    give_up(running_job(reason)->failure, reason, "failed");
+    give_up(running_job(reason)->failure, reason, "failed", 1);
 }
 
 void kymo_benchmark_skip(const char *reason)
 {
-    give_up(running_job(reason)->skipped, reason, "no reason given");
+    give_up(running_job(reason)->skipped, reason, "no reason given", 0);
 }
 
 int64_t kymo_parameter(const char *name)
@@ -242,7 +243,7 @@ KymoJob *kymo_measure_claim_job(void)
         err(2, "cannot reach the job in " KYMO_JOB_VARIABLE);
     unsetenv(KYMO_JOB_VARIABLE);
     if (job->version != KYMO_JOB_VERSION)
-        give_up(job->failure, "uses another version of libkymo than this kymo", NULL);
+        give_up(job->failure, "uses another version of libkymo than this kymo", NULL, 1);
     /* A benchmark that hangs must not outlive a runner that was killed. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     return job;
