@@ -182,8 +182,8 @@ static void measure_all(KymoRun *run)
 
 static void trace_all(KymoRun *run)
 {
-    int64_t budget_ns = least(process_budget_ns(run), MAX_TRACED_NS);
     for (size_t i = 0; i < run->n_tallies && !is_out_of_time(run); i++) {
+        int64_t budget_ns = least(process_budget_ns(run), MAX_TRACED_NS);
         KymoTally *tally = &run->tallies[i];
         show_progress("Tracing", i, run->n_tallies, tally->benchmark->name);
         KymoJob job = make_job(run, tally, KYMO_JOB_TRACE, budget_ns);
