@@ -22,7 +22,8 @@ static void request_clear(Request *request)
     if (request->ops == NULL)
         return;
     request->ops->free(request->job);
-    kymo_trace_info_unref(request->info);
+    if (request->info != NULL)
+        kymo_trace_info_unref(request->info);
     *request = (Request){0};
 }
 
@@ -49,8 +50,9 @@ void kymo_free_in_thread(gpointer data, GDestroyNotify free_data)
 
 KymoWorker *kymo_worker_new(KymoTrace *trace, GObject *owner)
 {
-    KymoWorker worker = {
-        .trace = trace, .info = kymo_trace_info_ref(kymo_trace_get_info(trace)), .owner = owner};
+    KymoWorker worker = {.trace = trace,
+                         .info = trace ? kymo_trace_info_ref(kymo_trace_get_info(trace)) : NULL,
+                         .owner = owner};
     return g_memdup2(&worker, sizeof worker);
 }
 
@@ -63,7 +65,8 @@ void kymo_worker_set_info(KymoWorker *worker, const KymoTraceInfo *info)
 void kymo_worker_free(KymoWorker *worker)
 {
     request_clear(&worker->waiting);
-    kymo_trace_info_unref(worker->info);
+    if (worker->info != NULL)
+        kymo_trace_info_unref(worker->info);
     kymo_free_in_thread(worker->trace, (GDestroyNotify)kymo_trace_free);
     g_free(worker);
 }
@@ -77,7 +80,8 @@ static void run_in_thread(GTask *task, gpointer owner, gpointer data, GCancellab
 {
     KymoWorker *worker = data;
     GError *error = NULL;
-    kymo_trace_adopt(worker->trace, worker->running.info);
+    if (worker->trace != NULL)
+        kymo_trace_adopt(worker->trace, worker->running.info);
     if (worker->running.ops->run(worker->running.job, worker->trace, cancellable, &error))
         g_task_return_boolean(task, TRUE);
     else
@@ -114,7 +118,8 @@ static void start_next(KymoWorker *worker)
 void kymo_worker_submit(KymoWorker *worker, const KymoJobOps *ops, gpointer job, gpointer listener)
 {
     request_clear(&worker->waiting);
-    worker->waiting = (Request){ops, job, listener, kymo_trace_info_ref(worker->info)};
+    worker->waiting =
+        (Request){ops, job, listener, worker->info ? kymo_trace_info_ref(worker->info) : NULL};
     start_next(worker);
 }
 

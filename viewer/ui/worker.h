@@ -16,8 +16,8 @@ typedef struct {
 
 typedef struct KymoWorker KymoWorker;
 
-/* Takes the trace. A running job keeps owner alive, and a failed one makes it emit "failed" with
- * the message. */
+/* Takes the trace, which is NULL if jobs open their own. A running job keeps owner alive, and a
+ * failed one makes it emit "failed" with the message. */
 KymoWorker *kymo_worker_new(KymoTrace *trace, GObject *owner);
 void kymo_worker_free(KymoWorker *worker);
 
