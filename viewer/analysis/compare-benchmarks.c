@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "viewer/analysis/compare-metrics.h"
 #include "viewer/analysis/units.h"
 
 const char *kymo_verdict_name(KymoVerdict verdict)
@@ -36,6 +37,7 @@ static void benchmark_free(gpointer data)
     }
     g_free(benchmark->name);
     g_free(benchmark->note);
+    g_clear_pointer(&benchmark->metrics, g_ptr_array_unref);
     g_free(benchmark);
 }
 
@@ -221,5 +223,5 @@ GPtrArray *kymo_benchmarks_read(KymoTrace *const traces[KYMO_SIDES], GError **er
         for (int side = 0; side < KYMO_SIDES; side++)
             sum_up(&benchmark->runs[side], benchmark->leaves_out_stolen_time);
     }
-    return g_steal_pointer(&benchmarks);
+    return kymo_metrics_read(by_name, traces, error) ? g_steal_pointer(&benchmarks) : NULL;
 }

@@ -62,8 +62,9 @@ typedef struct {
     double drift;        /* how much slower the machine made it, which change leaves out; or NaN */
     gboolean leaves_out_stolen_time; /* as it does if both runs know it */
     guint n_pairs_needed;
-    guint n_pairs; /* 0 unless the runs were interleaved by `kymo ab` */
-    char *note;    /* why it failed, was skipped or has no interval; or NULL */
+    guint n_pairs;      /* 0 unless the runs were interleaved by `kymo ab` */
+    char *note;         /* why it failed, was skipped or has no interval; or NULL */
+    GPtrArray *metrics; /* of KymoMetric, or NULL */
 } KymoBenchmarkChange;
 
 /* One of a run's figures as text: "1.25 ms", "1,204 instr", or "" for NaN. (transfer full) */

@@ -1,5 +1,6 @@
 #include "viewer/analysis/compare-verdicts.h"
 
+#include "viewer/analysis/compare-metrics.h"
 #include "viewer/analysis/compare-sequence.h"
 
 #include <math.h>
@@ -134,6 +135,7 @@ static gboolean is_comparable(const KymoBenchmarkChange *benchmark)
 {
     const KymoBenchmarkRun *base = &benchmark->runs[KYMO_BASE], *new = &benchmark->runs[KYMO_NEW];
     return !isnan(base->typical_ns) && !isnan(new->typical_ns) &&
+           MIN(base->samples->len, new->samples->len) > 0 &&
            base->counts_instructions == new->counts_instructions;
 }
 
@@ -167,6 +169,8 @@ static KymoVerdict judge(KymoBenchmarkChange *benchmark, double alpha, gboolean 
         return KYMO_VERDICT_ADDED;
     if (new->skipped != NULL || base->skipped != NULL)
         benchmark->note = say_where("skipped ", base->skipped, new->skipped);
+    else if (kymo_benchmark_compare_summaries(benchmark))
+        return KYMO_VERDICT_INCONCLUSIVE;
     else if (isnan(base->typical_ns) || isnan(new->typical_ns))
         benchmark->note = say_where("no samples ", isnan(base->typical_ns) ? "run it again" : NULL,
                                     isnan(new->typical_ns) ? "run it again" : NULL);

@@ -57,7 +57,7 @@ GVariant *kymo_summary_read(KymoTrace *trace, GError **error)
 {
     g_autoptr(GArray) facts = kymo_facts_read_environment(trace, error);
     g_autoptr(GPtrArray) benchmarks =
-        facts ? kymo_benchmarks_read((KymoTrace *[]){trace, trace}, error) : NULL;
+        facts ? kymo_benchmarks_read((KymoTrace *[]){NULL, trace}, error) : NULL;
     g_auto(GVariantBuilder) results = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" KYMO_RESULT_TYPE));
     if (benchmarks == NULL || (benchmarks->len == 0 && !add_blocks(&results, trace, error)))
         return NULL;

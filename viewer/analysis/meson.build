@@ -9,6 +9,7 @@ analysis_sources = files(
   'compare-drift.c',
   'compare-environment.c',
   'compare-list.c',
+  'compare-metrics.c',
   'compare-names.c',
   'compare-sequence.c',
   'compare-statistics.c',

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "viewer/analysis/compare-costs.h"
+#include "viewer/analysis/compare-metrics.h"
 #include "viewer/cli/terminal.h"
 #include "viewer/formats/json-writer.h"
 
@@ -89,8 +90,17 @@ static const KymoColumn path_columns[] = {
     {.key = "base_self_ns"}, {.key = "base_median_ns"}, {.key = "base_p99_ns"},
     {.key = "base_max_ns"},  {.key = "new_count"},      {.key = "new_total_ns"},
     {.key = "new_self_ns"},  {.key = "new_median_ns"},  {.key = "new_p99_ns"},
-    {.key = "new_max_ns"},
+    {.key = "new_max_ns"},   {.key = "unit"},
 };
+
+/* Without a fraction where it has none. */
+static void put_amount(Row *row, double amount)
+{
+    if (amount == round(amount) && fabs(amount) < 1e18)
+        put_integer(row, llround(amount));
+    else
+        put_real(row, amount);
+}
 
 static void put_name(Row *row, gconstpointer item)
 {
@@ -99,17 +109,13 @@ static void put_name(Row *row, gconstpointer item)
     put_text(row, kymo_kind_name(name->kind));
     put_real(row, kymo_name_figure_change(name, KYMO_FIGURE_TOTAL));
     for (int side = 0; side < KYMO_SIDES; side++) {
-        put_integer(row, name->count[side]);
-        put_integer(row, name->total_ns[side]);
-        put_integer(row, name->self_ns[side]);
-        for (KymoFigure figure = KYMO_FIGURE_MEDIAN; figure <= KYMO_FIGURE_MAX; figure++) {
-            double ns = kymo_name_figure(name, figure, side);
-            if (isnan(ns))
-                put_text(row, NULL);
-            else
-                put_integer(row, llround(ns));
-        }
+        put_amount(row, kymo_name_figure(name, KYMO_FIGURE_COUNT, side));
+        put_amount(row, kymo_name_amount(name, name->total_ns, side));
+        put_amount(row, kymo_name_amount(name, name->self_ns, side));
+        for (KymoFigure figure = KYMO_FIGURE_MEDIAN; figure <= KYMO_FIGURE_MAX; figure++)
+            put_amount(row, round(kymo_name_figure(name, figure, side)));
     }
+    put_text(row, name->weight_scales[KYMO_NEW] > 0 ? "samples" : "ns");
 }
 
 static void put_path(Row *row, gconstpointer item)
@@ -131,6 +137,22 @@ static void put_cost(Row *row, gconstpointer item)
     put_real(row, cost->sides[KYMO_NEW].value);
     put_real(row, kymo_cost_change(cost));
     put_integer(row, cost->sides[KYMO_BASE].is_estimate || cost->sides[KYMO_NEW].is_estimate);
+}
+
+static const KymoColumn metric_columns[] = {
+    {.key = "benchmark"}, {.key = "name"},   {.key = "unit"},  {.key = "base"},
+    {.key = "new"},       {.key = "change"}, {.key = "better"}};
+
+static void put_metric(Row *row, gconstpointer item)
+{
+    const KymoMetric *metric = item;
+    put_text(row, metric->benchmark);
+    put_text(row, metric->name);
+    put_text(row, metric->unit);
+    put_real(row, metric->values[KYMO_BASE]);
+    put_real(row, metric->values[KYMO_NEW]);
+    put_real(row, kymo_metric_change(metric));
+    put_text(row, kymo_metric_better(metric));
 }
 
 static const KymoColumn fact_columns[] = {
@@ -192,6 +214,7 @@ void kymo_comparison_print(const KymoComparison *comparison, KymoFormat format)
         kymo_comparison_print_text(comparison, format);
         return;
     }
+    g_autoptr(GPtrArray) metrics = kymo_metrics_list_counters(comparison->benchmarks);
     const List lists[] = {
         {"benchmarks", benchmark_columns, G_N_ELEMENTS(benchmark_columns), put_benchmark,
          comparison->benchmarks->pdata, comparison->benchmarks->len},
@@ -201,6 +224,8 @@ void kymo_comparison_print(const KymoComparison *comparison, KymoFormat format)
          comparison->call_paths->len},
         {"counts", cost_columns, G_N_ELEMENTS(cost_columns), put_cost, comparison->costs->pdata,
          comparison->costs->len},
+        {"metrics", metric_columns, G_N_ELEMENTS(metric_columns), put_metric, metrics->pdata,
+         metrics->len},
         {"environment", fact_columns, G_N_ELEMENTS(fact_columns), put_fact,
          comparison->environment->pdata, comparison->n_differences},
     };

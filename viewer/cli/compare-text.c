@@ -2,7 +2,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "schema/short-names.h"
 #include "viewer/analysis/compare-costs.h"
+#include "viewer/analysis/compare-metrics.h"
 #include "viewer/analysis/units.h"
 #include "viewer/cli/compare-output.h"
 #include "viewer/cli/table.h"
@@ -11,6 +13,7 @@
 /* A pull request's comment has a size limit. */
 #define MAX_MARKDOWN_NAMES 50
 #define MAX_TABLE_PATHS 200
+#define LONGEST_NAME 72
 
 typedef struct {
     KymoTable *table;       /* NULL for Markdown */
@@ -118,21 +121,27 @@ static char *dup_title(const KymoNameChange *row, gboolean is_path, KymoFormat f
         return g_strdup_printf("%s (%s)", row->name, kymo_kind_name(row->kind));
     if (is_path && format == KYMO_FORMAT_MARKDOWN)
         return kymo_name_change_dup_path(row, " › ");
-    return g_strdup_printf("%*s%s", 2 * (int)row->depth, "", row->name);
+    g_autofree char *name = kymo_name_shorten(row->name, LONGEST_NAME);
+    return g_strdup_printf("%*s%s", 2 * (int)row->depth, "", name);
 }
 
 static void print_names(const GPtrArray *rows, gboolean are_paths, KymoFormat format)
 {
+    const char *title = are_paths ? "call path" : "name";
+    gboolean are_weights = kymo_names_are_weights(rows);
     Section section =
-        begin_section(format, "lrrrrrrr",
-                      (const char *[]){are_paths ? "call path" : "name", "count", "median",
-                                       "change", "p99", "max", "total", "change"});
+        are_weights
+            ? begin_section(format, "lrr", (const char *[]){title, "total weight", "change"})
+            : begin_section(format, "lrrrrrrr",
+                            (const char *[]){title, "count", "median", "change", "p99", "max",
+                                             "total", "change"});
     guint shown = MIN(rows->len, format == KYMO_FORMAT_MARKDOWN ? MAX_MARKDOWN_NAMES
                                  : are_paths                    ? MAX_TABLE_PATHS
                                                                 : G_MAXUINT);
     for (guint i = 0; i < shown; i++) {
         take_cell(&section, dup_title(rows->pdata[i], are_paths, format));
-        for (KymoFigure figure = 0; figure < KYMO_N_FIGURES; figure++) {
+        for (KymoFigure figure = are_weights ? KYMO_FIGURE_TOTAL : 0; figure < KYMO_N_FIGURES;
+             figure++) {
             take_cell(&section, kymo_name_figure_format_step(rows->pdata[i], figure));
             if (figure == KYMO_FIGURE_MEDIAN || figure == KYMO_FIGURE_TOTAL)
                 take_cell(&section, kymo_name_figure_format_change(rows->pdata[i], figure));
@@ -178,6 +187,29 @@ static void print_costs(const KymoComparison *comparison, KymoFormat format)
                comparison->costs->len - shown);
 }
 
+static void print_metrics(const GPtrArray *metrics, KymoFormat format)
+{
+    Section section =
+        begin_section(format, "llrrrl",
+                      (const char *[]){"benchmark", "metric", "base", "new", "change", "better"});
+    guint shown =
+        MIN(metrics->len, format == KYMO_FORMAT_MARKDOWN ? MAX_MARKDOWN_NAMES : G_MAXUINT);
+    for (guint i = 0; i < shown; i++) {
+        const KymoMetric *metric = metrics->pdata[i];
+        const char *better = kymo_metric_better(metric);
+        add_cell(&section, metric->benchmark);
+        add_cell(&section, metric->name);
+        for (int side = 0; side < KYMO_SIDES; side++)
+            take_cell(&section, kymo_metric_format(metric, side));
+        take_cell(&section, kymo_format_change(kymo_metric_change(metric)));
+        add_cell(&section, better != NULL ? better : "");
+    }
+    end_section(&section);
+    if (shown < metrics->len)
+        printf("%u more metrics are left out; --format json has them all.\n\n",
+               metrics->len - shown);
+}
+
 static void print_environment(const KymoComparison *comparison, KymoFormat format)
 {
     Section section = begin_section(format, "lll", (const char *[]){"environment", "base", "new"});
@@ -199,6 +231,9 @@ void kymo_comparison_print_text(const KymoComparison *comparison, KymoFormat for
         putchar('\n');
     if (comparison->benchmarks->len > 0)
         print_benchmarks(comparison, format);
+    g_autoptr(GPtrArray) metrics = kymo_metrics_list_counters(comparison->benchmarks);
+    if (metrics->len > 0)
+        print_metrics(metrics, format);
     if (comparison->names->len > 0)
         print_names(comparison->names, FALSE, format);
     if (has_nesting(comparison->call_paths))

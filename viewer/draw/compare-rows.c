@@ -1,6 +1,7 @@
 /* A comparison's list, whichever kind it is, and its rows in words. */
 #include <math.h>
 
+#include "viewer/analysis/compare-metrics.h"
 #include "viewer/analysis/units.h"
 #include "viewer/draw/compare-parts.h"
 
@@ -25,6 +26,22 @@ static void append_run(GString *text, const KymoBenchmarkRun *run, KymoSide side
     }
 }
 
+static void append_metrics(GString *text, const GPtrArray *metrics)
+{
+    enum { MOST_SHOWN = 12 };
+    for (guint i = 0, shown = 0; metrics != NULL && i < metrics->len && shown < MOST_SHOWN; i++) {
+        const KymoMetric *metric = metrics->pdata[i];
+        if (metric->is_summary)
+            continue;
+        g_autofree char *base = kymo_metric_format(metric, KYMO_BASE),
+                        *new = kymo_metric_format(metric, KYMO_NEW);
+        g_autofree char *change = kymo_format_change(kymo_metric_change(metric));
+        g_string_append_printf(text, "\n%s: %s → %s %s", metric->name, *base ? base : "none",
+                               *new ? new : "none", change);
+        shown++;
+    }
+}
+
 static char *describe_benchmark(const KymoBenchmarkChange *benchmark)
 {
     GString *text = g_string_new(NULL);
@@ -38,6 +55,7 @@ static char *describe_benchmark(const KymoBenchmarkChange *benchmark)
     for (int side = 0; side < KYMO_SIDES; side++)
         if (!isnan(benchmark->runs[side].typical_ns))
             append_run(text, &benchmark->runs[side], side);
+    append_metrics(text, benchmark->metrics);
     return g_string_free(text, FALSE);
 }
 
