@@ -174,6 +174,11 @@ static void test_folded_stacks_are_weights(void)
     assert_report("a;job 1 0.1\na;job 1 0.2\na 2.5e-3\n",
                   "a,1,0.3025,0.0025,samples\njob 1,1,0.3,0.3,samples\n");
     assert_report("a;b 1 5\na 7 2\n", "a,1,7,2,samples\nb,1,5,5,samples\n");
+    put("fractions", "a 1.5\n");
+    g_autofree char *change =
+        kymo_test_kymo_output("compare", "--format", "json", "fractions", "in");
+    kymo_assert_contains(change, "\"base_total_ns\": 1.5,");
+    kymo_assert_contains(change, "\"new_total_ns\": 7,");
     put("in", "a;x 0\nb 1\na;y 0\n");
     kymo_assert_query("in", "SELECT name, depth FROM blocks", "a,0\nx,1\ny,1\nb,0");
     g_autoptr(KymoTestRun) run =
