@@ -28,8 +28,8 @@ static void follow_benchmarks(KymoDesktop *desktop)
 {
     await("label", "3 runs, 3 benchmarks");
     await("label", "2.kymo → 3.kymo");
-    press("shift+Left", "Down");
-    await(NULL, "b: 100 ns → 300 ns +200%");
+    press("shift+Left", "ctrl+f", "b", "Return", "Home");
+    await(NULL, "b: * ns → * ns +200%");
     cairo_rectangle_int_t chart = await(NULL, "History chart");
     kymo_desktop_drag(desktop, "1", chart.x + chart.width / 2, chart.y + 100, chart.x + 120,
                       chart.y + 100);

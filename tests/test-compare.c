@@ -200,6 +200,12 @@ static void test_paths_are_per_iteration(void)
     g_autoptr(KymoPathComparison) paths =
         kymo_path_comparison_new(traces, KYMO_WHOLE_TRACES, comparison, NULL);
     g_assert_true(kymo_path_comparison_is_per_iteration(paths));
+    /* Samples that changed a billionfold cannot have come from these passes. */
+    KymoBenchmarkChange *traced = comparison->benchmarks->pdata[0];
+    traced->runs[KYMO_BASE].typical_ns = 1;
+    traced->runs[KYMO_NEW].typical_ns = 1e9;
+    g_autoptr(KymoExplanation) explanation = kymo_path_comparison_explain(paths, traced, NULL);
+    g_assert_true(explanation->is_doubtful);
     g_autoptr(KymoCallTree) tree = kymo_path_comparison_merge(paths, NULL, NULL);
     g_assert_cmpuint(kymo_call_tree_find_child(tree, KYMO_CALL_ROOT, "b"), ==, KYMO_CALL_ROOT);
 

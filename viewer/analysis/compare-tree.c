@@ -8,6 +8,7 @@
 
 /* What scaling alone can make of equal self times. */
 #define ROUNDING 1e-12
+#define DOUBTFUL_RATIO 1.3
 
 /* One side of one benchmark's traced pass, or of the whole trace. */
 typedef struct {
@@ -204,13 +205,28 @@ static GPtrArray *find_causes(const KymoPathComparison *paths, const KymoBenchma
     return causes;
 }
 
+/* A pass is short, so one stall of the machine can turn it round. */
+static gboolean is_doubtful(const KymoPathComparison *paths, const KymoBenchmarkChange *benchmark)
+{
+    double excess[KYMO_SIDES];
+    for (int side = 0; side < KYMO_SIDES; side++) {
+        const KymoPass *pass = kymo_path_comparison_find_pass(paths, benchmark, side);
+        if (pass == NULL || benchmark->runs[side].counts_instructions)
+            return FALSE;
+        excess[side] = (double)(pass->to_ns - pass->from_ns) / (double)pass->iterations /
+                       benchmark->runs[side].typical_ns;
+    }
+    return fabs(log(excess[KYMO_NEW] / excess[KYMO_BASE])) > log(DOUBTFUL_RATIO);
+}
+
 KymoExplanation *kymo_path_comparison_explain(const KymoPathComparison *paths,
                                               const KymoBenchmarkChange *benchmark,
                                               guint8 *const hidden[KYMO_SIDES])
 {
     benchmark = paths->per_iteration ? benchmark : NULL;
     KymoExplanation explanation = {kymo_path_comparison_merge(paths, benchmark, hidden),
-                                   find_causes(paths, benchmark, hidden), paths->per_iteration};
+                                   find_causes(paths, benchmark, hidden), paths->per_iteration,
+                                   is_doubtful(paths, benchmark)};
     return g_memdup2(&explanation, sizeof explanation);
 }
 

@@ -47,6 +47,7 @@ typedef struct {
     KymoCallTree *tree;
     GPtrArray *causes; /* of KymoCause, the greatest difference first */
     gboolean per_iteration;
+    gboolean is_doubtful; /* the traced passes changed quite unlike the samples */
 } KymoExplanation;
 
 /* Takes what kymo_path_comparison_merge() does. Without traced passes, benchmark is ignored. */

@@ -91,6 +91,8 @@ void kymo_compare_flame_draw_heading(cairo_t *cr, const KymoTheme *theme, double
 
 const char *kymo_compare_flame_caption(const KymoExplanation *explanation)
 {
+    if (explanation->is_doubtful)
+        return "caution: these traced iterations changed quite unlike the samples; record again";
     if (explanation->tree->weight_scale > 0)
         return "each as wide as on its heavier side";
     return explanation->per_iteration
