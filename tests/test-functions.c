@@ -5,7 +5,13 @@
 #include <signal.h>
 #include <string.h>
 
-#define XRAY "-fxray-instrument -fxray-instruction-threshold=1"
+/* A sanitized Kymo brings in a runtime that must come before the loader, which XRay links with. */
+#ifdef __SANITIZE_ADDRESS__
+#define SLEDS "-fxray-instrument \"$(gcc -print-file-name=libasan.so)\""
+#else
+#define SLEDS "-fxray-instrument"
+#endif
+#define XRAY SLEDS " -fxray-instruction-threshold=1"
 #define ADAPTERS "\"$1\"/sdk/adapters/functions"
 #define RECORD(...) KYMO_RECORD("--functions", __VA_ARGS__)
 #define NOT_KYMOS " name NOT LIKE 'kymo:%' "
@@ -41,9 +47,9 @@ static const char *build(const char *name, const char *compiler, const char *arg
         g_strdup_printf("mkdir -p \"${2%%/*}\"; cd \"$0/tests/programs\"; %s -O2 -g %s -o \"$2\"",
                         compiler, arguments);
     if (g_hash_table_add(built, (gpointer)path))
-        kymo_test_run_quietly(
+        g_free(kymo_test_output(
             KYMO_WORDS("sh", "-ec", script, KYMO_TEST_SOURCE_ROOT, KYMO_TEST_BUILD_ROOT, path),
-            NULL);
+            NULL));
     return path;
 }
 
@@ -204,6 +210,10 @@ static void test_plugins(void)
 
 static void test_macros_and_malloc(void)
 {
+#ifdef __SANITIZE_ADDRESS__
+    g_test_skip("AddressSanitizer does not go with a program's own malloc()");
+    return;
+#endif
     const char *program = build("mixed", "gcc",
                                 "-finstrument-functions -I../../include functions-mixed.c"
                                 " -L\"$1\"/sdk/probe -lkymo -Wl,-rpath,\"$1\"/sdk/probe");
@@ -388,15 +398,13 @@ static void test_stripped(void)
 static void test_log_mode(void)
 {
     const char *program = build("log-mode", "clang++",
-                                "-s -fxray-instrument functions-log.cpp " ADAPTERS
-                                "/kymo-xray.o -L" ADAPTERS " -Wl,--no-as-needed,-rpath," ADAPTERS
-                                " -lkymo-xray -Wl,-rpath-link,\"$1\"/sdk/probe");
-    g_autofree char *options =
-        g_strconcat("ASAN_OPTIONS=verify_asan_link_order=0:", g_getenv("ASAN_OPTIONS"), NULL);
+                                SLEDS " -s functions-log.cpp " ADAPTERS "/kymo-xray.o -L" ADAPTERS
+                                      " -Wl,--no-as-needed,-rpath," ADAPTERS
+                                      " -lkymo-xray -Wl,-rpath-link,\"$1\"/sdk/probe");
     g_autofree char *answers = kymo_test_output(
         KYMO_WORDS(program, "output=1.kymo", "buffer_size=4096:output='two: 2.kymo' buffer_max=9",
                    "func_duration_threshold_us=100000000,output=3.kymo", "output=missing/4.kymo"),
-        KYMO_WORDS(options));
+        NULL);
 #define ROUND "select 0 init 2 patch 1 early 0 finalize 4 unpatch 1 flush 2\n"
     kymo_assert_contains(answers, ROUND ROUND ROUND "select 0 init 0 ");
     static const char counts[] =
@@ -405,10 +413,10 @@ static void test_log_mode(void)
     kymo_assert_query("two: 2.kymo", counts, "3,0,0");
     kymo_assert_query("3.kymo", counts, "0,0,4");
 
-    /* XRay's own modes still get their calls. */
+    /* XRay's own modes still get their calls. Its chatter must stay out of a sanitizer's log. */
     g_free(kymo_test_output(
         KYMO_WORDS(program),
-        KYMO_WORDS(options,
+        KYMO_WORDS("ASAN_OPTIONS=",
                    "XRAY_OPTIONS=patch_premain=true xray_mode=xray-basic xray_logfile_base=basic.",
                    "XRAY_BASIC_OPTIONS=func_duration_threshold_us=0")));
     g_auto(GStrv) logs = kymo_test_list("basic.*");
@@ -416,11 +424,11 @@ static void test_log_mode(void)
 
     g_free(kymo_test_output(
         KYMO_WORDS(program),
-        KYMO_WORDS(options, "XRAY_OPTIONS=patch_premain=true xray_mode=kymo output=5.kymo")));
+        KYMO_WORDS("XRAY_OPTIONS=patch_premain=true xray_mode=kymo output=5.kymo")));
     kymo_assert_query("5.kymo", counts, "1,0,0");
 
     /* Under `kymo record` each round goes into its trace. */
-    g_free(kymo_test_output(KYMO_RECORD(program, "", ""), KYMO_WORDS(options)));
+    g_free(kymo_test_output(KYMO_RECORD(program, "", ""), NULL));
     kymo_assert_query(TRACE, counts, "5,0,0");
 }
 #endif

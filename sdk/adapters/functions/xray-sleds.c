@@ -31,6 +31,7 @@ static Function *functions;
 static uint32_t *called, n_called; /* the ids that have a site */
 
 static bool has_watcher;
+static _Atomic uint32_t is_watching;
 
 static uintptr_t function_of(const KymoXRaySled *sled)
 {
@@ -185,6 +186,8 @@ static void *watch(void *unused)
 {
     kymo_calls_set_busy(KYMO_OWN_WORK);
     pthread_setname_np(pthread_self(), "kymo-xray");
+    atomic_store(&is_watching, 1);
+    kymo_futex_wake(&is_watching);
     for (uint32_t seen = 0; !is_last_thread();)
         kymo_await_flag_change_(&seen, follow_flags() ? SOON_MS : IDLE_MS);
     return NULL;
@@ -195,9 +198,13 @@ static void start_watcher(void)
 {
     KYMO_IN_OWN_WORK;
     pthread_t thread;
+    atomic_store(&is_watching, 0);
     has_watcher = pthread_create(&thread, NULL, watch, NULL) == 0;
     if (has_watcher)
         pthread_detach(thread);
+    /* A thread that is starting may hold locks, which a fork() would leave held in the child. */
+    while (has_watcher && !atomic_load(&is_watching))
+        kymo_futex_wait(&is_watching, 0, IDLE_MS);
 }
 
 void kymo_xray_sleds_follow(bool follows)
