@@ -1,7 +1,7 @@
 #include "tests/support/support.h"
 
-/* So long that only a verdict ends a run, however slow the machine. */
-#define AMPLE "--time", "600"
+/* So long that a verdict ends a run, even on a slow machine. */
+#define AMPLE "--time", "60"
 #define kymo_ab(...) kymo_test_kymo("ab", "-o", "runs", "--format", "csv", __VA_ARGS__)
 
 /* The string lasts for good. */

@@ -99,7 +99,8 @@ static void test_equal_pids_lose_nothing(void)
                       ",,0,9\n100,100,5,1\n,,1000,9\n5000001,5000001,1005,2");
     kymo_assert_query("both", "SELECT pid, dur FROM benchmark_samples ORDER BY 1",
                       "7,50\n100,10\n5000001,11\n5000002,50");
-    kymo_assert_query("both", "SELECT * FROM benchmarks", "sort,y,6");
+    kymo_assert_query("both", "SELECT name, failure, traced_iterations FROM benchmarks",
+                      "sort,y,6");
     kymo_assert_query(
         "both", "SELECT count(DISTINCT pid), sum(pid = 100) * 2 = count(*) FROM blocks", "2,1");
 }

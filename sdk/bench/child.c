@@ -20,7 +20,7 @@ enum { LIFE_CHECK_MS = 100 };
 
 static volatile sig_atomic_t is_interrupted;
 
-void kymo_children_interrupt(void)
+void kymo_children_interrupt(int signal_number)
 {
     is_interrupted = true;
 }

@@ -37,6 +37,6 @@ void kymo_child_kill(KymoChild *child, int64_t timeout_ns);
 /* Starts it, and waits until it has ended or has been killed. */
 void kymo_child_run(KymoChild *child, int64_t timeout_ns);
 
-/* From now on every wait gives up at once. Safe in a signal handler. */
-void kymo_children_interrupt(void);
+/* A signal handler, after which every wait gives up at once. */
+void kymo_children_interrupt(int signal_number);
 bool kymo_children_are_interrupted(void);

@@ -22,7 +22,7 @@ typedef struct {
 
 KymoJob kymo_job_plan(const KymoJob *calibrated, int64_t sample_ns, int64_t budget_ns)
 {
-    KymoJob job = {.kind = KYMO_JOB_TIME, .timeout_ns = calibrated->timeout_ns};
+    KymoJob job = {.kind = KYMO_JOB_TIME, .cpu = -1, .timeout_ns = calibrated->timeout_ns};
     memcpy(job.benchmark, calibrated->benchmark, sizeof job.benchmark);
     double iterations = (double)sample_ns / calibrated->iteration_ns;
     job.iterations = iterations > 1 ? (int64_t)iterations : 1;

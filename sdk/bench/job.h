@@ -33,6 +33,7 @@ typedef struct {
     int64_t budget_ns, timeout_ns;
     int64_t iterations; /* of each sample; a traced pass says here how many it made */
     int n_warm_ups, n_wanted;
+    bool keeps_cpu; /* its partner's, or cpu, or if that is -1 the one that it is on */
 
     _Atomic uint32_t turns; /* how many it has been given; a futex */
     _Atomic uint32_t signs_of_life;
@@ -40,7 +41,8 @@ typedef struct {
     /* From the fresh process. */
     int pid, cpu;
     bool finished, waits_for_turn;
-    bool keeps_to_itself; /* no second thread, open file or wait, and little memory */
+    bool keeps_to_itself; /* no second thread, open file or wait */
+    long kilobytes;
     char skipped[KYMO_MESSAGE_SIZE];
     int threads;
     int64_t bytes, items; /* of one iteration on every thread */

@@ -98,6 +98,7 @@ static bool calibrate(KymoJob *job, int64_t elapsed_ns)
     double wanted = (double)job->budget_ns / 3 / iteration_ns;
     double most = (double)current.batch * MAX_GROWTH;
     job->iteration_ns = iteration_ns;
+    job->kilobytes = kymo_turns_count_kilobytes();
     job->keeps_to_itself = kymo_turns_are_safe() && kymo_batch_count_sleeps() <= 1;
     current.batch = wanted < 1 ? 1 : (int64_t)(wanted < most ? wanted : most);
     return current.n_batches < 2 || wanted >= most ||
@@ -263,7 +264,7 @@ void kymo_measure(KymoJob *job)
     current.benchmark = benchmark;
     current.block = kymo_site_new(KYMO_SITE_BLOCK, benchmark->name, benchmark->file,
                                   benchmark->line, 0, false, NULL);
-    job->cpu = -1;
+
     job->pid = getpid();
     job->threads = (int)threads;
     kymo_set_enabled(false);

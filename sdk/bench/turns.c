@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <kymo/bench.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,10 +13,6 @@
 #include <sys/single_threaded.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* A process that follows another gets the same pages, which is worth more to one that uses many:
- * where they lie moves its time further than the machine's mood does. */
-enum { MOST_KILOBYTES = 4096 };
 
 static KymoJob *partner;
 static uint32_t turns_taken;
@@ -32,16 +29,16 @@ static int count_open_files(void)
     return count;
 }
 
-static bool uses_little_memory(void)
+long kymo_turns_count_kilobytes(void)
 {
     static const char label[] = "RssAnon:";
     char text[4096] = "";
     FILE *file = fopen("/proc/self/status", "re");
     if (file == NULL)
-        return false;
+        return LONG_MAX;
     const char *field = fread(text, 1, sizeof text - 1, file) > 0 ? strstr(text, label) : NULL;
     fclose(file);
-    return field != NULL && strtol(field + strlen(label), NULL, 10) < MOST_KILOBYTES;
+    return field != NULL ? strtol(field + strlen(label), NULL, 10) : LONG_MAX;
 }
 
 static void await_turn(KymoJob *job)
@@ -76,9 +73,11 @@ bool kymo_confine_to_cpu(int cpu, cpu_set_t *before)
 
 void kymo_turns_settle(KymoJob *job)
 {
-    bool is_first = partner == NULL || partner->pid == 0 || partner->cpu < 0;
-    job->cpu = is_first ? sched_getcpu() : partner->cpu;
     if (partner != NULL)
+        job->cpu = partner->cpu;
+    if (!job->keeps_cpu || job->cpu < 0)
+        job->cpu = sched_getcpu();
+    if (job->keeps_cpu)
         kymo_confine_to_cpu(job->cpu, &(cpu_set_t){0});
 }
 
@@ -97,5 +96,5 @@ bool kymo_turns_are_safe(void)
     siginfo_t child;
     bool has_children = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
     return __libc_single_threaded && !has_children && children.ru_minflt == 0 &&
-           uses_little_memory() && count_open_files() == files_at_start;
+           count_open_files() == files_at_start;
 }

@@ -11,7 +11,7 @@ bool kymo_confine_to_cpu(int cpu, cpu_set_t *before);
 /* Waits for the job's first turn. Without a partner there is never a wait. */
 void kymo_turns_begin(KymoJob *job);
 
-/* Notes the job's CPU, and with a partner moves to the pair's. */
+/* Notes the job's CPU, and moves to its pair's if it is to keep one. */
 void kymo_turns_settle(KymoJob *job);
 
 /* Lets the partner have a turn, and waits for the next. */
@@ -19,3 +19,6 @@ void kymo_turns_pass(KymoJob *job);
 
 /* Whether the benchmark so far could have run beside a twin without either noticing. */
 bool kymo_turns_are_safe(void);
+
+/* Of memory that this process has to itself. */
+long kymo_turns_count_kilobytes(void);

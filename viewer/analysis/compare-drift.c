@@ -13,7 +13,7 @@ enum { N = KYMO_N_REFERENCES, FITTING_ROUNDS = 4 };
 static const double guesses[N] = {0.4, 0.2, 0.1, 0.05, 0.1, 0.05, 0, 0.6};
 static const double doubts[N] = {0.5, 0.4, 0.4, 0.3, 0.4, 0.3, 0.4, 0.5};
 /* All but the crowd's add up to about 1. */
-#define DOUBT_OF_SUM 0.3
+#define DOUBT_OF_SUM 0.15
 /* How much each reference jitters by itself. No code follows that part. */
 static const double jitters[N] = {0.01, 0.015, 0.01, 0.04, 0.02, 0.025, 0.012, 0.05};
 
@@ -68,7 +68,7 @@ static Equations guess_weights(const KymoDriftQuery *query)
         double share = exposure(query, i);
         add_equation(&equations, only, share * guesses[i], pow(doubts[i] * fmax(share, 0.01), -2));
     }
-    add_equation(&equations, all_but_crowd, query->cpu_share * 0.9, pow(DOUBT_OF_SUM, -2));
+    add_equation(&equations, all_but_crowd, query->cpu_share, pow(DOUBT_OF_SUM, -2));
     return equations;
 }
 
@@ -137,7 +137,7 @@ static double share_of_jitter(const Side sides[2], int reference)
 static double allow_for_unseen_drift(const Side sides[2], double scatter, double seen_drift)
 {
     return 0.003 + fmin(sqrt(variance_of(sides, KYMO_REFERENCE_CORE)), 0.02) +
-           scatter * (1 + 8 * scatter) + 0.1 * fabs(seen_drift);
+           scatter * (0.75 + 8 * scatter) + 0.05 * fabs(seen_drift);
 }
 
 /* Returns the scatter that is left, as a standard deviation. */

@@ -82,8 +82,9 @@ KymoComparison *kymo_comparison_new_within(KymoTrace *const traces[KYMO_SIDES],
     for (int side = 0; side < KYMO_SIDES; side++)
         self->paths[side] = g_utf8_make_valid(kymo_trace_get_info(traces[side])->path, -1);
     self->environment = kymo_environments_compare(traces, error);
-    if (self->environment != NULL)
-        self->warnings = read_warnings(self, traces, error);
+    if (self->environment == NULL)
+        return NULL;
+    self->warnings = read_warnings(self, traces, error);
     if (self->warnings == NULL)
         return NULL;
     self->benchmarks = kymo_benchmarks_read(traces, error);

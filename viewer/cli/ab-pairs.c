@@ -6,15 +6,17 @@
 #include "viewer/cli/ab-metric.h"
 
 #include <glib/gstdio.h>
+#include <math.h>
 #include <string.h>
 
 enum {
     CALIBRATING_NS = 10000000,
+    LITTLE_KILOBYTES = 4 << 10,
+    MOST_KILOBYTES = 512 << 10, /* for two to be alive at once */
+    TRIAL_PAIRS = 10, /* go both ways in turn; after them, one in so many goes the worse way */
     TURN_NS = 500000,
     LONE_SAMPLE_NS = 3000000,
-    LEAST_PROCESS_NS = 15000000,
-    /* A larger budget makes processes longer too, so that they meet rarer costs. */
-    PROCESSES_IN_BUDGET = 600,
+    PROCESS_NS = 15000000, /* with a budget of up to 10 s */
 };
 
 #define GOOGLE_SECONDS "0.02"
@@ -149,7 +151,7 @@ static gboolean run_google(KymoAbSide *side, KymoAbUnit *unit, GError **error)
 
 /* Runs a job on each side, and says whether both went well. */
 static gboolean run_jobs(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, KymoJob jobs[KYMO_SIDES],
-                         GError **error)
+                         gboolean takes_turns, GError **error)
 {
     int first = g_random_boolean();
     KymoChild children[KYMO_SIDES];
@@ -157,9 +159,11 @@ static gboolean run_jobs(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, KymoJob
         children[side] = kymo_ab_side_prepare(&sides[side], NULL, NULL);
     KymoJob *job_order[] = {&jobs[first], &jobs[!first]};
     KymoChild *child_order[] = {&children[first], &children[!first]};
-    int together = unit->takes_turns ? 2 : 1;
-    for (int i = 0; i < KYMO_SIDES; i += together)
-        kymo_jobs_run(job_order + i, child_order + i, together);
+    kymo_jobs_run(job_order, child_order, takes_turns ? 2 : 1);
+    if (!takes_turns) {
+        job_order[1]->cpu = job_order[0]->cpu;
+        kymo_jobs_run(job_order + 1, child_order + 1, 1);
+    }
     for (int side = 0; side < KYMO_SIDES; side++) {
         g_strfreev((char **)children[side].arguments);
         const KymoJob *job = &jobs[side];
@@ -178,22 +182,55 @@ static gboolean calibrate(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GError
                                 .timeout_ns = sides[side].timeout_ns};
         g_strlcpy(plans[side].benchmark, unit->name, sizeof plans[side].benchmark);
     }
-    if (!run_jobs(sides, unit, plans, error))
+    if (!run_jobs(sides, unit, plans, FALSE, error))
         return FALSE;
-    unit->takes_turns = plans[KYMO_BASE].keeps_to_itself && plans[KYMO_NEW].keeps_to_itself;
+    gboolean keeps_cpu = plans[KYMO_BASE].keeps_to_itself && plans[KYMO_NEW].keeps_to_itself;
+    long kilobytes = MAX(plans[KYMO_BASE].kilobytes, plans[KYMO_NEW].kilobytes);
+    unit->may_take_turns = keeps_cpu && kilobytes < MOST_KILOBYTES;
+    for (int way = 0; way < 2 && unit->may_take_turns && kilobytes > LITTLE_KILOBYTES; way++)
+        unit->log_ratios[way] = g_array_new(FALSE, FALSE, sizeof(double));
     /* Both make the very same iterations, unless one of them would have next to nothing to do. */
     double slowest_ns = MAX(plans[KYMO_BASE].iteration_ns, plans[KYMO_NEW].iteration_ns);
-    int64_t process_ns = MAX(LEAST_PROCESS_NS, unit->budget_ns / PROCESSES_IN_BUDGET);
+    /* A larger budget makes processes longer too, so that they meet rarer costs. */
+    int64_t process_ns = (int64_t)(PROCESS_NS * fmax(sqrt((double)unit->budget_ns / 1e10), 1));
     int64_t sample_ns =
-        MAX(unit->takes_turns ? TURN_NS : LONE_SAMPLE_NS, process_ns / KYMO_JOB_MAX_SAMPLES);
+        MAX(unit->may_take_turns ? TURN_NS : LONE_SAMPLE_NS, process_ns / KYMO_JOB_MAX_SAMPLES);
     for (int side = 0; side < KYMO_SIDES; side++) {
         double own_ns = plans[side].iteration_ns;
         plans[side].iteration_ns = slowest_ns;
         plans[side] = kymo_job_plan(&plans[side], sample_ns, process_ns);
+        plans[side].keeps_cpu = keeps_cpu;
         if (own_ns * 4 < slowest_ns)
             plans[side].iterations = MAX((int64_t)((double)sample_ns / own_ns), 1);
     }
     return TRUE;
+}
+
+static double spread_of(GArray *values)
+{
+    g_array_sort(values, kymo_order_doubles);
+    const double *sorted = (const double *)values->data;
+    return kymo_quantile(sorted, values->len, 0.8) - kymo_quantile(sorted, values->len, 0.2);
+}
+
+/* Turns cancel the machine's moods. But a process that follows another gets the same pages, and
+ * where many pages lie can matter more. The choice rests on past pairs alone, so it biases none. */
+static gboolean chooses_turns(KymoAbUnit *unit)
+{
+    if (unit->log_ratios[0] == NULL)
+        return unit->may_take_turns;
+    if (unit->n_pairs < TRIAL_PAIRS)
+        return unit->n_pairs % 2 == 0;
+    gboolean are_steadier = spread_of(unit->log_ratios[TRUE]) <= spread_of(unit->log_ratios[FALSE]);
+    return are_steadier != (unit->n_pairs % TRIAL_PAIRS == 0);
+}
+
+static double log_time_of(const KymoJob *job)
+{
+    double sum_ns = 1;
+    for (int i = 0; i < job->n_samples; i++)
+        sum_ns += (double)(job->samples[i].wall_ns - MAX(job->samples[i].stolen_ns, 0));
+    return log(sum_ns);
 }
 
 static gboolean run_harness(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GError **error)
@@ -202,8 +239,12 @@ static gboolean run_harness(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GErr
         (unit->plans == NULL && !calibrate(sides, unit, error)))
         return *error == NULL;
     g_autofree KymoJob *jobs = g_memdup2(unit->plans, KYMO_SIDES * sizeof *jobs);
-    if (!run_jobs(sides, unit, jobs, error))
+    gboolean takes_turns = chooses_turns(unit);
+    if (!run_jobs(sides, unit, jobs, takes_turns, error))
         return *error == NULL;
+    double log_ratio = log_time_of(&jobs[KYMO_NEW]) - log_time_of(&jobs[KYMO_BASE]);
+    if (unit->log_ratios[takes_turns] != NULL)
+        g_array_append_val(unit->log_ratios[takes_turns], log_ratio);
     for (int side = 0; side < KYMO_SIDES; side++)
         for (int i = 0; i < jobs[side].n_samples; i++)
             if (!kymo_ab_side_add_sample(&sides[side], unit->name, jobs[side].pid, unit->n_pairs,

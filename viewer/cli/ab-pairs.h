@@ -13,7 +13,8 @@ typedef struct {
     gint64 n_pairs;
     gboolean is_done;
     KymoJob *plans; /* one for each side, once a benchmark of the harness has calibrated */
-    gboolean takes_turns;
+    gboolean may_take_turns;
+    GArray *log_ratios[2]; /* of its pairs without and with turns, if both ways are being tried */
 } KymoAbUnit;
 
 /* A command that fails is a result, which makes the unit done. An error is this program's own. */

@@ -26,9 +26,12 @@ static int64_t now_ns(void)
     return kymo_read_clock(CLOCK_MONOTONIC);
 }
 
-static void unit_free(gpointer unit)
+static void unit_free(gpointer data)
 {
-    g_free(((KymoAbUnit *)unit)->plans);
+    KymoAbUnit *unit = data;
+    for (gsize i = 0; i < G_N_ELEMENTS(unit->log_ratios); i++)
+        g_clear_pointer(&unit->log_ratios[i], g_array_unref);
+    g_free(unit->plans);
     g_free(unit);
 }
 

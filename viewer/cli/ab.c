@@ -110,11 +110,6 @@ static void remove_folder(const char *path)
     g_rmdir(path);
 }
 
-static void interrupt(int number)
-{
-    kymo_children_interrupt();
-}
-
 static int run(const KymoArguments *arguments, GError **error)
 {
     g_auto(KymoGate) gate = {0};
@@ -135,7 +130,7 @@ static int run(const KymoArguments *arguments, GError **error)
     /* The commands have process groups of their own, which a terminal's signals do not reach. */
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
     for (gsize i = 0; i < G_N_ELEMENTS(endings); i++)
-        if (signal(endings[i], interrupt) == SIG_IGN)
+        if (signal(endings[i], kymo_children_interrupt) == SIG_IGN)
             signal(endings[i], SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
 
