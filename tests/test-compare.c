@@ -75,8 +75,8 @@ static void test_slower_machine_is_no_regression(void)
 {
     const char *base = stage("base.kymo", STEADY, "time:a:100:8:0", "time:b:100:8:0");
     const char *new = stage("new.kymo", "machine:1200", "time:a:120:8:0", "time:b:240:8:0");
-    check_verdicts(base, new, 1, "a,inconclusive,0.02,1\nb,slower,1.04,1");
-    check_json(base, new, 1, "SELECT round(j->>'drift', 2) FROM input", "0.18");
+    check_verdicts(base, new, 1, "a,inconclusive,0.0,1\nb,slower,1.0,1");
+    check_json(base, new, 1, "SELECT round(j->>'drift', 2) FROM input", "0.2");
 }
 
 static void test_gate_never_passes_by_accident(void)

@@ -32,12 +32,14 @@ static double draw_seconds(uint64_t *state)
 static uint64_t seed;
 static double start;
 
-static void *visit(void *is_first)
+__attribute__((noreturn)) static void *visit(void *is_first)
 {
     volatile uint64_t *memory = calloc(MEMORY_WORDS, sizeof *memory);
+    if (memory == NULL)
+        abort();
     uint64_t state = seed, value = 1;
     /* It has been coming and going for a while, so it may be here or not. */
-    for (double until = start - 10; memory != NULL;) {
+    for (double until = start - 10;;) {
         until += draw_seconds(&state);
         uint32_t choice = draw(&state);
         size_t words = choice & 1 ? MEMORY_WORDS : 8;
@@ -48,7 +50,6 @@ static void *visit(void *is_first)
         while (now() < until)
             usleep(10000);
     }
-    return NULL;
 }
 
 int main(int argc, char **argv)
