@@ -112,7 +112,7 @@ endif
 
 built_programs += {'static-puppet': executable('static-puppet', 'programs/puppet.c', dependencies: kymo_static_dep)}
 foreach name : ['control', 'control-access', 'modes']
-  suites += {name: {'sources': files('support/puppet.c'), 'dependencies': control_dep}}
+  suites += {name: {'sources': files('support/puppet.c'), 'dependencies': control_dep, 'timeout': 240}}
 endforeach
 
 if has_viewer

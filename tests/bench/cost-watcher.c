@@ -40,6 +40,12 @@ static void follow(KymoControl *control, GArray *lags)
     }
 }
 
+static gboolean attach(KymoControl *control, int pid)
+{
+    g_autoptr(KymoProgram) program = kymo_control_attach(control, pid, NULL);
+    return program != NULL;
+}
+
 int main(int argc, char **argv)
 {
     gboolean has_via = argc > 3 && g_str_equal(argv[1], "--via");
@@ -48,8 +54,7 @@ int main(int argc, char **argv)
                        &pid, NULL))
         return 2;
     g_autoptr(KymoControl) control = kymo_control_new(has_via ? argv[2] : NULL);
-    g_autoptr(KymoProgram) program = NULL;
-    while ((program = kymo_control_attach(control, pid, NULL)) == NULL) {
+    while (!attach(control, pid)) {
         if (waitpid(pid, NULL, WNOHANG) != 0)
             return 2;
         g_usleep(RETRY_US);

@@ -166,7 +166,7 @@ static void obey(int order)
         kymo_stop_listening();
         break;
     case 's':
-        CHECK(kymo_start("own.kymo") == 0 && kymo_start("own.kymo") == -EALREADY);
+        CHECK(kymo_start("own.kymo") == 0 && kymo_start("other.kymo") == -EALREADY);
         break;
     case 'S':
         CHECK(kymo_stop() == 0 && !kymo_is_recording());

@@ -127,18 +127,24 @@ static void explain_absence(int pid, const GError *other, GError **error)
                     other ? ". One program could not be asked: " : "", other ? other->message : "");
 }
 
+/* First the one that was started for the pid, and then those that it may be a child in. */
+static int compare_likelihood(gconstpointer a, gconstpointer b, gpointer pid)
+{
+    return (((const Socket *)b)->pid == GPOINTER_TO_INT(pid)) -
+           (((const Socket *)a)->pid == GPOINTER_TO_INT(pid));
+}
+
 GVariant *kymo_find_program(KymoLink *link, int pid, GError **error)
 {
     g_autoptr(GArray) sockets = find_sockets(error);
     g_autoptr(GError) other = NULL;
     if (sockets == NULL)
         return NULL;
-    /* First the one that was started for it, and then those that it may be a child in. */
-    for (guint i = 0; i < 2 * sockets->len; i++) {
-        const Socket *socket = &g_array_index(sockets, Socket, i % sockets->len);
+
+    g_array_sort_with_data(sockets, compare_likelihood, GINT_TO_POINTER(pid));
+    for (guint i = 0; i < sockets->len; i++) {
+        const Socket *socket = &g_array_index(sockets, Socket, i);
         gboolean is_own = socket->pid == pid;
-        if (is_own != (i < sockets->len))
-            continue;
         g_autoptr(GError) failure = NULL;
         g_autoptr(GVariant) status =
             ask_status(link, socket, is_own ? PATIENCE_MS : PASSING_PATIENCE_MS, &failure);
