@@ -136,17 +136,21 @@ static gboolean read_files(GArray *files, KymoTracePreparer prepare, KymoProgres
     return !reading.stopped;
 }
 
-static void take_cached(const char *folder, GArray *files)
+/* Returns how many were there. */
+static guint take_cached(const char *folder, GArray *files)
 {
+    guint count = 0;
     g_autoptr(GHashTable) cached = kymo_summaries_load(folder);
     for (guint i = 0; i < files->len; i++) {
         File *file = &g_array_index(files, File, i);
         GVariant *summary = g_hash_table_lookup(cached, file->key);
         file->summary = summary != NULL ? g_variant_ref(summary) : NULL;
+        count += summary != NULL;
     }
+    return count;
 }
 
-static void cache(const char *folder, GArray *files)
+static void cache(const char *folder, GArray *files, guint n_cached)
 {
     g_autoptr(GHashTable) summaries = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < files->len; i++) {
@@ -154,7 +158,7 @@ static void cache(const char *folder, GArray *files)
         if (file->summary != NULL)
             g_hash_table_insert(summaries, file->key, file->summary);
     }
-    if (g_hash_table_size(summaries) > 0)
+    if (g_hash_table_size(summaries) > n_cached)
         kymo_summaries_store(folder, summaries);
 }
 
@@ -252,9 +256,9 @@ KymoHistory *kymo_history_read(const char *folder, KymoTracePreparer prepare, Ky
     g_array_set_clear_func(files, file_clear);
     if (!list_files(folder, files, error))
         return NULL;
-    take_cached(folder, files);
+    guint n_cached = take_cached(folder, files);
     gboolean is_whole = read_files(files, prepare, progress, data);
-    cache(folder, files);
+    cache(folder, files, n_cached);
     if (!is_whole) {
         g_set_error(error, KYMO_ERROR, KYMO_ERROR_CANCELLED, "%s: cancelled", folder);
         return NULL;

@@ -10,12 +10,12 @@ enum { MAX_EXACT = 512, OUTLINE_POINTS = 200, SPARE_CELLS = 64 };
 static void cover_cell(KymoSpread *spread, guint cell)
 {
     guint first = MAX(cell, SPARE_CELLS) - SPARE_CELLS, end = cell + SPARE_CELLS;
-    if (spread->n_cells > 0) {
+    if (spread->slots != NULL) {
         first = MIN(first, spread->first_cell);
         end = MAX(end, spread->first_cell + spread->n_cells);
     }
     gint64 *counts = g_new0(gint64, end - first);
-    if (spread->n_cells > 0)
+    if (spread->slots != NULL)
         memcpy(counts + (spread->first_cell - first), spread->slots,
                spread->n_cells * sizeof *counts);
     g_free(spread->slots);
@@ -26,7 +26,7 @@ static void cover_cell(KymoSpread *spread, guint cell)
 
 static inline void count_in_cell(KymoSpread *spread, guint cell, gint64 count)
 {
-    if (cell - spread->first_cell >= spread->n_cells)
+    if (spread->slots == NULL || cell - spread->first_cell >= spread->n_cells)
         cover_cell(spread, cell);
     spread->slots[cell - spread->first_cell] += count;
 }
