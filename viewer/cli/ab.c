@@ -129,9 +129,12 @@ static int run(const KymoArguments *arguments, GError **error)
                                       .origin_ns = ab.start_ns};
     /* The commands have process groups of their own, which a terminal's signals do not reach. */
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
-    for (gsize i = 0; i < G_N_ELEMENTS(endings); i++)
-        if (signal(endings[i], kymo_children_interrupt) == SIG_IGN)
-            signal(endings[i], SIG_IGN);
+    for (gsize i = 0; i < G_N_ELEMENTS(endings); i++) {
+        struct sigaction before,
+            action = {.sa_handler = kymo_children_interrupt, .sa_flags = SA_RESTART};
+        if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(endings[i], &action, NULL);
+    }
     signal(SIGCHLD, SIG_DFL);
 
     int status = KYMO_EXIT_ERROR;
