@@ -10,7 +10,7 @@ static void test_markers_and_windows_are_samples(void)
 {
     g_autofree char *output = kymo_test_output(KYMO_RECORD(CLIENT("measure", "5000")), NULL);
     g_auto(GStrv) parts = g_strsplit(output, " ", -1);
-    g_assert_cmpint(parts[0][0], ==, '1');
+    g_assert_true(g_str_has_prefix(parts[0], "1"));
     g_assert_cmpuint(strspn(parts[0] + 1, "0"), ==, strlen(parts[0] + 1));
     kymo_assert_query(TRACE, SAMPLES, ALL_SAMPLES);
     kymo_assert_query(TRACE,
@@ -111,7 +111,7 @@ static void test_installed(void)
         kymo_test_output(KYMO_WORDS("valgrind", "-q", "--tool=callgrind", "--instr-atstart=no",
                                     "--callgrind-out-file=out", "./static", "measure", "1"),
                          NULL);
-    g_assert_cmpint(output[0], ==, '1');
+    g_assert_true(g_str_has_prefix(output, "1"));
     g_assert_cmpint(instructions_of("out.1", "Metadata: client 1.2.3"), ==, 0);
     gint64 window = instructions_of("out.3", "a.c::window");
     gint64 inlined = instructions_of("out.4", "a.c::inline");

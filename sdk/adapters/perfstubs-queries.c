@@ -15,7 +15,9 @@ static uint32_t metadata_room;
 void ps_tool_set_metadata(const char *name, const char *value)
 {
     kymo_perfstubs_get_thread();
-    const KymoName *known = kymo_names_get(&metadata_names, value ? name : NULL, KYMO_SITE_ARG);
+    if (!kymo_expect(value != NULL, KYMO_LOSS_BAD_ARGUMENT))
+        return;
+    const KymoName *known = kymo_names_get(&metadata_names, name, KYMO_SITE_ARG);
     if (known == NULL)
         return;
     KYMO_LOCKED;

@@ -38,7 +38,7 @@ static inline bool kymo_perfstubs_is_paused(void)
 KymoPerfstubsThread *kymo_perfstubs_get_thread(void);
 
 /* Stops the clocks of the timers that a thread leaves running. */
-void kymo_perfstubs_end_thread(KymoAdapterThread *thread);
+void kymo_perfstubs_end_thread(KymoAdapterThread *base);
 
 /* The lowest bit tells a counter's handle from a timer's. Index 0 is of no name. */
 typedef enum { KYMO_TIMER_HANDLE, KYMO_COUNTER_HANDLE } KymoHandleKind;

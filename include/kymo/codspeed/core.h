@@ -21,21 +21,21 @@ extern "C" {
 typedef uint64_t *InstrumentHooks;
 
 InstrumentHooks *instrument_hooks_init(void);
-void instrument_hooks_deinit(InstrumentHooks *hooks);
+void instrument_hooks_deinit(InstrumentHooks *handle);
 
 /* True while Kymo records, or valgrind runs the program. */
-bool instrument_hooks_is_instrumented(InstrumentHooks *hooks);
+bool instrument_hooks_is_instrumented(InstrumentHooks *handle);
 
 /* One window for the whole process. It is a sample, unless benchmark markers come. */
-uint8_t instrument_hooks_start_benchmark(InstrumentHooks *hooks);
-uint8_t instrument_hooks_stop_benchmark(InstrumentHooks *hooks);
+uint8_t instrument_hooks_start_benchmark(InstrumentHooks *handle);
+uint8_t instrument_hooks_stop_benchmark(InstrumentHooks *handle);
 
 /* Names the samples since the last call. The second is its older name. */
-uint8_t instrument_hooks_set_executed_benchmark(InstrumentHooks *hooks, int32_t pid,
+uint8_t instrument_hooks_set_executed_benchmark(InstrumentHooks *handle, int32_t pid,
                                                 const char *uri);
-uint8_t instrument_hooks_executed_benchmark(InstrumentHooks *hooks, int32_t pid, const char *uri);
+uint8_t instrument_hooks_executed_benchmark(InstrumentHooks *handle, int32_t pid, const char *uri);
 
-uint8_t instrument_hooks_set_integration(InstrumentHooks *hooks, const char *name,
+uint8_t instrument_hooks_set_integration(InstrumentHooks *handle, const char *name,
                                          const char *version);
 
 #define MARKER_TYPE_SAMPLE_START 0
@@ -47,21 +47,21 @@ uint8_t instrument_hooks_set_integration(InstrumentHooks *hooks, const char *nam
 uint64_t instrument_hooks_current_timestamp(void);
 
 /* Returns 2 for a type that is none of the above. */
-uint8_t instrument_hooks_add_marker(InstrumentHooks *hooks, uint32_t pid, uint8_t marker_type,
+uint8_t instrument_hooks_add_marker(InstrumentHooks *handle, uint32_t pid, uint8_t marker_type,
                                     uint64_t timestamp);
 
 typedef enum { FEATURE_DISABLE_CALLGRIND_MARKERS = 0 } instrument_hooks_feature_t;
 void instrument_hooks_set_feature(instrument_hooks_feature_t feature, bool enabled);
 
 /* The strings are copied. */
-uint8_t instrument_hooks_set_environment(InstrumentHooks *hooks, const char *section,
+uint8_t instrument_hooks_set_environment(InstrumentHooks *handle, const char *section,
                                          const char *key, const char *value);
-uint8_t instrument_hooks_set_environment_list(InstrumentHooks *hooks, const char *section,
+uint8_t instrument_hooks_set_environment_list(InstrumentHooks *handle, const char *section,
                                               const char *key, const char *const *values,
                                               uint32_t count);
 
 /* Writes $CODSPEED_PROFILE_FOLDER/environment-PID.json, if that variable is set. */
-uint8_t instrument_hooks_write_environment(InstrumentHooks *hooks, uint32_t pid);
+uint8_t instrument_hooks_write_environment(InstrumentHooks *handle, uint32_t pid);
 
 void callgrind_start_instrumentation(void);
 void callgrind_stop_instrumentation(void);
@@ -89,20 +89,20 @@ unsigned kymo_running_on_valgrind_(void);
 #pragma GCC visibility pop
 
 /* These two keep the library's own instructions out of callgrind's counts. */
-static inline uint8_t instrument_hooks_start_benchmark_inline(InstrumentHooks *hooks)
+static inline uint8_t instrument_hooks_start_benchmark_inline(InstrumentHooks *handle)
 {
     instrument_hooks_set_feature(FEATURE_DISABLE_CALLGRIND_MARKERS, true);
-    if (instrument_hooks_start_benchmark(hooks) != 0)
+    if (instrument_hooks_start_benchmark(handle) != 0)
         return 1;
     CALLGRIND_ZERO_STATS;
     CALLGRIND_START_INSTRUMENTATION;
     return 0;
 }
 
-static inline uint8_t instrument_hooks_stop_benchmark_inline(InstrumentHooks *hooks)
+static inline uint8_t instrument_hooks_stop_benchmark_inline(InstrumentHooks *handle)
 {
     CALLGRIND_STOP_INSTRUMENTATION;
-    return instrument_hooks_stop_benchmark(hooks);
+    return instrument_hooks_stop_benchmark(handle);
 }
 
 #ifdef __cplusplus

@@ -49,22 +49,22 @@ typedef struct {
 } KymoEasyDescription;
 
 /* Sites last as long as the process. NULL without room, which the calls below count as a loss. */
-KymoEasySite *kymo_easy_site(const KymoEasyDescription *description);
+KymoEasySite *kymo_easy_site(const KymoEasyDescription *about);
 
 /* Where these take a name, NULL or "" means the site's own. */
 
 /* Returns the block's depth. owner, which may be NULL, is only compared. */
-KYMO_EASY_HOT_ uint32_t kymo_easy_begin(KymoEasySite *site, const char *name, const void *owner);
+KYMO_EASY_HOT_ uint32_t kymo_easy_begin(KymoEasySite *handle, const char *name, const void *owner);
 /* Does nothing if kymo_easy_end_innermost() has ended that block. */
 KYMO_EASY_HOT_ void kymo_easy_end(const void *owner, uint32_t depth);
 KYMO_EASY_HOT_ void kymo_easy_end_innermost(void);
 
-void kymo_easy_event(KymoEasySite *site, const char *name);
-void kymo_easy_store_block(KymoEasySite *site, const char *name, uint64_t begin_ns,
+void kymo_easy_event(KymoEasySite *handle, const char *name);
+void kymo_easy_store_block(KymoEasySite *handle, const char *name, uint64_t begin_ns,
                            uint64_t end_ns);
 
 /* A site of type KYMO_EASY_NUMBER takes one number, and one of KYMO_EASY_EVENT anything. */
-void kymo_easy_value(KymoEasySite *site, uint8_t type, const void *items, size_t count);
+void kymo_easy_value(KymoEasySite *handle, uint8_t type, const void *items, size_t count);
 
 const char *kymo_easy_name_thread(const char *name);
 bool kymo_easy_is_main_thread(void);
