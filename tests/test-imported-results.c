@@ -95,8 +95,8 @@ static void test_one_process_needs_a_wide_change(void)
 
 static void test_another_machine_is_no_regression(void)
 {
-    static const char *const contexts[] = {"'num_cpus': 4, 'host_name': 'a', 'mhz_per_cpu': 3000, "
-                                           "'caches': [{'level': 1, 'size': 1024}]",
+    static const char *const contexts[] = {("'num_cpus': 4, 'host_name': 'a', 'mhz_per_cpu': 3000, "
+                                            "'caches': [{'level': 1, 'size': 1024}]"),
                                            "'num_cpus': 8",
                                            "'caches': [{'level': 1, 'size': 2048}]",
                                            "'host_name': 'b', 'mhz_per_cpu': 2000"};

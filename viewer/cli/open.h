@@ -11,7 +11,7 @@ typedef struct {
     gboolean is_shown;
 } KymoMeter;
 
-gboolean kymo_meter_show(double fraction, gpointer meter);
+gboolean kymo_meter_show(double fraction, gpointer data); /* data is the meter */
 void kymo_meter_clear(KymoMeter *meter);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KymoMeter, kymo_meter_clear)
 

@@ -15,12 +15,8 @@
 
 /* The first that takes a file reads it. Folded stacks are told by the least, so they come last. */
 static const KymoImportFormat *const formats[] = {
-    &kymo_chrome_format,
-    &kymo_easy_profiler_format,
-    &kymo_google_benchmark_format,
-    &kymo_hyperfine_format,
-    &kymo_folded_format,
-    NULL,
+    &kymo_chrome_format,    &kymo_easy_profiler_format, &kymo_google_benchmark_format,
+    &kymo_hyperfine_format, &kymo_folded_format,        NULL,
 };
 
 /* For the members of a JSON file: those that are read as a document, and those beside a stream. */
