@@ -133,7 +133,9 @@ static int lay_out(KymoSpoolFile *file, const KymoSettings *settings)
     file->bytes_until_growth = G_MAXSIZE;
     int cause = posix_fallocate(file->fd, 0, sizeof(KymoSpool));
     cause = cause ? cause : map(file);
-    cause = cause ? cause : kymo_spool_file_set_rules(file, settings->rules);
+    if (file->shared == NULL)
+        return cause;
+    cause = kymo_spool_file_set_rules(file, settings->rules);
     cause = cause ? cause : grow(file, KYMO_SMALL, LEAST_SMALL);
     return cause ? cause : grow(file, KYMO_LARGE, LEAST_LARGE);
 }
@@ -233,7 +235,7 @@ KymoSpoolFile *kymo_spool_file_create(const KymoSettings *settings, KymoCounter 
         flock(file->fd, LOCK_EX);
         cause = lay_out(file, settings);
     }
-    if (cause != 0) {
+    if (cause != 0 || file->shared == NULL) {
         if (file->fd >= 0)
             kymo_spool_file_remove(file);
         refuse_folder(folder, cause, error);
