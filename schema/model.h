@@ -53,7 +53,7 @@ typedef enum {
 /* Whether the program's sites make such descriptors, so that they can be switched on and off. */
 static inline gboolean kymo_kind_is_of_site(KymoKind kind)
 {
-    return kind < KYMO_KIND_ON_CPU || kind > KYMO_KIND_PERF_EVENT;
+    return kind != KYMO_KIND_WAIT && (kind < KYMO_KIND_ON_CPU || kind > KYMO_KIND_PERF_EVENT);
 }
 
 /* What the kernel saw of a thread is stored like further threads, beside that of its own blocks. */

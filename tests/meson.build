@@ -4,6 +4,7 @@ traced_programs = [
   'random-modes',
   'random-program',
   'calls',
+  'perf-cases',
   'scene',
   'spans',
   'sql-sample',
@@ -69,6 +70,7 @@ built_programs += example_programs + {
   ),
 }
 executable('cost-workload', 'bench/cost-workload.c', dependencies: [kymo_dep, threads_dep])
+executable('perf-workload', 'bench/perf-workload.c', dependencies: [kymo_dep, threads_dep])
 executable('cost-watcher', 'bench/cost-watcher.c', dependencies: control_dep)
 executable('import-workload', 'bench/import-workload.c')
 executable('verdict-workloads', 'bench/verdict-workloads.c', dependencies: kymo_dep)
@@ -172,6 +174,16 @@ suites += {
   'codspeed': {'timeout': 240},
   'easy-profiler': {'timeout': 240},
   'easy-import': {'sources': easy_file_sources, 'dependencies': formats_dep},
+}
+
+built_programs += {'confine': executable('confine', 'programs/confine.c')}
+suites += {
+  'perf': {},
+  'perf-figures': {
+    'sources': [event_sources, files('../sdk/probe/system.c')],
+    'dependencies': declare_dependency(include_directories: public_include, dependencies: draw_dep),
+  },
+  'samples': {},
 }
 
 foreach name : traced_programs

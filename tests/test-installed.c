@@ -81,6 +81,16 @@ static void test_everything_comes_back(gconstpointer data)
     kymo_test_shell("%s %s " STRICT " -o program $PROGRAMS/cxx-values.cpp $SHARED", build->compiler,
                     build->options);
     check_cxx_values();
+    kymo_test_shell(
+        "%s %s " STRICT
+        " -o program $PROGRAMS/simpleperf-user.cpp $(pkg-config --cflags kymo-simpleperf) $SHARED",
+        build->compiler, build->options);
+    g_autofree char *faults = kymo_test_output(KYMO_WORDS("./program"), KYMO_WORDS(TO_TRACE));
+    if (g_str_equal(faults, "forbidden\n"))
+        return;
+    g_assert_cmpstr(faults, ==, "page-faults:u 10\n");
+    kymo_assert_query(TRACE, "SELECT name, value / 100 FROM span_args WHERE key = 'page-faults:u'",
+                      "PerfEventSet,5\nPerfEventSet,5");
 }
 
 static void test_disabled_leaves_nothing(gconstpointer data)

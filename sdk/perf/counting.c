@@ -1,6 +1,6 @@
 #include "sdk/perf/counting.h"
 
-#include "sdk/perf/meter.h"
+#include "sdk/perf/gauge.h"
 #include "sdk/probe/lifecycle.h"
 #include "sdk/probe/special.h"
 #include "sdk/probe/system.h"
@@ -12,13 +12,13 @@ enum { MOST_OPEN = 100000 };
 
 typedef struct {
     uint32_t tag;
-    KymoMeterReading reading;
+    KymoGaugeReading reading;
 } OpenBlock;
 
 typedef struct {
-    uint32_t generation; /* 0 while the meter is closed */
+    uint32_t generation; /* 0 while the gauge is closed */
     uint32_t n_open, n_too_deep;
-    KymoMeter meter;
+    KymoGauge gauge;
     KymoPerfPlan *plan; /* in the spool, which stays readable */
     OpenBlock open[MOST_OPEN];
 } Counting;
@@ -26,7 +26,7 @@ typedef struct {
 static __thread Counting *counting __attribute__((tls_model("initial-exec")));
 
 /* A forked child's descriptors count its parent, so they too are opened anew. */
-static bool open_meter(void)
+static bool open_gauge(void)
 {
     if (counting == NULL)
         counting =
@@ -34,24 +34,24 @@ static bool open_meter(void)
     const KymoSession *session = counting ? kymo_session_get() : NULL;
     if (session == NULL)
         return false;
-    kymo_meter_close(&counting->meter);
+    kymo_gauge_close(&counting->gauge);
     counting->generation = atomic_load(&kymo_generation);
     counting->n_open = counting->n_too_deep = 0;
     counting->plan = &session->spool->perf;
-    kymo_meter_open(&counting->meter, counting->plan);
+    kymo_gauge_open(&counting->gauge, counting->plan);
     kymo_plan_tell(counting->plan);
     kymo_session_put();
     return true;
 }
 
-static bool has_meter(void)
+static bool has_gauge(void)
 {
     return counting != NULL && counting->generation == atomic_load(&kymo_generation);
 }
 
-static bool read_meter(KymoMeterReading *reading)
+static bool read_gauge(KymoGaugeReading *reading)
 {
-    return kymo_meter_read(&counting->meter,
+    return kymo_gauge_read(&counting->gauge,
                            atomic_load(&counting->plan->errors[KYMO_PLANNED_SWITCHES]) != 0,
                            reading);
 }
@@ -64,13 +64,13 @@ static bool push_reading(uint32_t tag)
     }
     OpenBlock *block = &counting->open[counting->n_open++];
     block->tag = tag;
-    return read_meter(&block->reading);
+    return read_gauge(&block->reading);
 }
 
 static void begin(uint32_t tag)
 {
     int saved_errno = errno;
-    if (!(has_meter() && push_reading(tag)) && open_meter())
+    if (!(has_gauge() && push_reading(tag)) && open_gauge())
         push_reading(tag);
     errno = saved_errno;
 }
@@ -93,15 +93,15 @@ static void write_counts(uint32_t tag, uint32_t marks, const KymoCounts *counts)
 
 static void end(uint32_t tag, uint32_t type)
 {
-    if (!has_meter())
+    if (!has_gauge())
         return;
     if (counting->n_too_deep > 0) {
         counting->n_too_deep--;
         return;
     }
     int saved_errno = errno;
-    KymoMeterReading reading;
-    read_meter(&reading);
+    KymoGaugeReading reading;
+    read_gauge(&reading);
     errno = saved_errno;
     uint32_t depth = counting->n_open;
     while (depth > 0 && counting->open[depth - 1].tag != tag)
@@ -109,7 +109,7 @@ static void end(uint32_t tag, uint32_t type)
     if (depth == 0)
         return;
     KymoCounts counts;
-    kymo_meter_subtract(&counting->meter, &counting->open[depth - 1].reading, &reading, &counts);
+    kymo_gauge_subtract(&counting->gauge, &counting->open[depth - 1].reading, &reading, &counts);
     counting->n_open = depth - 1; /* longjmp() skipped the ends of any above it */
     write_counts(tag, type & KYMO_COUNT_OF_BEGIN, &counts);
 }
@@ -124,7 +124,7 @@ void kymo_counting_forget_thread(void)
 {
     if (counting == NULL)
         return;
-    kymo_meter_close(&counting->meter);
+    kymo_gauge_close(&counting->gauge);
     munmap(counting, sizeof *counting);
     counting = NULL;
 }

@@ -16,8 +16,9 @@ static int ask_recorder(const KymoSession *session)
     kymo_ring(session->spool);
     for (uint32_t answered;
          (int32_t)((answered = atomic_load(&member->switches_answered)) - ticket) < 0;) {
+        uint32_t state = atomic_load(&session->spool->state);
         if (kymo_recorder_died(session->spool) ||
-            atomic_load(&session->spool->state) != KYMO_SPOOL_RECORDING)
+            (state != KYMO_SPOOL_RECORDING && state != KYMO_SPOOL_LISTENING))
             return -EPIPE;
         kymo_futex_wait(&member->switches_answered, answered, LIFE_CHECK_MS);
     }

@@ -28,8 +28,8 @@ void kymo_count_tally_reset(KymoCountTally *tally)
     if (!has_plan())
         return;
     if (tally->tid != gettid()) {
-        kymo_meter_close(&tally->meter);
-        kymo_meter_open(&tally->meter, &plan);
+        kymo_gauge_close(&tally->gauge);
+        kymo_gauge_open(&tally->gauge, &plan);
         tally->tid = gettid();
     }
     tally->counts = (KymoCounts){0};
@@ -39,17 +39,17 @@ void kymo_count_tally_reset(KymoCountTally *tally)
 void kymo_count_tally_resume(KymoCountTally *tally)
 {
     if (tally->tid != 0)
-        kymo_meter_read(&tally->meter, false, &tally->start);
+        kymo_gauge_read(&tally->gauge, false, &tally->start);
 }
 
 void kymo_count_tally_pause(KymoCountTally *tally)
 {
     if (tally->tid == 0)
         return;
-    KymoMeterReading end;
+    KymoGaugeReading end;
     KymoCounts counts = {0};
-    kymo_meter_read(&tally->meter, false, &end);
-    kymo_meter_subtract(&tally->meter, &tally->start, &end, &counts);
+    kymo_gauge_read(&tally->gauge, false, &end);
+    kymo_gauge_subtract(&tally->gauge, &tally->start, &end, &counts);
     if (tally->has_counts)
         kymo_counts_add(&tally->counts, &counts);
     else
@@ -59,7 +59,7 @@ void kymo_count_tally_pause(KymoCountTally *tally)
 
 void kymo_count_tally_close(KymoCountTally *tally)
 {
-    kymo_meter_close(&tally->meter);
+    kymo_gauge_close(&tally->gauge);
     tally->tid = 0;
 }
 

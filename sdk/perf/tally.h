@@ -2,13 +2,13 @@
  * this does nothing. */
 #pragma once
 
-#include "sdk/perf/meter.h"
+#include "sdk/perf/gauge.h"
 
 /* One thread's. Zero it before the first use. */
 typedef struct {
-    int tid; /* that the meter counts, or 0 */
-    KymoMeter meter;
-    KymoMeterReading start;
+    int tid; /* that the gauge counts, or 0 */
+    KymoGauge gauge;
+    KymoGaugeReading start;
     KymoCounts counts;
     bool has_counts;
 } KymoCountTally;

@@ -1,7 +1,7 @@
 #include "sdk/recorder/perf-settings.h"
 
 #include "schema/quantity.h"
-#include "sdk/perf/meter.h"
+#include "sdk/perf/gauge.h"
 #include "sdk/probe/rules.h"
 #include "sdk/recorder/flags.h"
 
@@ -44,9 +44,9 @@ void kymo_perf_settings_apply(const KymoSettings *settings, KymoPerfPlan *plan,
 {
     memcpy(plan->events, settings->perf.events, sizeof plan->events);
     /* A try here lets one line say all that is missing, before the program's own output. */
-    KymoMeter meter;
-    kymo_meter_open(&meter, plan);
-    kymo_meter_close(&meter);
+    KymoGauge gauge;
+    kymo_gauge_open(&gauge, plan);
+    kymo_gauge_close(&gauge);
     if (settings->traces_switches)
         kymo_profiler_follow(profiler, KYMO_LAYER_SWITCHES, pid);
     if (settings->samples)

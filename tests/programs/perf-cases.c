@@ -1,4 +1,5 @@
-/* perf-cases CASE: programs for tests of counters and context switches. */
+/* perf-cases CASE: programs for tests of counters and context switches. Else it is a benchmark. */
+#include <kymo/bench.h>
 #include <kymo/perf.h>
 
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -143,12 +145,17 @@ static void *compete(void *unused)
     return NULL;
 }
 
-static void share_one_cpu(void)
+static void stay_on_this_cpu(void)
 {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+}
+
+static void share_one_cpu(void)
+{
+    stay_on_this_cpu();
     printf("%d\n", sched_getcpu());
     pthread_t thread;
     pthread_create(&thread, NULL, compete, NULL);
@@ -156,18 +163,43 @@ static void share_one_cpu(void)
     pthread_join(thread, NULL);
 }
 
-/* Waits for a line before and after, so that a test can stop the recorder meanwhile. */
+static void meet_test(void)
+{
+    char answer;
+    CHECK(write(STDOUT_FILENO, "\n", 1) == 1 && read(STDIN_FILENO, &answer, 1) == 1);
+}
+
+/* The test may stop, pause or kill the recorder between the parts. */
 static void many_naps(void)
 {
-    puts("ready");
-    fflush(stdout);
-    getchar();
-    for (int i = 0; i < 12000; i++)
-        nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL);
-    puts("ready");
-    fflush(stdout);
-    getchar();
     nap(30);
+    meet_test();
+    stay_on_this_cpu();
+    /* More than a ring holds. */
+    for (struct rusage usage = {0}; usage.ru_nvcsw < 5000; getrusage(RUSAGE_THREAD, &usage))
+        usleep(1);
+    meet_test();
+    nap(30);
+}
+
+static void listen_with_wish(void)
+{
+    CHECK(kymo_listen() == 0 && kymo_set_switches(true) == 0);
+    for (int i = 0; i < 2; i++) {
+        CHECK(kymo_start(i == 0 ? "first.kymo" : "run.kymo") == 0);
+        nap(30);
+        CHECK(kymo_stop() == 0);
+    }
+}
+
+KYMO_BENCHMARK(touching)
+{
+    KYMO_MEASURE {
+        touch(getenv("MORE_PAGES") ? 150 : 100);
+        KYMO_UNMEASURED {
+            touch(40);
+        }
+    }
 }
 
 static uint64_t read_value(KymoPerfSet *set)
@@ -245,10 +277,9 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"three-ways", three_ways}, {"relatives", relatives},
-        {"unruly", unruly},         {"toggle", toggle},
-        {"wish", wish_then_start},  {"share", share_one_cpu},
-        {"many-naps", many_naps},   {"sets", sets},
+        {"three-ways", three_ways}, {"relatives", relatives},  {"unruly", unruly},
+        {"toggle", toggle},         {"wish", wish_then_start}, {"listen", listen_with_wish},
+        {"share", share_one_cpu},   {"many-naps", many_naps},  {"sets", sets},
         {"touch-much", touch_much},
     };
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
@@ -257,5 +288,5 @@ int main(int argc, char **argv)
             return 0;
         }
     }
-    return 2;
+    return kymo_benchmark_main(argc, argv);
 }

@@ -38,7 +38,7 @@ char *kymo_flags_format(const KymoSwitches *switches)
     for (guint32 id = 1; id <= switches->count; id++) {
         const KymoDescriptor *descriptor = &switches->descriptors[id];
         int state = GPOINTER_TO_INT(g_hash_table_lookup(states, descriptor->name));
-        if (descriptor->kind == KYMO_KIND_WAIT || state == WRITTEN)
+        if (!kymo_kind_is_of_site(descriptor->kind) || state == WRITTEN)
             continue;
         if (state != 1 << switches->modes[id] || descriptor->name[0] == '\0') {
             g_autofree char *place = g_strdup_printf("%s:%d", descriptor->file, descriptor->line);

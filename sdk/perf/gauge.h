@@ -5,20 +5,26 @@
 #include "sdk/perf/events.h"
 #include "sdk/perf/plan.h"
 
+typedef enum {
+ KYMO_FROM_NOWHERE, KYMO_FROM_GROUP, KYMO_FROM_CLOCK,
+ KYMO_FROM_FAULTS, /* this and the rest are getrusage()'s */
+ KYMO_FROM_MINOR_FAULTS, KYMO_FROM_MAJOR_FAULTS, KYMO_FROM_SWITCHES,
+} KymoCountSource;
+
 typedef struct {
     uint8_t n_events, n_fds;
     bool needs_usage, needs_clock;
     uint8_t sources[KYMO_MAX_COUNTED];
     int fds[KYMO_MAX_COUNTED]; /* the leader first */
     uint64_t ids[KYMO_MAX_COUNTED];
-} KymoMeter;
+} KymoGauge;
 
 typedef struct {
     int64_t wall_ns, cpu_ns; /* 0 unless they were read */
     int64_t minor_faults, major_faults, switches;
     /* As the kernel writes it. n_values is 0 if the group was not read. */
     uint64_t n_values, enabled_ns, running_ns, values[KYMO_MAX_COUNTED];
-} KymoMeterReading;
+} KymoGaugeReading;
 
 /* By the plan's index, and KYMO_OFF_CPU_COUNT. */
 typedef struct {
@@ -27,11 +33,11 @@ typedef struct {
 } KymoCounts;
 
 /* Notes in the plan what it cannot open. */
-void kymo_meter_open(KymoMeter *meter, KymoPerfPlan *plan);
-void kymo_meter_close(KymoMeter *meter);
+void kymo_gauge_open(KymoGauge *gauge, KymoPerfPlan *plan);
+void kymo_gauge_close(KymoGauge *gauge);
 
-/* False if the program has closed the meter's descriptors; the stand-ins are read all the same. */
-bool kymo_meter_read(const KymoMeter *meter, bool times_off_cpu, KymoMeterReading *reading);
+/* False if the program has closed the gauge's descriptors; the stand-ins are read all the same. */
+bool kymo_gauge_read(const KymoGauge *gauge, bool times_off_cpu, KymoGaugeReading *reading);
 
-void kymo_meter_subtract(const KymoMeter *meter, const KymoMeterReading *start,
-                         const KymoMeterReading *end, KymoCounts *counts);
+void kymo_gauge_subtract(const KymoGauge *gauge, const KymoGaugeReading *start,
+                         const KymoGaugeReading *end, KymoCounts *counts);
