@@ -4,7 +4,10 @@
 
 #include "tests/support/desktop.h"
 
-enum { SERVE = 0x3584e4, SEARCH = 0x2ec27e, COMPRESS = 0xf5c211, SWITCHED = 0x813d9c };
+enum { SERVE = 0x62a0ea, SEARCH = 0x2ec27e, COMPRESS = 0xf5c211, SWITCHED = 0x813d9c };
+
+/* Where a row's controls are, and how far below its arrow the last mode is. */
+enum { CHECK_BOX_X = 22, ARROW_X = 45, LAST_MODE_PX = 204 };
 
 /* Its swatch among the switches is all that a descriptor shows until it has blocks. */
 static gboolean draws_blocks(KymoDesktop *desktop, guint32 color)
@@ -12,17 +15,9 @@ static gboolean draws_blocks(KymoDesktop *desktop, guint32 color)
     return kymo_desktop_see(desktop, color).width > 100;
 }
 
-static char *dup_visible_range(KymoDesktop *desktop)
+static int find_change(KymoDesktop *desktop)
 {
-    g_autofree char *tree = kymo_desktop_read(desktop);
-    const char *range = strstr(tree, "(From ");
-    return range ? g_strndup(range, strcspn(range, ");")) : g_strdup("");
-}
-
-static gboolean shows_range(KymoDesktop *desktop, const char *range)
-{
-    g_autofree char *now = dup_visible_range(desktop);
-    return g_str_equal(now, range);
+    return kymo_desktop_see(desktop, SWITCHED).x;
 }
 
 /* Boxes are in a widget's own window, so the dialog is moved to the screen's corner. */
@@ -74,32 +69,39 @@ static void test_click_starts_a_block(KymoDesktop *desktop, gconstpointer unused
     kymo_desktop_view(desktop, NULL);
     kymo_desktop_click(desktop, "button", "Attach to a Program…");
     click_in_chooser(desktop, row);
-    kymo_desktop_click(desktop, "button", "Start Recording");
+    kymo_desktop_focus(desktop, "^Kymo$");
+    KYMO_AWAIT(kymo_desktop_see(desktop, SEARCH).width > 0);
+    kymo_desktop_click(desktop, "button", "Start");
     kymo_desktop_await(desktop, "label", "Recording · 0:* blocks*");
     KYMO_AWAIT(draws_blocks(desktop, SERVE));
     g_assert_false(draws_blocks(desktop, SEARCH));
     g_assert_cmpint(kymo_desktop_see(desktop, SWITCHED).width, ==, 0);
 
+    /* The whole trace is followed, so that the change stays in sight however slow this is. */
+    kymo_xdotool(desktop, "key", "0");
+    kymo_desktop_point_at(desktop, CHECK_BOX_X, kymo_desktop_see(desktop, SEARCH).y + 6);
     gint64 before_us = g_get_monotonic_time();
-    kymo_desktop_click(desktop, "check box", "search");
+    kymo_xdotool(desktop, "click", "1");
     KYMO_AWAIT(kymo_desktop_see(desktop, SWITCHED).width > 0);
     gint64 after_us = g_get_monotonic_time();
     KYMO_AWAIT(draws_blocks(desktop, SEARCH));
 
     /* It follows until a pan, and keeps that place as the trace grows and is finished. */
-    kymo_desktop_focus(desktop, " Kymo$");
-    g_autofree char *followed = dup_visible_range(desktop);
-    KYMO_AWAIT(!shows_range(desktop, followed));
+    int followed_x = find_change(desktop);
+    KYMO_AWAIT(find_change(desktop) < followed_x - 20);
     kymo_desktop_drag(desktop, "1", 900, 560, 940, 560);
     kymo_xdotool(desktop, "key", "F9");
     kymo_desktop_await(desktop, "label", "Paused · *");
-    g_autofree char *panned = dup_visible_range(desktop);
-    kymo_desktop_click(desktop, "button", "Resume");
+    kymo_xdotool(desktop, "key", "F9");
     kymo_desktop_await(desktop, "label", "Recording · *");
+    int panned_x = find_change(desktop);
+    kymo_desktop_click(desktop, "button", "Finish");
+    kymo_desktop_await(desktop, "button", "Save a Copy…");
+    KYMO_AWAIT(find_change(desktop) == panned_x);
+    kymo_xdotool(desktop, "key", "0");
+    KYMO_AWAIT(find_change(desktop) < panned_x);
     g_subprocess_send_signal(service, SIGTERM);
     g_assert_true(g_subprocess_wait_check(service, NULL, NULL));
-    kymo_desktop_await(desktop, "button", "Save a Copy…");
-    KYMO_AWAIT(!kymo_desktop_shows(desktop, NULL, "Follow") && shows_range(desktop, panned));
 
     g_autofree char *trace = find_trace();
     check_search_starts_between(trace, before_us, after_us);
@@ -132,34 +134,34 @@ static void test_stalled_link_leaves_the_window_free(KymoDesktop *desktop, gcons
     kymo_xdotool(desktop, "key", "alt+c", "type", "--delay", "2", command);
     kymo_desktop_focus(desktop, " Kymo$");
     kymo_desktop_await(desktop, "label", "Recording · 0:* blocks*");
-    KYMO_AWAIT(draws_blocks(desktop, SERVE));
+    KYMO_AWAIT(draws_blocks(desktop, SERVE) && kymo_desktop_see(desktop, COMPRESS).width > 0);
 
     /* A mode that is chosen meanwhile is saved, and reaches the program afterwards. */
     int link = await_link();
     g_assert_cmpint(kill(link, SIGSTOP), ==, 0);
-    kymo_xdotool(desktop, "key", "alt+5");
-    kymo_desktop_await(desktop, "label", "* listed · 3 off");
-    kymo_desktop_click(desktop, NULL, "Modes of compress");
+    int y = kymo_desktop_see(desktop, COMPRESS).y + 6;
+    kymo_desktop_point_at(desktop, ARROW_X, y);
+    kymo_xdotool(desktop, "click", "1");
     kymo_desktop_await(desktop, NULL, "Forced on, without children");
-    kymo_xdotool(desktop, "key", "End", "Return");
-    kymo_desktop_await(desktop, "label", "* listed · 2 off");
+    kymo_desktop_point_at(desktop, 2 * ARROW_X, y + LAST_MODE_PX);
+    kymo_xdotool(desktop, "click", "1");
+    kymo_desktop_await(desktop, "label", "Waiting for an answer*");
     g_autofree char *flags = kymo_desktop_save_as(desktop, "ctrl+s", "saved.flags");
     kymo_assert_contains(flags, "\nforce-without-children compress\n");
     kymo_assert_contains(flags, "\ndisable search\n");
-    kymo_desktop_await(desktop, "label", "Waiting for an answer*");
     g_assert_cmpint(kill(link, SIGCONT), ==, 0);
-    kymo_xdotool(desktop, "key", "alt+1");
     KYMO_AWAIT(draws_blocks(desktop, COMPRESS));
 
+    kymo_xdotool(desktop, "key", "F9");
+    kymo_desktop_await(desktop, "label", "Paused · *");
     g_free(kymo_desktop_save_as(desktop, "ctrl+shift+s", "snapshot.kymo"));
     kymo_assert_query("snapshot.kymo", "SELECT mode FROM flag_changes", "forced-without-children");
     g_autofree char *pid = kymo_test_query("snapshot.kymo", "SELECT pid FROM threads LIMIT 1");
-    kymo_desktop_click(desktop, "button", "Finish");
-    kymo_desktop_await(desktop, "label", "Not recording · saved as *");
-    kymo_desktop_await(desktop, "button", "Save a Copy…");
-    KYMO_AWAIT(draws_blocks(desktop, SERVE));
     g_assert_cmpint(kill((int)g_ascii_strtoll(pid, NULL, 10), SIGTERM), ==, 0);
-    kymo_desktop_await(desktop, "label", "Ended*");
+    kymo_desktop_await(desktop, "label", "Ended · saved as *");
+    kymo_desktop_await(desktop, "button", "Save a Copy…");
+    kymo_xdotool(desktop, "key", "0");
+    KYMO_AWAIT(draws_blocks(desktop, SERVE));
 }
 
 static void test_wrong_operands_are_refused(void)

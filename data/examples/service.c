@@ -70,7 +70,7 @@ static void send_reply(size_t size)
 
 static void serve(Request *request)
 {
-    KYMO_BLOCK("serve", .color = 0x3584e4);
+    KYMO_BLOCK("serve", .color = 0x62a0ea);
     KYMO_ARG("words", request->n_words);
     char reply[MOST_WORDS * LINE_BYTES];
     size_t size = search(request, reply);

@@ -5,6 +5,7 @@
 
 #define POLL_MS 200
 #define FACTS_US (2 * G_USEC_PER_SEC)
+#define MOST_REST_US G_USEC_PER_SEC
 #define REST_FACTOR 3 /* a program with very many threads is read less often */
 
 typedef struct {
@@ -86,13 +87,19 @@ static void read_facts(KymoDocument *self)
     kymo_worker_submit(self->workers[KYMO_WORKER_FACTS], &ops, g_new0(FactsJob, 1), self);
 }
 
+void kymo_document_rest(KymoDocument *self, gint64 length_us)
+{
+    self->growth.rests_until_us =
+        MAX(self->growth.rests_until_us, g_get_monotonic_time() + length_us);
+}
+
 static void finish_growth_job(gpointer data, gpointer listener)
 {
     GrowthJob *job = data;
     KymoDocument *self = listener;
     gint64 now_us = g_get_monotonic_time();
     self->growth.version = job->version;
-    self->growth.rests_until_us = now_us + (job->edition ? REST_FACTOR * job->spent_us : 0);
+    kymo_document_rest(self, job->edition ? MIN(REST_FACTOR * job->spent_us, MOST_REST_US) : 0);
     if (job->failure != NULL || job->is_finished)
         kymo_document_stop_following(self);
     if (job->failure != NULL)

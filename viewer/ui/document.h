@@ -70,6 +70,8 @@ KymoDocument *kymo_document_open(const char *path, GError **error);
 void kymo_document_follow(KymoDocument *self);
 void kymo_document_stop_following(KymoDocument *self);
 void kymo_document_catch_up(KymoDocument *self);
+/* Reads nothing new for that long. */
+void kymo_document_rest(KymoDocument *self, gint64 length_us);
 void kymo_document_take_edition(KymoDocument *self, KymoEdition *edition);
 
 static inline gboolean kymo_document_is_followed(const KymoDocument *self)

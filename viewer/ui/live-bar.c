@@ -106,9 +106,10 @@ static void update(KymoLiveBar *self)
     const KymoLive *live = self->live;
     gboolean controls = kymo_live_controls(live), is_open = has_open_trace(self);
     gboolean records = controls && live->program->state == KYMO_PROGRAM_RECORDING;
+    gboolean is_finished = self->document != NULL && self->document->info->finished;
     enable(self, "record", controls);
     enable(self, "finish", is_open);
-    enable(self, "save", is_open || (self->document != NULL && self->document->info->finished));
+    enable(self, "save", is_open || is_finished);
     enable(self, "flight", controls);
     enable(self, "end", controls && live->process != NULL);
     enable(self, "detach", live != NULL);
@@ -124,7 +125,7 @@ static void update(KymoLiveBar *self)
                                                           : is_open ? "Resume"
                                                                     : "Start");
     gtk_button_set_label(GTK_BUTTON(self->save_button),
-                         is_open || self->document == NULL ? "Snapshot…" : "Save a Copy…");
+                         !is_open && is_finished ? "Save a Copy…" : "Snapshot…");
     const char *color = records ? "error" : is_open ? "warning" : "dim-label";
     if (!gtk_widget_has_css_class(self->light, color))
         gtk_widget_set_css_classes(self->light, (const char *[]){color, NULL});

@@ -3,6 +3,7 @@
 #include "viewer/ui/template.h"
 #include "viewer/ui/timeline-private.h"
 
+#define MOST_REST_US 200000
 #define FIRST_SPAN_NS G_GINT64_CONSTANT(3000000000)
 
 void kymo_timeline_page_keep_up(KymoTimelinePage *self)
@@ -67,6 +68,26 @@ static void on_grown(KymoTimelinePage *self)
         kymo_timeline_page_show_growth(self);
 }
 
+static void on_before_paint(KymoTimelinePage *self)
+{
+    self->painting_since_us = g_get_monotonic_time();
+}
+
+/* Where drawing is slow, following leaves half of the time to the user's input. */
+static void on_after_paint(KymoTimelinePage *self)
+{
+    if (self->document != NULL && self->painting_since_us != 0)
+        kymo_document_rest(self->document,
+                           MIN(g_get_monotonic_time() - self->painting_since_us, MOST_REST_US));
+}
+
+static void on_realize(KymoTimelinePage *self)
+{
+    GdkFrameClock *clock = gtk_widget_get_frame_clock(GTK_WIDGET(self));
+    kymo_listen_to(clock, "before-paint", on_before_paint, self);
+    kymo_listen_to(clock, "after-paint", on_after_paint, self);
+}
+
 void kymo_timeline_page_start_following(KymoTimelinePage *self)
 {
     KymoTimelineView *view = self->view;
@@ -76,5 +97,6 @@ void kymo_timeline_page_start_following(KymoTimelinePage *self)
     kymo_timeline_page_set_following(self, KYMO_FOLLOW_END);
     kymo_listen_to(self->follow_button, "toggled", on_follow_toggled, self);
     kymo_listen_to(self->document, "grown", on_grown, self);
+    g_signal_connect_after(self, "realize", G_CALLBACK(on_realize), NULL);
     g_signal_connect(self, "map", G_CALLBACK(kymo_timeline_page_show_growth), NULL);
 }

@@ -41,7 +41,7 @@ struct _KymoTimelinePage {
 
     KymoFollowing following;
     gboolean is_held; /* a button is down, so the picture stays where it is */
-    gint64 overview_due_us;
+    gint64 overview_due_us, painting_since_us;
 
     double pointer_x; /* negative when the pointer is elsewhere */
     KymoDrag drag;
