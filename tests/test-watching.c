@@ -69,8 +69,8 @@ static void test_click_starts_a_block(KymoDesktop *desktop, gconstpointer unused
     kymo_desktop_view(desktop, NULL);
     kymo_desktop_click(desktop, "button", "Attach to a Program…");
     click_in_chooser(desktop, row);
-    kymo_desktop_focus(desktop, "^Kymo$");
     KYMO_AWAIT(kymo_desktop_see(desktop, SEARCH).width > 0);
+    kymo_desktop_focus(desktop, "^Kymo$");
     kymo_desktop_click(desktop, "button", "Start");
     kymo_desktop_await(desktop, "label", "Recording · 0:* blocks*");
     KYMO_AWAIT(draws_blocks(desktop, SERVE));
@@ -130,11 +130,13 @@ static void test_stalled_link_leaves_the_window_free(KymoDesktop *desktop, gcons
     await_link();
     g_assert_cmpint(remove(kymo_test_path("link.pid")), ==, 0);
     click_in_chooser(desktop, "New");
-    g_autofree char *command = g_strdup_printf("timeout 120 '%s'\n", kymo_test_program("service"));
+    g_autofree char *command = g_strdup_printf("timeout 120 '%s'", kymo_test_program("service"));
     kymo_xdotool(desktop, "key", "alt+c", "type", "--delay", "2", command);
-    kymo_desktop_focus(desktop, " Kymo$");
+    kymo_xdotool(desktop, "key", "Return");
     kymo_desktop_await(desktop, "label", "Recording · 0:* blocks*");
     KYMO_AWAIT(draws_blocks(desktop, SERVE) && kymo_desktop_see(desktop, COMPRESS).width > 0);
+
+    kymo_desktop_focus(desktop, " Kymo$");
 
     /* A mode that is chosen meanwhile is saved, and reaches the program afterwards. */
     int link = await_link();
