@@ -1,3 +1,4 @@
+#include "tests/comparison.h"
 #include "tests/picture.h"
 #include "tests/support/support.h"
 #include "viewer/draw/compare.h"
@@ -8,17 +9,6 @@
 #define STEADY "machine:1000"
 #define stage(name, ...) \
     kymo_test_record(name, KYMO_WORDS(kymo_test_program("staged-run"), __VA_ARGS__))
-
-/* What SQL says of the JSON that `kymo compare` prints, which it calls j. */
-static void check_json(const char *base, const char *new, int status, const char *sql,
-                       const char *expected)
-{
-    g_autoptr(KymoTestRun) run = kymo_test_kymo("compare", base, new, "--format", "json");
-    g_assert_cmpint(run->status, ==, status);
-    char *query = sqlite3_mprintf("WITH input(j) AS (VALUES (%Q)) %s", run->out, sql);
-    kymo_assert_query(base, query, expected);
-    sqlite3_free(query);
-}
 
 static void check_verdicts(const char *base, const char *new, int status, const char *expected)
 {

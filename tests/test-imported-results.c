@@ -1,7 +1,5 @@
 /* Google Benchmark and hyperfine JSON, as they are imported and compared. */
-#include "tests/support/support.h"
-
-#include <sqlite3.h>
+#include "tests/comparison.h"
 
 /* Quotes are written as apostrophes. */
 static const char *save(const char *name, const char *text)
@@ -9,16 +7,6 @@ static const char *save(const char *name, const char *text)
     g_autofree char *json = g_strdelimit(g_strdup(text), "'", '"');
     g_assert_true(g_file_set_contents(kymo_test_path(name), json, -1, NULL));
     return kymo_test_path(name);
-}
-
-static void check_json(const char *base, const char *new, int status, const char *sql,
-                       const char *expected)
-{
-    g_autoptr(KymoTestRun) run = kymo_test_kymo("compare", base, new, "--format", "json");
-    g_assert_cmpint(run->status, ==, status);
-    char *query = sqlite3_mprintf("WITH input(j) AS (VALUES (%Q)) %s", run->out, sql);
-    kymo_assert_query(base, query, expected);
-    sqlite3_free(query);
 }
 
 #define VERDICTS                                                                                  \
@@ -95,13 +83,14 @@ static void test_one_process_needs_a_wide_change(void)
 
 static void test_another_machine_is_no_regression(void)
 {
-    static const char *const contexts[] = {("'num_cpus': 4, 'host_name': 'a', 'mhz_per_cpu': 3000, "
-                                            "'caches': [{'level': 1, 'size': 1024}]"),
-                                           "'num_cpus': 8",
+    static const char *const contexts[] = {"'num_cpus': 8",
                                            "'caches': [{'level': 1, 'size': 2048}]",
                                            "'host_name': 'b', 'mhz_per_cpu': 2000"};
-    const char *base = save_repetitions("base", contexts[0], 1000, "");
-    for (gsize i = 1; i < G_N_ELEMENTS(contexts); i++)
+    const char *base = save_repetitions("base",
+                                        "'num_cpus': 4, 'host_name': 'a', 'mhz_per_cpu': 3000, "
+                                        "'caches': [{'level': 1, 'size': 1024}]",
+                                        1000, "");
+    for (gsize i = 0; i < G_N_ELEMENTS(contexts); i++)
         check_json(base, save_repetitions("new", contexts[i], 2000, ""), 2, VERDICTS,
                    "a,inconclusive,1.0,0");
     check_json(base, save_repetitions("new", "'host_name': 'b', 'mhz_per_cpu': 3001", 2000, ""), 1,

@@ -18,7 +18,7 @@ void kymo_history_chart_draw(const KymoCompareView *view, const KymoHistoryView 
 /* The run nearest to x. */
 guint kymo_history_chart_pick(const KymoCompareView *view, const KymoHistoryView *history,
                               double x);
-char *kymo_history_describe_run(const KymoHistoryView *history, guint run);
+char *kymo_history_describe_run(const KymoHistoryView *history, guint index);
 
 /* Every series in small, with its change between the picked runs. */
 void kymo_history_list_draw(const KymoCompareView *view, const KymoHistoryView *history,

@@ -22,6 +22,6 @@ KymoCompareJob *kymo_compare_job_new(KymoDocument *const documents[KYMO_SIDES],
                                      gboolean may_be_rough);
 
 /* For KymoJobOps. A failure is kept in the job, for the page to show. */
-gboolean kymo_compare_job_run(gpointer job, KymoTrace *unused, GCancellable *cancellable,
+gboolean kymo_compare_job_run(gpointer data, KymoTrace *unused, GCancellable *cancellable,
                               GError **error);
-void kymo_compare_job_free(gpointer job);
+void kymo_compare_job_free(gpointer data);

@@ -278,8 +278,8 @@ KymoLinkedTimeline *kymo_linked_timeline_new(KymoDocument *document, const char 
     g_autofree char *label = g_strconcat(title, " timeline", NULL);
     self->document = g_object_ref(document);
     self->view = kymo_timeline_view_new(document->timeline);
-    self->slices =
-        (KymoSlices){document->workers[KYMO_WORKER_TIMELINE], self->view, document->edition, .canvas = self->canvas};
+    self->slices = (KymoSlices){document->workers[KYMO_WORKER_TIMELINE], self->view,
+                                document->edition, .canvas = self->canvas};
     self->emphasised = g_new0(guint8, document->info->n_descriptors + 1);
     gtk_label_set_text(self->title, title);
     gtk_accessible_update_property(GTK_ACCESSIBLE(self->canvas), GTK_ACCESSIBLE_PROPERTY_LABEL,
