@@ -16,7 +16,8 @@ gboolean kymo_operands_find_pid(char *const *operands, const char *via, int *pid
     *pid = may_be_pid ? kymo_parse_pid(first) : 0;
     if (via == NULL || first == NULL || *pid != 0)
         return TRUE;
-    g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s: --via takes one pid, or none to choose from a list", first);
+    g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED,
+                "%s: --via takes one pid, or none to choose from a list", first);
     return FALSE;
 }
 

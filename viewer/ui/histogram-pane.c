@@ -3,6 +3,7 @@
 #include "viewer/analysis/sheets.h"
 #include "viewer/analysis/units.h"
 #include "viewer/draw/histogram.h"
+#include "viewer/draw/labels.h"
 #include "viewer/ui/canvas.h"
 #include "viewer/ui/data-table.h"
 #include "viewer/ui/export.h"
@@ -168,6 +169,10 @@ static void on_draw(KymoHistogramPane *self, cairo_t *cr)
     else
         kymo_fill_rectangle(cr, histogram->theme->background, 0, 0, histogram->width,
                             histogram->height);
+    kymo_set_color(cr, histogram->theme->dim_text, 1);
+    if (self->wanted == NULL)
+        kymo_label_draw_centered(cr, KYMO_FONT_NORMAL, "No durations to show",
+                                 histogram->width / 2.0, histogram->height / 2.0);
 }
 
 static int find_bar(KymoHistogramPane *self, double x)

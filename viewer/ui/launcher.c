@@ -20,7 +20,7 @@ static void cancel_control(GCancellable *cancellable, gpointer control)
 
 gulong kymo_control_cancel_with(KymoControl *control, GCancellable *cancellable)
 {
-return g_cancellable_connect(cancellable, G_CALLBACK(cancel_control), control, NULL);
+    return g_cancellable_connect(cancellable, G_CALLBACK(cancel_control), control, NULL);
 }
 
 char *kymo_name_trace(const char *program)
@@ -92,7 +92,9 @@ static GSubprocess *spawn_there(const KymoTarget *target, const char *output, in
     g_auto(GStrv) words = NULL;
     if (!g_shell_parse_argv(line, NULL, &words, error))
         return NULL;
-    g_autoptr(GSubprocess) process = g_subprocess_newv((const char **)words, G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE, error);
+    g_autoptr(GSubprocess) process =
+        g_subprocess_newv((const char **)words,
+                          G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE, error);
     if (process == NULL)
         return NULL;
     g_autoptr(GString) script = write_script(target, output);

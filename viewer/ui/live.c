@@ -118,7 +118,8 @@ static void listed_free(gpointer data)
 
 static int compare_keys(gconstpointer a, gconstpointer b)
 {
-    guint32 left = ((const KymoLiveDescriptor *)a)->key, right = ((const KymoLiveDescriptor *)b)->key;
+    guint32 left = ((const KymoLiveDescriptor *)a)->key,
+            right = ((const KymoLiveDescriptor *)b)->key;
     return (left > right) - (left < right);
 }
 
@@ -132,23 +133,28 @@ static KymoSwitches *list_switches(KymoControl *control, GError **error)
     g_autofree guint8 *modes = g_new0(guint8, live->len + 1);
     for (guint i = 0; i < live->len; i++) {
         const KymoLiveDescriptor *one = &g_array_index(live, KymoLiveDescriptor, i);
-        listed.descriptors[i + 1] = (KymoDescriptor){.id = one->id, .kind = one->kind,
-            .name = one->name, .file = one->file, .line = one->line, .color = one->color};
+        listed.descriptors[i + 1] = (KymoDescriptor){.id = one->id,
+                                                     .kind = one->kind,
+                                                     .name = one->name,
+                                                     .file = one->file,
+                                                     .line = one->line,
+                                                     .color = one->color};
         listed.keys[i + 1] = one->key;
         modes[i + 1] = kymo_mode_words(one->mode)->mode;
     }
     g_autoptr(GBytes) owner =
         g_bytes_new_with_free_func(NULL, 0, listed_free, g_memdup2(&listed, sizeof listed));
-    return kymo_switches_new(&(KymoSwitches){live->len, listed.descriptors, modes, listed.keys, owner});
+    return kymo_switches_new(
+        &(KymoSwitches){live->len, listed.descriptors, modes, listed.keys, owner});
 }
 
 static void carry_out(KymoControl *control, const Request *request, GError **error)
 {
-    g_autoptr(KymoProgram) program = NULL;
     if (request->order == KYMO_ORDER_START)
-        program = kymo_control_start(control, &(KymoStartOptions){.flight_bytes = request->flight_bytes}, error);
+        kymo_program_free(kymo_control_start(
+            control, &(KymoStartOptions){.flight_bytes = request->flight_bytes}, error));
     else if (request->order == KYMO_ORDER_FINISH)
-        program = kymo_control_finish(control, error);
+        kymo_program_free(kymo_control_finish(control, error));
     else if (request->order == KYMO_ORDER_PAUSE)
         kymo_control_stop(control, error);
     else
@@ -198,8 +204,7 @@ static void run_link(GTask *task, gpointer source, gpointer data, GCancellable *
     KymoLiveLink *link = data;
     Report first = {0};
     link->control = kymo_control_new(link->target->via);
-    gulong handler =
-        kymo_control_cancel_with(link->control, link->cancellable);
+    gulong handler = kymo_control_cancel_with(link->control, link->cancellable);
     first.program = link->target->pid != 0
                         ? kymo_control_attach(link->control, link->target->pid, &first.failure)
                         : kymo_control_launch(link->control, link->target, &first.process,
@@ -230,7 +235,7 @@ KymoLive *kymo_live_new(KymoTarget *target)
     self->heard_us = g_get_monotonic_time();
     self->link = g_atomic_rc_box_new(KymoLiveLink);
     *self->link = (KymoLiveLink){self, target, NULL, g_cancellable_new(),
-                                    g_async_queue_new_full(request_free)};
+                                 g_async_queue_new_full(request_free)};
     g_application_hold(g_application_get_default());
     g_autoptr(GTask) task = g_task_new(NULL, NULL, on_link_ended, NULL);
     g_task_set_task_data(task, g_atomic_rc_box_acquire(self->link), link_unref);
@@ -249,14 +254,13 @@ void kymo_live_order(KymoLive *self, KymoOrder order, gint64 flight_bytes)
     send_request(self, (Request){.order = order, .flight_bytes = flight_bytes});
 }
 
-void kymo_live_set_mode(KymoLive *self, const guint32 *indexes,
-                           gsize count, KymoMode mode)
+void kymo_live_set_mode(KymoLive *self, const guint32 *indexes, gsize count, KymoMode mode)
 {
     Request request = {KYMO_ORDER_SWITCH, 0, mode, g_array_new(FALSE, FALSE, sizeof(guint32))};
     KymoSwitches *expected = kymo_switches_new(self->switches);
     for (const guint32 *index = indexes; index < indexes + count; index++) {
         g_array_append_val(request.keys, expected->keys[*index]);
- expected->modes[*index] = mode;
+        expected->modes[*index] = mode;
     }
     send_request(self, request);
     set_switches(self, expected);

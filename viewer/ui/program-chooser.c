@@ -73,7 +73,8 @@ static GtkWidget *row_new(const KymoProgram *program)
     g_autofree char *subtitle = describe_program(program);
     GtkWidget *row = g_object_new(ADW_TYPE_ACTION_ROW, "title", title, "subtitle", subtitle,
                                   "activatable", TRUE, NULL);
-    adw_action_row_add_suffix(ADW_ACTION_ROW(row), gtk_image_new_from_icon_name("go-next-symbolic"));
+    adw_action_row_add_suffix(ADW_ACTION_ROW(row),
+                              gtk_image_new_from_icon_name("go-next-symbolic"));
     g_object_set_data(G_OBJECT(row), "pid", GINT_TO_POINTER(program->pid));
     return row;
 }
@@ -200,7 +201,8 @@ static void kymo_program_chooser_init(KymoProgramChooser *self)
 
 GtkWindow *kymo_program_chooser_new(GtkWindow *parent, const char *via, gboolean launches)
 {
-    KymoProgramChooser *self = g_object_new(KYMO_TYPE_PROGRAM_CHOOSER, "transient-for", parent, NULL);
+    KymoProgramChooser *self =
+        g_object_new(KYMO_TYPE_PROGRAM_CHOOSER, "transient-for", parent, NULL);
     gtk_editable_set_text(self->via, via ? via : "");
     gtk_stack_set_visible_child_name(self->pages, launches ? "launch" : "attach");
     if (launches)

@@ -14,7 +14,8 @@ static void open_path(KymoWindow *self, const char *path, gboolean keeps_place)
 static void show_program(KymoWindow *self)
 {
     const KymoLive *live = kymo_live_bar_get_live(self->live_bar);
-    gboolean keeps_trace = live == NULL && self->n_runs > 0 && kymo_document_is_kept(self->runs->document);
+    gboolean keeps_trace =
+        live == NULL && self->n_runs > 0 && kymo_document_is_kept(self->runs->document);
     if (keeps_trace)
         return;
     adw_bin_set_child(self->history_bin, NULL);
