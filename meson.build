@@ -26,8 +26,14 @@ soversion = 0
 # Followed by two folders, it prints the way from the first to the second.
 relative_path = ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to']
 
-# For the code that every record passes through, whatever the build type.
+# For the code that every record passes through, whatever the build type. A packager's plain build
+# brings its own flags, and under sanitizers more than the first level only slows the compiler.
 fast_options = ['optimization=3']
+if not meson.is_subproject() and get_option('buildtype') == 'plain'
+  fast_options = []
+elif not meson.is_subproject() and get_option('b_sanitize') != 'none'
+  fast_options = ['optimization=1']
+endif
 
 threads_dep = dependency('threads')
 math_dep = cc.find_library('m')

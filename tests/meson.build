@@ -103,13 +103,14 @@ built_programs += {
     dependencies: [kymo_dep, threads_dep],
   ),
 }
-foreach name : ['any-program', 'cross', 'endings', 'flight', 'installed', 'outputs', 'overload', 'sdk-rules']
+foreach name : ['any-program', 'endings', 'flight', 'outputs', 'overload', 'sdk-rules']
   suites += {name: {'timeout': 240}}
 endforeach
 
-# It builds Kymo anew, as users do, so a sanitized build would only repeat it.
-if has_viewer and get_option('b_sanitize') == 'none'
-  suites += {'packaging': {'timeout': 900}}
+# These build Kymo anew, as users do, so a sanitized build would only repeat them.
+if get_option('b_sanitize') == 'none'
+  suites += {'cross': {'timeout': 600}, 'installed': {'timeout': 600}}
+  suites += has_viewer ? {'packaging': {'timeout': 900}} : {}
 endif
 
 built_programs += {'static-puppet': executable('static-puppet', 'programs/puppet.c', dependencies: kymo_static_dep)}
@@ -206,6 +207,8 @@ foreach name, suite : suites
     args: ['--keep-going'],
     protocol: 'tap',
     depends: support_programs,
+    # The longest go first, so that none runs alone at the end.
+    priority: suite.get('timeout', 120),
     timeout: suite.get('timeout', 120),
   )
 endforeach

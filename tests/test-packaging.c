@@ -119,7 +119,7 @@ static void test_debian_packages_do_the_main_job(void)
 {
     if (!kymo_test_has_tool("dpkg-buildpackage") || !kymo_test_has_tool("dh"))
         return;
-    /* Only the hot code is optimised then, which halves the time. */
+    /* Optimising would treble the time. */
     g_free(run_script("DEB_BUILD_OPTIONS='noopt noautodbgsym' DEB_CFLAGS_STRIP=-g"
                       " \"$0/scripts/package\" \"$PWD\""));
     check_server_packages();
