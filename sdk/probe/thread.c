@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
@@ -244,10 +245,24 @@ void kymo_thread_send_system_name(void)
         kymo_fact_send(&(KymoFact){.type = KYMO_FACT_SYSTEM_THREAD_NAME, .strings = {name}});
 }
 
+static bool is_only_listening(void)
+{
+    const KymoSession *session = kymo_session_get();
+    if (session == NULL)
+        return false;
+    uint32_t state = atomic_load(&session->spool->state);
+    kymo_session_put();
+    return state == KYMO_SPOOL_LISTENING;
+}
+
 void kymo_thread_name(const char *name)
 {
     kymo_initialise();
     kymo_copy_string(thread.name, name, sizeof thread.name - 1);
+    /* Its first chunk will say the name. Taking one now could mean waiting for the recorder. */
+    bool is_kept_whole = name == NULL || strcmp(thread.name, name) == 0;
+    if (is_kept_whole && !has_chunk() && is_only_listening())
+        return;
     kymo_fact_send(&(KymoFact){.type = KYMO_FACT_THREAD_NAME, .strings = {name}});
 }
 

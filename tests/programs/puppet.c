@@ -13,7 +13,7 @@
 
 #define CHECK(condition) ((condition) ? (void)0 : (fputs(#condition "\n", stderr), _exit(99)))
 
-enum { N_CHURNERS = 16, MANY_BLOCKS = 20000, LABEL_BYTES = 400 };
+enum { N_CHURNERS = 16, N_PASSERS = 100, MANY_BLOCKS = 20000, LABEL_BYTES = 400 };
 
 static void tree(void)
 {
@@ -90,6 +90,21 @@ static void set_churning(bool on)
                   : pthread_join(churners[i], NULL)) == 0);
 }
 
+static void *pass_by(void *unused)
+{
+    KYMO_THREAD("passer");
+    tree();
+    return NULL;
+}
+
+static void run_passers(void)
+{
+    for (int i = 0; i < N_PASSERS; i++) {
+        pthread_t passer;
+        CHECK(pthread_create(&passer, NULL, pass_by, NULL) == 0 && pthread_join(passer, NULL) == 0);
+    }
+}
+
 /* Labels that do not compress, so that the trace has many pages. */
 static void many(void)
 {
@@ -148,6 +163,9 @@ static void obey(int order)
         break;
     case 'm':
         many();
+        break;
+    case 'n':
+        run_passers();
         break;
     case 'd':
         CHECK(daemon(true, true) == 0);
