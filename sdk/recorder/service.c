@@ -22,27 +22,42 @@ static void show_life(KymoSpool *spool)
     syscall(SYS_set_robust_list, &head, sizeof head);
 }
 
+static void enter_folder(const char *folder)
+{
+    if (chdir(folder) != 0)
+        return; /* staying costs the trace nothing */
+}
+
 /* Or the program's folder could not be unmounted, even after the program had left it. */
 static void leave_working_folder(KymoService *self)
 {
     if (self->folder == NULL)
         self->folder = g_get_current_dir();
-    if (chdir("/") != 0)
-        return; /* staying costs the trace nothing */
+    enter_folder("/");
 }
 
 /* A later trace gets a name of its own, so that it pushes no other aside. (transfer full) */
-static char *choose_output(const KymoService *self, const char *pattern)
+static char *choose_name(const KymoService *self, const char *pattern)
 {
     const KymoLaunch *launch = &self->launch;
+    guint n_earlier = self->n_traces - self->n_discarded;
     g_autofree char *name =
-        kymo_expand_output(*pattern != '\0' || self->n_traces > 0 ? pattern : launch->pattern,
+        kymo_expand_output(*pattern != '\0' || n_earlier > 0 ? pattern : launch->pattern,
                            launch->program, launch->pid);
-    if (*pattern != '\0' || self->n_traces == 0)
+    if (*pattern != '\0' || n_earlier == 0)
         return g_steal_pointer(&name);
     g_autofree char *last_folder = g_path_get_dirname(self->finished ? self->finished : "");
     return g_strdup_printf("%s/%.*s-%u.kymo", last_folder, (int)(strlen(name) - strlen(".kymo")),
-                           name, self->n_traces + 1);
+                           name, n_earlier + 1);
+}
+
+/* A relative name is in the program's folder, which the recorder may have left. (transfer full) */
+static char *choose_output(const KymoService *self, const char *pattern)
+{
+    g_autofree char *name = choose_name(self, pattern);
+    return self->folder == NULL || g_path_is_absolute(name)
+               ? g_steal_pointer(&name)
+               : g_build_filename(self->folder, name, NULL);
 }
 
 static KymoProfiler *get_profiler(const KymoService *self)
@@ -73,11 +88,10 @@ static gboolean open_trace(KymoService *self, const char *output, const KymoStar
         settings->flight_bytes = start->flight_bytes;
     kymo_drain_skim(self->standby);
 
-    if (self->folder == NULL || chdir(self->folder) == 0 || g_path_is_absolute(output))
-        self->recording = kymo_recording_new(settings, output, self->launch.meta, self->spool,
-                                             self->clients, &self->standby, error);
-    else
-        kymo_fail_with_errno(error, self->folder, errno);
+    if (self->folder != NULL) /* the trace's environment describes it */
+        enter_folder(self->folder);
+    self->recording = kymo_recording_new(settings, output, self->launch.meta, self->spool,
+                                         self->clients, &self->standby, error);
     leave_working_folder(self);
     if (self->recording == NULL)
         return FALSE;
@@ -129,8 +143,12 @@ static gboolean replace_trace(KymoService *self, const KymoStart *start, const c
         return FALSE;
     }
     g_autofree char *output = kymo_destination_resolve(*start->pattern ? asked : open, error);
-    if (output == NULL)
+    /* The open trace stays unless the new one can be written. */
+    g_autofree char *trial = output ? kymo_destination_make_recording(output, NULL, error) : NULL;
+    if (trial == NULL)
         return FALSE;
+    kymo_destination_remove_recording(trial);
+    self->n_discarded++;
     self->standby = kymo_recording_discard(self->recording);
     g_clear_pointer(&self->recording, kymo_recording_free);
     return open_trace(self, output, start, error);

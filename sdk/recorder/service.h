@@ -25,7 +25,7 @@ typedef struct {
     KymoRecording *recording; /* one of these two is NULL */
     KymoDrain *standby;
     KymoSettings trace_settings; /* it shares the launch's strings */
-    guint n_traces;
+    guint n_traces, n_discarded; /* the first counts the second too */
     gboolean is_paused;
     gboolean has_run;    /* the open trace has not been paused all along */
     gint64 deadline_ns;  /* on CLOCK_MONOTONIC, or 0 */
