@@ -99,7 +99,7 @@ gboolean kymo_writer_finish(KymoWriter *writer, gint64 end_ns, GError **error)
                KYMO_INT(end_ns));
     kymo_writer_set_meta(writer, "end_ns", KYMO_INT(end_ns));
     kymo_writer_set_meta(writer, "finished", KYMO_INT(TRUE));
-    kymo_writer_run(writer, "DELETE FROM main.meta WHERE key = 'spool'", NULL, 0);
+    kymo_writer_run(writer, "DELETE FROM main.meta WHERE key IN ('spool', 'permissions')", NULL, 0);
     kymo_writer_run(writer, "DROP TABLE IF EXISTS main.resume", NULL, 0);
 
     /* If a write has failed, the commit says why; the reader would only say what came of it. */

@@ -2,6 +2,7 @@
 #include "tests/support/puppet.h"
 
 #include <signal.h>
+#include <sys/stat.h>
 
 #define ONE_TREE "core,1\ninner,1\nleaf,1\nouter,1"
 
@@ -44,6 +45,22 @@ static void test_listening_leaves_no_mark(void)
     kymo_assert_refused(again, "neither recorded nor listening");
     kymo_test_dismiss(puppet);
     g_assert_cmpuint(kymo_test_count_files("*"), ==, 0);
+}
+
+static void test_listening_threads_need_no_recorder(void)
+{
+    GSubprocess *puppet = kymo_test_start(PUPPET, KYMO_WORDS("KYMO_LISTEN=1", "KYMO_BUFFER=256K"));
+    kymo_test_ctl(puppet, "start", "-o", "first.kymo");
+    kymo_test_ctl(puppet, "finish");
+    int recorder = kymo_test_recorder();
+    kill(recorder, SIGSTOP);
+    kymo_test_pull(puppet, "n");
+    kill(recorder, SIGCONT);
+    kymo_test_ctl(puppet, "start", "-o", TRACE);
+    kymo_test_pull(puppet, "tn");
+    kymo_test_dismiss(puppet);
+    kymo_assert_query(TRACE, "SELECT thread, count(*) FROM blocks WHERE name = 'leaf' GROUP BY 1",
+                      "passer,100\nstrings,1");
 }
 
 static void test_each_action_holds_when_it_returns(void)
@@ -175,6 +192,31 @@ static void test_record_paused_waits_for_start(void)
     kymo_assert_query("both.kymo", "SELECT rule FROM flag_changes", "leaf");
 }
 
+static void test_paused_trace_gives_way_only_to_a_good_one(void)
+{
+    GSubprocess *record =
+        kymo_test_start(KYMO_RECORD("--paused", kymo_test_program("puppet")), NULL);
+    g_autofree char *too_long = g_strnfill(NAME_MAX - 1, 'n');
+    g_autoptr(KymoTestRun) bad =
+        kymo_test_kymo("ctl", kymo_test_pid_text(record), "start", "-o", too_long);
+    kymo_assert_refused(bad, "File name too long");
+    g_autofree char *status = kymo_test_kymo_output("ctl", kymo_test_pid_text(record));
+    kymo_assert_contains(status, "paused");
+
+    /* Only through --via does a relative name reach the recorder. Asking twice is no mistake. */
+    g_autofree char *bin = g_path_get_dirname(kymo_test_program("kymo"));
+    g_autofree char *via = g_strdup_printf("env 'PATH=%s'", bin);
+    for (int i = 0; i < 2; i++)
+        kymo_test_ctl(record, "--via", via, "start", "-o", "other.kymo");
+    kymo_test_pull(record, "t");
+    kymo_test_ctl(record, "finish");
+    kymo_test_ctl(record, "start");
+    kymo_test_dismiss(record);
+    kymo_assert_counts("other.kymo", ONE_TREE);
+    g_assert_cmpuint(kymo_test_count_files("puppet-*-2.kymo"), ==, 1);
+    g_assert_cmpuint(kymo_test_count_files("*"), ==, 2);
+}
+
 static void test_start_takes_duration_flight_and_drop(void)
 {
     GSubprocess *puppet = kymo_test_start(PUPPET, KYMO_WORDS("KYMO_LISTEN=1", "KYMO_BUFFER=256K"));
@@ -219,7 +261,9 @@ static void test_listening_program_may_start_itself(void)
 
 static void test_later_trace_is_recovered(void)
 {
+    mode_t usual = umask(027);
     GSubprocess *puppet = kymo_test_start(PUPPET, LISTENING);
+    umask(usual);
     kymo_test_ctl(puppet, "start", "-o", "first.kymo");
     kymo_test_pull(puppet, "m");
     kymo_test_ctl(puppet, "finish");
@@ -238,6 +282,9 @@ static void test_later_trace_is_recovered(void)
     g_free(kymo_test_kymo_output("recover", TRACE));
     kymo_assert_counts(TRACE, ONE_TREE);
     kymo_assert_query(TRACE, "SELECT count(*) FROM pauses", "1");
+    struct stat status;
+    g_assert_no_errno(stat(kymo_test_path(TRACE), &status));
+    g_assert_cmpint(status.st_mode & ACCESSPERMS, ==, 0640);
     kymo_assert_no_losses(TRACE);
 }
 
@@ -341,6 +388,10 @@ int main(int argc, char **argv)
     g_test_add_func("/control/refresh-takes-a-quiet-threads-records",
                     test_refresh_takes_a_quiet_threads_records);
     g_test_add_func("/control/mistakes-are-named", test_mistakes_are_named);
+    g_test_add_func("/control/listening-threads-need-no-recorder",
+                    test_listening_threads_need_no_recorder);
+    g_test_add_func("/control/paused-trace-gives-way-only-to-a-good-one",
+                    test_paused_trace_gives_way_only_to_a_good_one);
     g_test_add_func("/control/daemon-keeps-listening", test_daemon_keeps_listening);
     return g_test_run();
 }

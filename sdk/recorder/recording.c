@@ -71,6 +71,7 @@ static void describe_start(KymoRecording *self, char *const *meta)
         KYMO_INT(wall.tv_sec * 1000000000LL + wall.tv_nsec - kymo_clock_now(&self->clock)));
     kymo_writer_set_meta(writer, "monotonic_start_ns", KYMO_INT(self->clock.origin_ns));
     kymo_writer_set_meta(writer, "spool", KYMO_STRING(self->spool->path));
+    kymo_writer_set_meta(writer, "permissions", KYMO_INT(self->final_mode));
 
     /* A digest says which traces share a monotonic clock, and nothing about the machine. */
     g_autofree char *boot = NULL, *offsets = NULL;

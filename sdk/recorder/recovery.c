@@ -7,6 +7,7 @@
 #include "sdk/recorder/drain.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -32,6 +33,7 @@ gboolean kymo_complete_recording(const char *recording, KymoSpoolFile *spool, Ky
     g_autoptr(KymoWriter) writer = kymo_writer_resume(recording, error);
     if (writer == NULL)
         return FALSE;
+    mode_t mode = kymo_writer_get_meta(writer, "permissions", 0) & DEFFILEMODE;
     if (!kymo_writer_get_meta(writer, "finished", FALSE)) {
         gint64 end_ns = 0;
         kymo_writer_select_numbers(writer, &end_ns, "SELECT max(end_ts) FROM threads", NULL, 0);
@@ -48,7 +50,13 @@ gboolean kymo_complete_recording(const char *recording, KymoSpoolFile *spool, Ky
         if (!kymo_writer_finish(writer, end_ns, error))
             return FALSE;
     }
-    return kymo_writer_seal(g_steal_pointer(&writer), recording, error);
+    if (!kymo_writer_seal(g_steal_pointer(&writer), recording, error))
+        return FALSE;
+    /* A copy that the user has named keeps the mode that they gave it. */
+    g_autofree char *output = kymo_destination_of_recording(recording);
+    if (mode != 0 && output != NULL)
+        fchmodat(AT_FDCWD, recording, mode, AT_SYMLINK_NOFOLLOW);
+    return TRUE;
 }
 
 /* Nobody saw when the processes ended, so their open blocks end with the last thing known. */
