@@ -288,6 +288,9 @@ static void take_birth(KymoProfiler *self, const TaskRecord *task, gint64 time_n
     Thread *thread = find_thread(self, task->tid);
     if (thread != NULL && thread->has_run)
         end_thread(self, thread, time_ns); /* the one that had its id ended unseen */
+    const Process *old = g_hash_table_lookup(self->processes, GINT_TO_POINTER(task->tid));
+    if (old != NULL && old->n_threads == 0 && old->start_ns < time_ns)
+        g_hash_table_remove(self->processes, GINT_TO_POINTER(task->tid)); /* and so did a process */
     thread = get_thread(self, task->pid, task->tid, time_ns);
     const Thread *parent = find_thread(self, task->parent_tid);
     if (parent == NULL)

@@ -170,6 +170,10 @@ KymoFunction *kymo_module_find_function(KymoModule *module, guint64 address)
     Entry *entry = find_entry(module, address);
     if (entry != NULL && entry->function.name == NULL) {
         g_autofree char *unversioned = g_strndup(entry->symbol, strcspn(entry->symbol, "@"));
+        /* The rarely run part that gcc splits off is still that function. */
+        char *cold = strstr(unversioned, ".cold");
+        if (cold != NULL && cold > unversioned)
+            *cold = '\0';
         g_autofree char *demangled = cplus_demangle(unversioned, DMGL_PARAMS | DMGL_ANSI);
         g_autofree char *valid = g_utf8_make_valid(demangled ? demangled : unversioned, -1);
         entry->function.name = g_string_chunk_insert(module->strings, valid);

@@ -63,6 +63,7 @@ static void list_figures(const Summary *summary, FigureSink add, gpointer target
         add(target, "weight_scale", info->weight_scale);
     add(target, "blocks", info->n_blocks);
     add(target, "points", info->n_points);
+    add(target, "samples", info->n_samples);
     add(target, "frames", info->n_frames);
     add(target, "spans", info->n_spans);
     add(target, "flows", info->n_flows);
@@ -211,6 +212,8 @@ static void print_overview(const Summary *summary)
     g_autofree char *points = kymo_format_count(info->n_points);
     take_pair(table, "Points",
               g_strconcat(points, " (events, counter values and other instants)", NULL));
+    if (info->n_samples > 0)
+        take_pair(table, "Samples", kymo_format_count(info->n_samples));
     if (info->n_lanes > 0) {
         take_pair(table, "Frames", kymo_format_count(info->n_frames));
         take_pair(table, "Spans", kymo_format_count(info->n_spans));

@@ -51,7 +51,7 @@ static void print_costs(KymoOutput *output, const KymoCosts *costs, const char *
 static void print_functions(GArray *rows, KymoFormat format)
 {
     static const KymoColumn function_columns[] = {
-        {"name", "Function", KYMO_SHOW_PLAIN},
+        {"name", "Function", KYMO_SHOW_NAME},
         {"count", "Samples", KYMO_SHOW_COUNT},
         {"total_ns", "Total", KYMO_SHOW_DURATION},
         {"self_ns", "Self", KYMO_SHOW_DURATION},
