@@ -50,6 +50,18 @@ static void test_crash_is_a_regression(void)
     kymo_assert_contains(whole->out, "in new: exited with status 3: oh no");
 }
 
+static void test_first_run_that_hangs_or_crashes_fails_all(void)
+{
+    g_autoptr(KymoTestRun) hang = kymo_ab("--timeout", "2", "true", "sleep 100; :");
+    g_assert_cmpint(hang->status, ==, 1);
+    kymo_assert_contains(hang->out, "command,failed,");
+    kymo_assert_contains(hang->out, "in new: hung for 2 s");
+    g_autoptr(KymoTestRun) crash = kymo_ab(contender("harness 10"), "kill -KILL $$");
+    g_assert_cmpint(crash->status, ==, 1);
+    kymo_assert_contains(crash->out, "works,failed,");
+    kymo_assert_contains(crash->out, "locks,failed,");
+}
+
 static void test_whole_commands_run_in_pairs(void)
 {
     g_autoptr(KymoTestRun) run =
@@ -132,6 +144,8 @@ int main(int argc, char **argv)
     g_test_add_func("/ab/benchmarks-take-turns-where-that-is-safe",
                     test_benchmarks_take_turns_where_that_is_safe);
     g_test_add_func("/ab/crash-is-a-regression", test_crash_is_a_regression);
+    g_test_add_func("/ab/first-run-that-hangs-or-crashes-fails-all",
+                    test_first_run_that_hangs_or_crashes_fails_all);
     g_test_add_func("/ab/whole-commands-run-in-pairs", test_whole_commands_run_in_pairs);
     g_test_add_func("/ab/metrics-come-from-blocks", test_metrics_come_from_blocks);
     g_test_add_func("/ab/takes-a-harness-of-ones-own", test_takes_a_harness_of_ones_own);

@@ -43,8 +43,7 @@ static gboolean run_whole(KymoAbSide *side, KymoAbUnit *unit, GError **error)
 {
     KymoChild child = run_command(side, NULL, NULL, NULL);
     if (child.failure[0] != '\0')
-        return give_up(side, unit, KYMO_AB_WHOLE_NAME,
-                       side->failure ? side->failure : child.failure, NULL, error);
+        return give_up(side, unit, KYMO_AB_WHOLE_NAME, child.failure, NULL, error);
     KymoSample sample = {.iterations = 1,
                          .start_ns = child.start_ns,
                          .wall_ns = child.wall_ns,

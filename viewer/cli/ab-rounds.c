@@ -178,12 +178,28 @@ static gboolean finish(Rounds *rounds, GError **error)
            kymo_db_exec(rounds->ab->sides[KYMO_NEW].db, "COMMIT", error);
 }
 
+/* The new command crashed or hung on its first run, so whatever the base measures newly fails. */
+static gboolean fail_all(KymoAb *ab, GError **error)
+{
+    KymoAbSide *base = &ab->sides[KYMO_BASE];
+    if (base->kind == KYMO_AB_WHOLE)
+        g_ptr_array_add(base->names, g_strdup(KYMO_AB_WHOLE_NAME));
+    for (const char *const *metric = ab->metrics; metric != NULL && *metric != NULL; metric++)
+        g_ptr_array_add(base->names, g_strdup(*metric));
+    for (guint i = 0; i < base->names->len; i++)
+        if (!kymo_ab_side_add_result(base, base->names->pdata[i], NULL, NULL, error))
+            return FALSE;
+    return kymo_ab_side_fail_all(&ab->sides[KYMO_NEW], base, error);
+}
+
 gboolean kymo_ab_run_rounds(KymoAb *ab, GError **error)
 {
     g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func(unit_free);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree char *pairing = g_uuid_string_random();
     Rounds rounds = {ab, units, by_name, pairing, 0};
+    if (ab->sides[KYMO_NEW].failure != NULL)
+        return fail_all(ab, error) && finish(&rounds, error);
     list_units(&rounds);
     charge_all(&rounds, now_ns() - ab->start_ns);
     for (;;) {

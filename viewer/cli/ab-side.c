@@ -153,10 +153,12 @@ gboolean kymo_ab_side_survey(KymoAbSide *side, const char *path, gboolean finds_
     const char *failure = finds_kind ? job.failure : child.failure;
     if (*failure != '\0')
         side->failure = g_strconcat(failure, said, NULL);
-    /* A command that could not even start is a mistake, not a result. */
-    if (child.has_hung || g_str_has_suffix(failure, "status 126") ||
-        g_str_has_suffix(failure, "status 127") || (*failure != '\0' && job.pid != 0) ||
-        (*failure != '\0' && !g_file_test(path, G_FILE_TEST_EXISTS))) {
+    /* A command that could not even start, or that refused its options, is no result. */
+    if (kymo_children_are_interrupted() || g_str_has_suffix(failure, "status 126") ||
+        g_str_has_suffix(failure, "status 127") ||
+        (g_str_has_suffix(failure, "status 2") && job.pid != 0) ||
+        (*failure != '\0' && kymo_await_trace(path, NULL) &&
+         !g_file_test(path, G_FILE_TEST_EXISTS))) {
         g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "the %s command: %s", side->label,
                     side->failure);
         return FALSE;
@@ -201,6 +203,16 @@ gboolean kymo_ab_side_add_result(KymoAbSide *side, const char *name, const char 
                " failure = ifnull(failure, excluded.failure),"
                " skipped = ifnull(skipped, excluded.skipped)",
                KYMO_STRING(name), KYMO_STRING(failure), KYMO_STRING(skipped));
+}
+
+gboolean kymo_ab_side_fail_all(KymoAbSide *side, const KymoAbSide *other, GError **error)
+{
+    g_autoptr(sqlite3_stmt) row = kymo_db_prepare(other->db, "SELECT name FROM benchmarks", error);
+    while (row != NULL && kymo_db_step(row, error))
+        if (!kymo_ab_side_add_result(side, (const char *)sqlite3_column_text(row, 0), side->failure,
+                                     NULL, error))
+            return FALSE;
+    return *error == NULL;
 }
 
 static gboolean copy_run(KymoAbSide *side, const char *name, const KymoBenchmarkRun *run,

@@ -45,6 +45,9 @@ gboolean kymo_ab_side_add_sample(KymoAbSide *side, const char *name, int pid, gi
 gboolean kymo_ab_side_add_result(KymoAbSide *side, const char *name, const char *failure,
                                  const char *skipped, GError **error);
 
+/* Gives its first run's failure to every benchmark of the other side. */
+gboolean kymo_ab_side_fail_all(KymoAbSide *side, const KymoAbSide *other, GError **error);
+
 /* Takes over the samples and results of another trace, as those of one process. */
 gboolean kymo_ab_side_copy(KymoAbSide *side, const char *path, const KymoChild *child, gint64 pair,
                            GError **error);

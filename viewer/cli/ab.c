@@ -74,14 +74,9 @@ static gboolean check_kinds(const KymoAbSide sides[KYMO_SIDES], GError **error)
         [KYMO_AB_COUNTED] = "callgrind",
     };
     const KymoAbSide *base = &sides[KYMO_BASE], *new = &sides[KYMO_NEW];
-    gboolean is_result = base->kind == new->kind &&new->kind != KYMO_AB_GOOGLE;
-    const KymoAbSide *failed = base->failure != NULL                ? base
-                               : new->failure != NULL && !is_result ? new
-                                                                    : NULL;
-    if (failed != NULL)
-        g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "the %s command: %s", failed->label,
-                    failed->failure);
-    else if (base->kind != new->kind)
+    if (base->failure != NULL)
+        g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "the base command: %s", base->failure);
+    else if (base->kind != new->kind &&new->failure == NULL)
         g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED,
                     "the base command runs %s, and the new one %s; --whole times them anyway",
                     kinds[base->kind], kinds[new->kind]);
