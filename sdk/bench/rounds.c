@@ -142,6 +142,7 @@ static void time_once(KymoRun *run, KymoTally *tally)
     store_references(run, &job);
     int64_t took_ns = kymo_now() - start_ns;
     tally->spent_ns = spent_before_ns + took_ns;
+    tally->latest_ns = took_ns;
     tally->overhead_ns = took_ns > budget_ns ? took_ns - budget_ns : 0;
 }
 
@@ -153,12 +154,14 @@ static void count_once(KymoRun *run, KymoTally *tally)
 }
 
 /* A benchmark that is ahead of its budget sits rounds out, so that its processes too are spread
- * over the whole run. */
+ * over the whole run. On a busy machine each takes longer than was planned, and so will the next
+ * and the traced one. */
 static bool is_due(const KymoRun *run, const KymoTally *tally, int round)
 {
     int rounds = run->options.processes;
-    return run->options.callgrind || rounds <= MIN_PROCESSES ||
-           tally->spent_ns <= process_budget_ns(run) * (round + 2) ||
+    bool has_time = tally->spent_ns <= process_budget_ns(run) * (round + 2) &&
+                    tally->spent_ns + 2 * tally->latest_ns <= benchmark_budget_ns(run);
+    return run->options.callgrind || rounds <= MIN_PROCESSES || has_time ||
            tally->n_processes * rounds < MIN_PROCESSES * (round + 1);
 }
 
@@ -197,9 +200,11 @@ static void trace_all(KymoRun *run)
 
 void kymo_rounds_run(KymoRun *run)
 {
-    run->start_ns = kymo_now();
-    for (size_t i = 0; i < run->n_tallies; i++)
+    int64_t starting_ns = kymo_now() - run->start_ns;
+    for (size_t i = 0; i < run->n_tallies; i++) {
+        run->tallies[i].spent_ns = starting_ns / (int64_t)run->n_tallies;
         store_traits(&run->tallies[i]);
+    }
     if (!run->is_survey || run->options.callgrind)
         measure_all(run);
     trace_all(run);

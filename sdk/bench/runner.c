@@ -103,7 +103,7 @@ int kymo_benchmark_main(int argc, char **argv)
     if (job != NULL && job->kind != KYMO_JOB_SURVEY)
         kymo_measure(job);
 
-    KymoRun run = {0};
+    KymoRun run = {.start_ns = kymo_now()};
     if (!kymo_bench_options_parse(&run.options, argc, argv))
         return EXIT_ERROR;
     if (run.options.help) {
