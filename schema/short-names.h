@@ -4,6 +4,9 @@
 
 #include <glib.h>
 
+/* For a name in a table or a list. */
+#define KYMO_LONGEST_LISTED_NAME 72
+
 /* The next shorter form, or NULL if there is none or this is no such name. Template arguments go
  * first, then parameters and the result's type, then one outer scope at a time. (transfer full) */
 char *kymo_name_shorten_once(const char *name);

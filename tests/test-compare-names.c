@@ -296,6 +296,21 @@ static void test_what_is_gone_keeps_its_room(void)
     g_assert_cmpfloat_with_epsilon(first->share, 2 / 3.0, 1e-9);
 }
 
+static void test_long_names_are_shortened_for_people(void)
+{
+#define LONG_NAME                                                                                  \
+    "store::find(std::vector<std::basic_string<char>, std::allocator<std::basic_string<char> > > " \
+    "const&)"
+    g_assert_true(
+        g_file_set_contents(kymo_test_path("stacks"), "main;" LONG_NAME " 10\n", -1, NULL));
+    g_autofree char *text =
+        kymo_test_kymo_output("compare", "stacks", "stacks", "--format=markdown");
+    kymo_assert_contains(text, "main › store::find(");
+    g_assert_null(strstr(text, "allocator"));
+    g_autofree char *csv = kymo_test_kymo_output("compare", "stacks", "stacks", "--format=csv");
+    kymo_assert_contains(csv, LONG_NAME);
+}
+
 static void test_weights_are_not_times(void)
 {
     g_assert_true(
@@ -350,6 +365,8 @@ int main(int argc, char **argv)
     g_test_add_func("/compare-names/figures-agree-with-sorting", test_figures_agree_with_sorting);
     g_test_add_func("/compare-names/each-side-has-its-range", test_each_side_has_its_range);
     g_test_add_func("/compare-names/what-is-gone-keeps-its-room", test_what_is_gone_keeps_its_room);
+    g_test_add_func("/compare-names/long-names-are-shortened-for-people",
+                    test_long_names_are_shortened_for_people);
     g_test_add_func("/compare-names/weights-are-not-times", test_weights_are_not_times);
     g_test_add_func("/compare-names/environment-leads-with-causes",
                     test_environment_leads_with_causes);

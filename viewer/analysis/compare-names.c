@@ -1,5 +1,7 @@
 #include "viewer/analysis/compare-names.h"
 
+#include "schema/short-names.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -125,6 +127,14 @@ char *kymo_name_change_dup_path(const KymoNameChange *row, const char *separator
     for (; row != NULL; row = row->parent)
         names[row->depth] = row->name;
     return g_strjoinv(separator, names);
+}
+
+char *kymo_name_change_dup_short_path(const KymoNameChange *row)
+{
+    g_auto(GStrv) names = g_new0(char *, row->depth + 2);
+    for (; row != NULL; row = row->parent)
+        names[row->depth] = kymo_name_shorten(row->name, KYMO_LONGEST_LISTED_NAME);
+    return g_strjoinv(" › ", names);
 }
 
 GPtrArray *kymo_names_compare(KymoTrace *const traces[KYMO_SIDES],

@@ -63,6 +63,8 @@ char *kymo_name_figure_format_change(const KymoNameChange *row, KymoFigure figur
 
 /* The names from the top level down. */
 char *kymo_name_change_dup_path(const KymoNameChange *row, const char *separator);
+/* The same for people, with long C++ names shortened. */
+char *kymo_name_change_dup_short_path(const KymoNameChange *row);
 
 /* The blocks' names, sorted, from the traces' totals alone. It refuses weights against times.
  * (transfer full) */

@@ -13,7 +13,6 @@
 /* A pull request's comment has a size limit. */
 #define MAX_MARKDOWN_NAMES 50
 #define MAX_TABLE_PATHS 200
-#define LONGEST_NAME 72
 
 typedef struct {
     KymoTable *table;       /* NULL for Markdown */
@@ -100,7 +99,7 @@ static void print_benchmarks(const KymoComparison *comparison, KymoFormat format
                                                            "interval", "verdict"});
     for (guint i = 0; i < comparison->benchmarks->len; i++) {
         const KymoBenchmarkChange *benchmark = comparison->benchmarks->pdata[i];
-        add_cell(&section, benchmark->name);
+        take_cell(&section, kymo_name_shorten(benchmark->name, KYMO_LONGEST_LISTED_NAME));
         for (const KymoBenchmarkRun *run = benchmark->runs; run < benchmark->runs + KYMO_SIDES;
              run++)
             take_cell(&section, kymo_benchmark_format_value(run, run->typical_ns));
@@ -117,11 +116,11 @@ static void print_benchmarks(const KymoComparison *comparison, KymoFormat format
 
 static char *dup_title(const KymoNameChange *row, gboolean is_path, KymoFormat format)
 {
-    if (row->kind != KYMO_KIND_BLOCK)
-        return g_strdup_printf("%s (%s)", row->name, kymo_kind_name(row->kind));
     if (is_path && format == KYMO_FORMAT_MARKDOWN)
-        return kymo_name_change_dup_path(row, " › ");
-    g_autofree char *name = kymo_name_shorten(row->name, LONGEST_NAME);
+        return kymo_name_change_dup_short_path(row);
+    g_autofree char *name = kymo_name_shorten(row->name, KYMO_LONGEST_LISTED_NAME);
+    if (row->kind != KYMO_KIND_BLOCK)
+        return g_strdup_printf("%s (%s)", name, kymo_kind_name(row->kind));
     return g_strdup_printf("%*s%s", 2 * (int)row->depth, "", name);
 }
 
@@ -173,7 +172,7 @@ static void print_costs(const KymoComparison *comparison, KymoFormat format)
                       format == KYMO_FORMAT_MARKDOWN ? MAX_MARKDOWN_NAMES : G_MAXUINT);
     for (guint i = 0; i < shown; i++) {
         const KymoCostChange *row = comparison->costs->pdata[i];
-        add_cell(&section, row->name);
+        take_cell(&section, kymo_name_shorten(row->name, KYMO_LONGEST_LISTED_NAME));
         add_cell(&section, row->kind.title);
         for (int side = 0; side < KYMO_SIDES; side++) {
             g_autofree char *text = kymo_cost_format(&row->kind, row->sides[side]);
@@ -197,7 +196,7 @@ static void print_metrics(const GPtrArray *metrics, KymoFormat format)
     for (guint i = 0; i < shown; i++) {
         const KymoMetric *metric = metrics->pdata[i];
         const char *better = kymo_metric_better(metric);
-        add_cell(&section, metric->benchmark);
+        take_cell(&section, kymo_name_shorten(metric->benchmark, KYMO_LONGEST_LISTED_NAME));
         add_cell(&section, metric->name);
         for (int side = 0; side < KYMO_SIDES; side++)
             take_cell(&section, kymo_metric_format(metric, side));

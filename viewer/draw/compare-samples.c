@@ -210,7 +210,7 @@ static void draw_name(Detail *detail, cairo_t *cr, const KymoNameChange *row,
         }
     }
     plot.width -= fmin(FIGURES_PX, plot.width / 2);
-    g_autofree char *path = kymo_name_change_dup_path(row, " › ");
+    g_autofree char *path = kymo_name_change_dup_short_path(row);
     kymo_compare_heading(detail->view, cr, path, "marks at the median, p99 and max", plot.x,
                          plot.x + plot.width - 110);
     draw_figures(detail->view, cr, row, plot.x + plot.width + 3 * KYMO_COMPARE_MARGIN_PX);

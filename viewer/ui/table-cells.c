@@ -1,5 +1,6 @@
 #include "viewer/ui/table-cells.h"
 
+#include "schema/short-names.h"
 #include "viewer/ui/swatch.h"
 #include "viewer/ui/template.h"
 
@@ -39,6 +40,14 @@ static void fill_lead(GtkWidget *box, const KymoListing *listing, guint32 index)
     gtk_image_set_from_icon_name(GTK_IMAGE(arrow), icons[listing->branches[index]]);
 }
 
+/* In place. */
+static char *make_line(char *text)
+{
+    if (g_utf8_strlen(text, -1) > MAX_SHOWN_CHARACTERS)
+        memcpy(g_utf8_offset_to_pointer(text, MAX_SHOWN_CHARACTERS - 3), "…", sizeof "…");
+    return g_strdelimit(text, "\r\n", ' ');
+}
+
 static void fill_text(GtkListItem *item)
 {
     const Column *column = column_of(item);
@@ -52,10 +61,13 @@ static void fill_text(GtkListItem *item)
         cell = gtk_widget_get_last_child(cell);
     }
     g_autofree char *text = kymo_sheet_format(sheet, row, column->column);
-    if (g_utf8_strlen(text, -1) > MAX_SHOWN_CHARACTERS)
-        memcpy(g_utf8_offset_to_pointer(text, MAX_SHOWN_CHARACTERS - 3), "…", sizeof "…");
-    gtk_inscription_set_text(GTK_INSCRIPTION(cell), g_strdelimit(text, "\r\n", ' '));
-    gtk_accessible_update_property(GTK_ACCESSIBLE(cell), GTK_ACCESSIBLE_PROPERTY_LABEL, text, -1);
+    gboolean is_name = g_strcmp0(sheet->columns[column->column].key, "name") == 0;
+    g_autofree char *shown =
+        kymo_name_shorten(text, is_name ? KYMO_LONGEST_LISTED_NAME : G_MAXSIZE);
+    gtk_inscription_set_text(GTK_INSCRIPTION(cell), make_line(shown));
+    gtk_accessible_update_property(GTK_ACCESSIBLE(cell), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                   make_line(text), -1);
+    g_object_set_data_full(G_OBJECT(cell), "kymo-text", g_steal_pointer(&text), g_free);
 }
 
 static void act_at_item(GtkListItem *item, const char *action)
@@ -87,12 +99,13 @@ static GtkWidget *lead_new(GtkListItem *item, GtkWidget *text)
 
 static gboolean on_tooltip(GtkInscription *cell, int x, int y, gboolean by_key, GtkTooltip *tooltip)
 {
-    const char *text = gtk_inscription_get_text(cell);
+    const char *text = g_object_get_data(G_OBJECT(cell), "kymo-text");
     g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(cell), text);
     int width;
     pango_layout_get_pixel_size(layout, &width, NULL);
     gtk_tooltip_set_text(tooltip, text);
-    return width > gtk_widget_get_width(GTK_WIDGET(cell));
+    return width > gtk_widget_get_width(GTK_WIDGET(cell)) ||
+           g_strcmp0(text, gtk_inscription_get_text(cell)) != 0;
 }
 
 static void set_up_text(GtkListItem *item, const Column *column)
