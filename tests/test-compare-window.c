@@ -38,7 +38,7 @@ static void follow_benchmarks(KymoDesktop *desktop)
 
     await(NULL, "b: slower*");
     press("End");
-    await(NULL, "c: faster*");
+    await(NULL, "c: same*"); /* by its least effect */
     press("Home");
     await(NULL, "b: slower*");
     press("alt+d", "Down", "Down");
@@ -96,7 +96,7 @@ static void test_history_leads_to_a_comparison(KymoDesktop *desktop, gconstpoint
     kymo_test_record("runs/2.kymo", KYMO_WORDS(staged, "time:a:100:8:1", "time:b:200:8:1"));
     kymo_test_record("runs/3.kymo", KYMO_WORDS(staged, "time:a:100:8:1", "time:b:300:8:0",
                                                "time:c:100:8:1", "pass:b:20"));
-    kymo_desktop_view(desktop, KYMO_WORDS("runs"));
+    kymo_desktop_view(desktop, KYMO_WORDS("--least-effect=c=95", "runs"));
     follow_benchmarks(desktop);
     kymo_desktop_close_viewer(desktop);
 }

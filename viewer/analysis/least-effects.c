@@ -75,6 +75,18 @@ gboolean kymo_least_effects_load(KymoLeastEffects *effects, const char *path, GE
     return TRUE;
 }
 
+KymoLeastEffects *kymo_least_effects_new_for_options(const KymoLeastEffectOptions *options,
+                                                     GError **error)
+{
+    g_autoptr(KymoLeastEffects) effects = kymo_least_effects_new(KYMO_DEFAULT_LEAST_EFFECT);
+    if (options->path != NULL && !kymo_least_effects_load(effects, options->path, error))
+        return NULL;
+    for (char **rule = options->rules; rule != NULL && *rule != NULL; rule++)
+        if (!kymo_least_effects_add(effects, *rule, "--least-effect", error))
+            return NULL;
+    return g_steal_pointer(&effects);
+}
+
 double kymo_least_effects_find(const KymoLeastEffects *effects, const char *name)
 {
     for (guint i = effects->rules->len; name != NULL && i > 0; i--) {

@@ -19,5 +19,22 @@ gboolean kymo_least_effects_add(KymoLeastEffects *effects, const char *rule, con
 /* A rule on each line, but for those that are blank or start with #. */
 gboolean kymo_least_effects_load(KymoLeastEffects *effects, const char *path, GError **error);
 
+/* What every program that judges takes on its command line. */
+typedef struct {
+    GStrv rules;
+    char *path;
+} KymoLeastEffectOptions;
+
+/* clang-format off */
+#define KYMO_LEAST_EFFECT_OPTIONS(options)                                                         \
+    {"least-effect", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(options).rules,                            \
+     "The smallest change that matters (default: 1); may be repeated", "[GLOB=]PERCENT"},          \
+    {"least-effects", 0, 0, G_OPTION_ARG_FILENAME, &(options).path,                                \
+     "Read them from lines of GLOB PERCENT", "FILE"}
+/* clang-format on */
+
+KymoLeastEffects *kymo_least_effects_new_for_options(const KymoLeastEffectOptions *options,
+                                                     GError **error);
+
 /* name is NULL for one that no rule matches. */
 double kymo_least_effects_find(const KymoLeastEffects *effects, const char *name);

@@ -23,13 +23,10 @@ static gboolean add_verdicts(KymoGate *gate, const char *list, GError **error)
 
 gboolean kymo_gate_init(KymoGate *gate, const KymoGateOptions *options, GError **error)
 {
-    *gate = (KymoGate){.effects = kymo_least_effects_new(KYMO_DEFAULT_LEAST_EFFECT)};
-    if (options->least_effects_path != NULL &&
-        !kymo_least_effects_load(gate->effects, options->least_effects_path, error))
+    *gate =
+        (KymoGate){.effects = kymo_least_effects_new_for_options(&options->least_effects, error)};
+    if (gate->effects == NULL)
         return FALSE;
-    for (char **rule = options->least_effects; rule != NULL && *rule != NULL; rule++)
-        if (!kymo_least_effects_add(gate->effects, *rule, "--least-effect", error))
-            return FALSE;
     for (char **list = options->fail_on; list != NULL && *list != NULL; list++)
         if (!add_verdicts(gate, *list, error))
             return FALSE;

@@ -6,16 +6,13 @@
 #include "viewer/cli/command.h"
 
 typedef struct {
-    GStrv least_effects, fail_on;
-    char *least_effects_path;
+    KymoLeastEffectOptions least_effects;
+    GStrv fail_on;
 } KymoGateOptions;
 
 /* clang-format off */
 #define KYMO_GATE_OPTION_ENTRIES(gate)                                                             \
-    {"least-effect", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(gate).least_effects,                       \
-     "The smallest change that matters (default: 1); may be repeated", "[GLOB=]PERCENT"},          \
-    {"least-effects", 0, 0, G_OPTION_ARG_FILENAME, &(gate).least_effects_path,                     \
-     "Read them from lines of GLOB PERCENT", "FILE"},                                              \
+    KYMO_LEAST_EFFECT_OPTIONS((gate).least_effects),                                               \
     {"fail-on", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(gate).fail_on,                                  \
      "Exit with 1 on these verdicts too, such as inconclusive,removed", "VERDICT,..."}
 /* clang-format on */

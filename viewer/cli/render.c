@@ -24,6 +24,7 @@ static gboolean dark_option;
 static double budget_option = KYMO_DEFAULT_BUDGET_NS / 1e6;
 static KymoCallShape shape_option;
 static KymoSampleScope sample_scope;
+static KymoLeastEffectOptions least_effects;
 
 typedef struct {
     const KymoTheme *theme;
@@ -165,7 +166,8 @@ static gboolean render_compare(const KymoArguments *arguments, Picture *picture,
     if (arguments->n_operands != 2)
         return refuse(error, "--view compare", "give two traces, the base and the new one");
     gboolean is_flame = g_strcmp0(view_option, "flame") == 0;
-    g_autoptr(KymoTrace) base = kymo_open_operand(arguments->operands[0], error);
+    g_autoptr(KymoLeastEffects) effects = kymo_least_effects_new_for_options(&least_effects, error);
+    g_autoptr(KymoTrace) base = effects ? kymo_open_operand(arguments->operands[0], error) : NULL;
     g_autoptr(KymoTrace) new = base ? kymo_open_operand(arguments->operands[1], error) : NULL;
     KymoTrace *traces[] = {base, new};
     const KymoTotalsQuery *scopes = arguments->sides;
@@ -175,6 +177,7 @@ static gboolean render_compare(const KymoArguments *arguments, Picture *picture,
         (!is_flame && !kymo_comparison_read_durations(comparison, traces, scopes, error)) ||
         (!is_flame && !kymo_comparison_read_costs(comparison, traces, scopes, error)))
         return FALSE;
+    kymo_comparison_judge(comparison, effects);
     g_autoptr(KymoPathComparison) paths =
         kymo_path_comparison_new(traces, scopes, comparison, error);
     if (paths == NULL)
@@ -282,6 +285,7 @@ const KymoCommand kymo_render_command = {
             {"search", 0, 0, G_OPTION_ARG_STRING, &search_option,
              "Highlight names with this text, or compare only those", "TEXT"},
             KYMO_SAMPLE_SCOPE_OPTIONS(sample_scope),
+            KYMO_LEAST_EFFECT_OPTIONS(least_effects),
             {"budget", 0, 0, G_OPTION_ARG_DOUBLE, &budget_option,
              "Frames: the time that one may take", "MS"},
             {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_option, "A .png or .svg file",

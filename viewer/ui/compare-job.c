@@ -8,6 +8,15 @@
 /* Reading more than this makes for a noticeable wait. */
 #define MANY_BLOCKS 4000000
 
+/* Kept for good, since a job may outlast the window. */
+static KymoLeastEffects *least_effects;
+
+gboolean kymo_compare_jobs_set_least_effects(const KymoLeastEffectOptions *options, GError **error)
+{
+    least_effects = kymo_least_effects_new_for_options(options, error);
+    return least_effects != NULL;
+}
+
 KymoCompareJob *kymo_compare_job_new(KymoDocument *const documents[KYMO_SIDES],
                                      gboolean may_be_rough)
 {
@@ -39,6 +48,8 @@ static gboolean compare(KymoCompareJob *job, GError **error)
         kymo_comparison_new_within(job->traces, job->scopes, KYMO_DEFAULT_LEAST_EFFECT, error);
     if (job->comparison == NULL)
         return FALSE;
+    if (least_effects != NULL)
+        kymo_comparison_judge(job->comparison, least_effects);
     job->lacks_durations = job->lacks_durations && job->comparison->is_by_name;
     if (!job->lacks_durations &&
         !kymo_comparison_read_durations(job->comparison, job->traces, job->scopes, error))

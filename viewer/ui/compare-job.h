@@ -17,6 +17,9 @@ typedef struct {
     GError *failure;
 } KymoCompareJob;
 
+/* For all jobs, and before the first. */
+gboolean kymo_compare_jobs_set_least_effects(const KymoLeastEffectOptions *options, GError **error);
+
 /* Takes the documents' ranges and what they hide, as they are now. */
 KymoCompareJob *kymo_compare_job_new(KymoDocument *const documents[KYMO_SIDES],
                                      gboolean may_be_rough);

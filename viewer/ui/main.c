@@ -3,6 +3,7 @@
 
 #include "viewer/analysis/memory.h"
 #include "viewer/analysis/programs.h"
+#include "viewer/ui/compare-job.h"
 #include "viewer/ui/window.h"
 
 #define EXIT_ERROR 2
@@ -61,8 +62,8 @@ static void on_activate(GtkApplication *application, const Operands *operands)
     if (files->len > 0)
         kymo_window_open(window, (GFile **)files->pdata, files->len);
     gtk_window_present(GTK_WINDOW(window));
- if (operands->pid != 0 || operands->via != NULL)
- kymo_window_attach(window, operands->via, operands->pid);
+    if (operands->pid != 0 || operands->via != NULL)
+        kymo_window_attach(window, operands->via, operands->pid);
 }
 
 static int fail(const char *message)
@@ -78,16 +79,19 @@ int main(int argc, char **argv)
     gboolean prints_version = FALSE;
     g_auto(GStrv) paths = NULL;
     g_autofree char *via = NULL;
+    static KymoLeastEffectOptions least_effects;
     const GOptionEntry options[] = {
- {"via", 0, 0, G_OPTION_ARG_STRING, &via, KYMO_VIA_HELP, "COMMAND"},
+        {"via", 0, 0, G_OPTION_ARG_STRING, &via, KYMO_VIA_HELP, "COMMAND"},
+        KYMO_LEAST_EFFECT_OPTIONS(least_effects),
         {"version", 0, 0, G_OPTION_ARG_NONE, &prints_version, "Print the version", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &paths, NULL,
          "[TRACE [NEW] | FOLDER | PID]"},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_summary(context,
-                                 "Explore a Kymo trace, compare two, follow a folder of runs, or watch a running program.");
+    g_option_context_set_summary(
+        context,
+        "Explore a Kymo trace, compare two, follow a folder of runs, or watch a running program.");
     g_option_context_add_main_entries(context, options, NULL);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &error))
@@ -104,6 +108,8 @@ int main(int argc, char **argv)
         g_ptr_array_add(files, g_file_new_for_path(*path));
     if (files->len > 2)
         return fail("give one trace, or two to compare them");
+    if (!kymo_compare_jobs_set_least_effects(&least_effects, &error))
+        return fail(error->message);
     if (!gtk_init_check())
         return fail("cannot open a display; 'kymo render' draws pictures without one");
 
