@@ -13,6 +13,12 @@ static void assert_state(GSubprocess *puppet, const char *state)
     kymo_assert_contains(all, row);
 }
 
+static char *dup_local_via(void)
+{
+    g_autofree char *bin = g_path_get_dirname(kymo_test_program("kymo"));
+    return g_strdup_printf("env 'PATH=%s'", bin);
+}
+
 static guint count_entries(int pid, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
@@ -204,8 +210,7 @@ static void test_paused_trace_gives_way_only_to_a_good_one(void)
     kymo_assert_contains(status, "paused");
 
     /* Only through --via does a relative name reach the recorder. Asking twice is no mistake. */
-    g_autofree char *bin = g_path_get_dirname(kymo_test_program("kymo"));
-    g_autofree char *via = g_strdup_printf("env 'PATH=%s'", bin);
+    g_autofree char *via = dup_local_via();
     for (int i = 0; i < 2; i++)
         kymo_test_ctl(record, "--via", via, "start", "-o", "other.kymo");
     kymo_test_pull(record, "t");
@@ -335,6 +340,23 @@ static void test_refresh_takes_a_quiet_threads_records(void)
                       "detail,");
 }
 
+static void test_last_trace_may_be_gone(void)
+{
+    GSubprocess *puppet = kymo_test_start(PUPPET, KYMO_WORDS(TO_TRACE));
+    kymo_test_ctl(puppet, "finish");
+    g_assert_no_errno(unlink(kymo_test_path(TRACE)));
+    g_autofree char *via = dup_local_via();
+    for (int is_far = 0; is_far < 2; is_far++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(KymoControl) control = kymo_test_attach(is_far ? via : NULL, puppet);
+        g_autoptr(KymoProgram) program = kymo_control_refresh(control, &error);
+        g_assert_no_error(error);
+        g_assert_cmpint(program->state, ==, KYMO_PROGRAM_LISTENING);
+        g_assert_null(program->local_path);
+    }
+    kymo_test_dismiss(puppet);
+}
+
 static void test_mistakes_are_named(void)
 {
     GSubprocess *puppet = kymo_test_start(PUPPET, LISTENING);
@@ -392,6 +414,7 @@ int main(int argc, char **argv)
                     test_listening_threads_need_no_recorder);
     g_test_add_func("/control/paused-trace-gives-way-only-to-a-good-one",
                     test_paused_trace_gives_way_only_to_a_good_one);
+    g_test_add_func("/control/last-trace-may-be-gone", test_last_trace_may_be_gone);
     g_test_add_func("/control/daemon-keeps-listening", test_daemon_keeps_listening);
     return g_test_run();
 }

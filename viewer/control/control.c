@@ -239,12 +239,18 @@ static gboolean follow_recording(KymoControl *control, KymoProgram *program, GEr
 static gboolean fetch_finished(KymoControl *control, KymoProgram *program, GError **error)
 {
     if (control->fetched_trace != program->trace) {
+        g_autoptr(GError) failure = NULL;
+        if (!order(control, "open", g_variant_new_bytestring(program->finished), &failure)) {
+            if (g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT))
+                return TRUE;
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return FALSE;
+        }
         char *path = name_copy(control, program->finished, error);
         if (path == NULL)
             return FALSE;
         g_ptr_array_add(control->fetched, path);
-        if (!order(control, "open", g_variant_new_bytestring(program->finished), error) ||
-            !fetch(control, path, error))
+        if (!fetch(control, path, error))
             return FALSE;
         control->fetched_trace = program->trace;
     }
@@ -258,11 +264,16 @@ KymoProgram *kymo_control_refresh(KymoControl *control, GError **error)
     g_autoptr(KymoProgram) program = call_for_status(control, "refresh", NULL, error);
     if (program == NULL)
         return NULL;
-    if (control->via == NULL)
-        program->local_path = g_strdup(program->recording ? program->recording : program->finished);
-    else if (program->recording ? !follow_recording(control, program, error)
-                                : program->finished && !fetch_finished(control, program, error))
-        return NULL;
+    /* The last trace of a program that listens may have been moved away long ago. */
+    if (control->via != NULL) {
+        if (program->recording ? !follow_recording(control, program, error)
+                               : program->finished && !fetch_finished(control, program, error))
+            return NULL;
+    } else if (program->recording != NULL) {
+        program->local_path = g_strdup(program->recording);
+    } else if (program->finished != NULL && g_file_test(program->finished, G_FILE_TEST_EXISTS)) {
+        program->local_path = g_strdup(program->finished);
+    }
     return g_steal_pointer(&program);
 }
 
