@@ -6,7 +6,7 @@
 #define POLL_MS 200
 #define FACTS_US (2 * G_USEC_PER_SEC)
 #define MOST_REST_US G_USEC_PER_SEC
-#define REST_FACTOR 3 /* a program with very many threads is read less often */
+#define REST_FACTOR 1 /* a program with very many threads is read less often */
 
 typedef struct {
     KymoEdition *earlier;
