@@ -228,6 +228,19 @@ static void test_macros_and_malloc(void)
     assert_calls(TRACE, "0:main 1:with_block 2:by hand");
 }
 
+static void test_ifunc_resolvers(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    g_test_skip("the resolvers would call the adapter before AddressSanitizer has started");
+    return;
+#endif
+    build("ifunc.so", "gcc", "-finstrument-functions -fPIC -shared functions-ifunc.c");
+    const char *program =
+        build("ifunc", "gcc", "-finstrument-functions -fPIE -pie functions-ifunc.c \"$2.so\"");
+    kymo_test_run_quietly(RECORD(program), NULL);
+    kymo_assert_counts(TRACE, "chosen,2\nin_library,1\nmain,1");
+}
+
 static void test_flags(gconstpointer kind)
 {
     write_file("flags", "disable functions.c:*\nenable l??f\nenable main\n");
@@ -469,6 +482,7 @@ int main(int argc, char **argv)
     g_test_add_func("/functions/misuse", test_misuse);
     g_test_add_func("/functions/plugins", test_plugins);
     g_test_add_func("/functions/macros-and-malloc", test_macros_and_malloc);
+    g_test_add_func("/functions/ifunc-resolvers", test_ifunc_resolvers);
     g_test_add_func("/functions/min-duration-with-counters", test_min_duration_with_counters);
     g_test_add_func("/functions/min-duration-and-recovery", test_min_duration_and_recovery);
     g_test_add_func("/functions/short-names", test_short_names);

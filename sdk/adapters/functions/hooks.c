@@ -24,7 +24,7 @@ typedef struct {
 
 static Slot no_slot;
 static Table no_table = {.slots = &no_slot};
-static Table *table = &no_table;
+static Table *table; /* NULL until the program has started */
 
 KYMO_INLINE_ size_t first_index(uintptr_t address)
 {
@@ -35,6 +35,9 @@ KYMO_INLINE_ size_t first_index(uintptr_t address)
 KYMO_INLINE_ KymoSite *find_site(uintptr_t address)
 {
     const Table *in = __atomic_load_n(&table, __ATOMIC_ACQUIRE);
+    if (!KYMO_LIKELY_(in != NULL))
+        return NULL;
+
     for (size_t i = first_index(address);; i++) {
         const Slot *slot = &in->slots[i & in->mask];
         uintptr_t found = __atomic_load_n(&slot->address, __ATOMIC_ACQUIRE);
@@ -90,13 +93,18 @@ static KymoSite *add_site(uintptr_t address)
     return &kymo_silent_site;
 }
 
-/* The loader calls the program's malloc() before the C library is ready. */
+/* The loader calls the program's malloc() and its ifunc resolvers before the C library and thread-
+ * local variables are ready, and a library's resolvers even before this code is relocated. */
 static bool is_too_early(void)
 {
-    static _Atomic bool has_started;
-    if (!atomic_load(&has_started) && environ != NULL)
-        atomic_store(&has_started, true);
-    return !atomic_load(&has_started);
+    static const volatile void *const volatile relocated = &relocated;
+    if (KYMO_LOAD_(table) != NULL)
+        return false;
+    if (relocated != &relocated || *(char **volatile *)&environ == NULL)
+        return true;
+    __atomic_compare_exchange_n(&table, &(Table *){NULL}, &no_table, false, __ATOMIC_RELEASE,
+                                __ATOMIC_RELAXED);
+    return false;
 }
 
 __attribute__((noinline)) static void enter_slowly(KymoSite *site, uintptr_t address,
@@ -128,7 +136,8 @@ __attribute__((noinline)) static void leave_slowly(uintptr_t address)
 
 void __cyg_profile_func_exit(void *function, void *caller)
 {
-    if (!KYMO_LIKELY_(function != NULL && kymo_calls_leave((uintptr_t)function)))
+    if (!KYMO_LIKELY_(function != NULL && KYMO_LOAD_(table) != NULL &&
+                      kymo_calls_leave((uintptr_t)function)))
         leave_slowly((uintptr_t)function);
 }
 
@@ -144,7 +153,7 @@ KYMO_API int dlclose(void *handle)
 {
     int (*next)(void *) = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
     int result = next(handle);
-    if (__atomic_load_n(&table, __ATOMIC_RELAXED) != &no_table) {
+    if (!is_too_early() && KYMO_LOAD_(table) != &no_table) {
         KYMO_IN_OWN_WORK;
         KYMO_WITH_MODULES_LOCKED;
         kymo_modules_forget_unloaded(forget_sites);
