@@ -1,5 +1,6 @@
 #include "tests/support/installation.h"
 
+#include <signal.h>
 #include <string.h>
 
 #define CLIENT(...) kymo_test_program("codspeed-client"), __VA_ARGS__
@@ -86,6 +87,18 @@ static void test_misuse_is_counted(void)
                       "a start or a stop had no partner,3");
 }
 
+static void test_exit_from_signal_handler(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    g_test_skip("AddressSanitizer would meet the fault first");
+    return;
+#endif
+    g_autoptr(KymoTestRun) run = kymo_test_run(KYMO_RECORD(CLIENT("interrupt")), NULL);
+    g_assert_cmpint(run->status, ==, SIGSEGV);
+    kymo_assert_query(TRACE, "SELECT reason, count FROM losses",
+                      "a benchmark's sample was never given a name,1");
+}
+
 static gint64 instructions_of(const char *file, const char *label)
 {
     g_autofree char *text = NULL;
@@ -127,6 +140,7 @@ int main(int argc, char **argv)
     g_test_add_func("/codspeed/does-nothing-unless-recorded", test_does_nothing_unless_recorded);
     g_test_add_func("/codspeed/environment-file", test_environment_file);
     g_test_add_func("/codspeed/misuse-is-counted", test_misuse_is_counted);
+    g_test_add_func("/codspeed/exit-from-signal-handler", test_exit_from_signal_handler);
     g_test_add_func("/codspeed/installed", test_installed);
     return g_test_run();
 }

@@ -187,6 +187,11 @@ static void store_samples(const Intervals *source, int pid, KymoName *benchmark)
                       (int64_t)in_ns(windows, windows->count - 1, &scale).end, NULL);
 }
 
+static void count_as_unnamed(const Intervals *source)
+{
+    kymo_count_loss_(KYMO_LOSS_UNNAMED_SAMPLE, source->count + source->n_unkept);
+}
+
 /* What has ended by now, or is still open, belongs to this benchmark and not to the next. */
 static void name_samples(int pid, KymoName *benchmark)
 {
@@ -197,7 +202,7 @@ static void name_samples(int pid, KymoName *benchmark)
     }
     const Intervals *source = choose_source();
     if (benchmark == NULL)
-        kymo_count_loss_(KYMO_LOSS_UNNAMED_SAMPLE, source->count + source->n_unkept);
+        count_as_unnamed(source);
     else if (source->count > 0)
         store_samples(source, pid, benchmark);
     for (Intervals *each = sources; each < sources + N_SOURCES; each++)
@@ -206,12 +211,18 @@ static void name_samples(int pid, KymoName *benchmark)
         sources[BENCHMARK_MARKERS].is_open = false;
 }
 
-/* A forked child leaves its parent's samples to it. */
+/* A forked child leaves its parent's samples to it. It must not wait for the lock: exit() may come
+ * from a signal handler that interrupted a hook. */
 __attribute__((destructor)) static void count_unnamed_samples(void)
 {
-    KYMO_LOCKED;
-    if (sources_pid == getpid())
-        name_samples(0, NULL);
+    if (sources_pid != getpid())
+        return;
+    if (pthread_mutex_trylock(&kymo_adapter_mutex) != 0) {
+        count_as_unnamed(choose_source());
+        return;
+    }
+    name_samples(0, NULL);
+    pthread_mutex_unlock(&kymo_adapter_mutex);
 }
 
 uint8_t instrument_hooks_set_executed_benchmark(InstrumentHooks *handle, int32_t pid,

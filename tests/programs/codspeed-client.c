@@ -1,7 +1,9 @@
 /* An integration of CodSpeed's hooks, in C or C++. It prints the result of each call. */
 #include <core.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define SHOW(call) printf("%d", (int)instrument_hooks_##call)
@@ -92,6 +94,16 @@ static void misuse(InstrumentHooks *hooks)
     mark(hooks, 200, 1);
 }
 
+/* The handler's exit() comes while a hook is reading its argument. */
+static void interrupt(InstrumentHooks *hooks)
+{
+    mark(hooks, 100, 1);
+    signal(SIGSEGV, exit);
+    void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    alarm(60);
+    SHOW(set_integration(hooks, (const char *)page, "1"));
+}
+
 int main(int argc, char **argv)
 {
     InstrumentHooks *hooks = instrument_hooks_init();
@@ -99,6 +111,8 @@ int main(int argc, char **argv)
         measure(hooks, strtoull(argv[2], NULL, 10));
     else if (strcmp(argv[1], "describe") == 0)
         describe(hooks);
+    else if (strcmp(argv[1], "interrupt") == 0)
+        interrupt(hooks);
     else
         misuse(hooks);
     instrument_hooks_deinit(hooks);
