@@ -15,7 +15,7 @@ configure_file(
   },
 )
 
-support_deps = [analysis_dep, dependency('gio-2.0')]
+support_deps = [analysis_dep, dependency('gio-unix-2.0')]
 support_lib = static_library(
   'kymo-test-support',
   'installation.c',

@@ -2,6 +2,7 @@
 
 #include "sdk/probe/spool.h"
 
+#include <gio/gunixinputstream.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -85,8 +86,13 @@ void kymo_test_resume(GSubprocess *process)
 
 void kymo_test_meet(GSubprocess *process)
 {
+    enum { PATIENCE_MS = 120000 };
+    GInputStream *out = g_subprocess_get_stdout_pipe(process);
+    GPollFD pipe = {.fd = g_unix_input_stream_get_fd(G_UNIX_INPUT_STREAM(out)), .events = G_IO_IN};
+    if (g_poll(&pipe, 1, PATIENCE_MS) == 0)
+        g_error("the program never came to its meeting point");
     char byte;
-    if (g_input_stream_read(g_subprocess_get_stdout_pipe(process), &byte, 1, NULL, NULL) != 1)
+    if (g_input_stream_read(out, &byte, 1, NULL, NULL) != 1)
         g_error("the program ended early: %s", kymo_test_finish(process)->err);
 }
 
