@@ -151,7 +151,17 @@ suites += {
   },
 }
 
+add_languages('cpp', native: false)
 built_programs += {
+  'easy-client': executable(
+    'easy-client',
+    'programs/easy-client.cpp',
+    cpp_args: ['-DBUILD_WITH_EASY_PROFILER', '-UNDEBUG', '-Wpedantic', '-Wshadow', '-Wold-style-cast'],
+    include_directories: include_directories('../include/kymo/easy_profiler'),
+    link_with: kymo_easy,
+    dependencies: threads_dep,
+    override_options: ['cpp_std=c++11', 'optimization=0'],
+  ),
   'perfstubs-tool': kymo_perfstubs,
   'perfstubs-client': executable(
     'perfstubs-client',

@@ -7,18 +7,9 @@
     "SELECT thread, name, depth FROM blocks WHERE" NOT_A_WAIT "AND tid != 0 AND NOT" \
     " unfinished ORDER BY ts, depth"
 
-/* Compiled once, against the installed SDK. */
 static const char *client(void)
 {
-    static const char path[] = KYMO_TEST_BUILD_ROOT "/tests/easy-client";
-    static gboolean is_built;
-    if (!is_built) {
-        kymo_test_install_sdk("sdk-native", NULL);
-        kymo_test_shell("g++ " STRICT "$PROGRAMS/easy-client.cpp $(flags kymo-easy) -pthread"
-                        " '-Wl,-rpath,$ORIGIN/sdk-native/lib' -o sdk/../easy-client");
-    }
-    is_built = TRUE;
-    return path;
+    return kymo_test_program("easy-client");
 }
 
 static void check_first_dump(const char *trace)
@@ -38,13 +29,15 @@ static void check_first_dump(const char *trace)
     kymo_assert_query(trace,
                       "SELECT name, printf('%06x', color), line, file LIKE '%/easy-client.cpp'"
                       " FROM descriptors WHERE name IN ('leaf', 'under off') ORDER BY 1",
-                      "leaf,4caf50,19,1\nunder off,000000,43,1");
+                      "leaf,4caf50,20,1\nunder off,000000,44,1");
     kymo_assert_no_losses(trace);
 }
 
 static void test_every_macro(void)
 {
+    g_assert_true(g_file_set_contents(kymo_test_path("first.prof"), "ysaE", -1, NULL));
     g_autoptr(KymoTestRun) run = kymo_test_run(KYMO_WORDS(client(), "every-macro"), NULL);
+    g_assert_cmpint(kymo_test_file_size("first.prof.before-kymo"), ==, 4);
     g_assert_cmpint(run->status, ==, 0);
     kymo_assert_one_line(run->err, "absent");
     g_assert_true(g_str_has_prefix(run->out, "24 0 2 "));
@@ -78,7 +71,7 @@ static void test_misuse_is_counted(void)
     g_assert_cmpuint(g_strv_length(traces), ==, 1);
     kymo_assert_query(traces[0],
                       "SELECT name, depth, unfinished FROM blocks WHERE" NOT_A_WAIT "LIMIT 3",
-                      "outer,0,0\neasy-client.cpp:134,1,0\nnever ended,1,1");
+                      "outer,0,0\neasy-client.cpp:135,1,0\nnever ended,1,1");
     kymo_assert_query(traces[0],
                       "SELECT count(DISTINCT name), count(DISTINCT ifnull(text, name)) FROM blocks"
                       " WHERE ifnull(text, name) LIKE 'many %'",
@@ -86,6 +79,13 @@ static void test_misuse_is_counted(void)
     kymo_assert_query(traces[0], "SELECT reason, sum(count) FROM losses GROUP BY 1",
                       "\"a call had a null pointer, or a handle that is not valid\",6\n"
                       "a start or a stop had no partner,1");
+}
+
+static void test_child_outlasts_dump(void)
+{
+    kymo_test_run_quietly(KYMO_WORDS(client(), "fork"), NULL);
+    kymo_assert_counts("parent.prof", "");
+    kymo_assert_counts("child.prof", "leaf,1");
 }
 
 static gboolean answers_control(const char *pid)
@@ -126,12 +126,16 @@ static void test_context_switches(void)
 static void test_2016_and_disabled(void)
 {
     kymo_test_install_sdk("sdk-native", NULL);
-    kymo_test_shell("HEADERS=-Isdk/include/kymo/easy_profiler; OLD=$PROGRAMS/easy-2016.cpp;"
-                    "clang++ " STRICT "$OLD $HEADERS -Lsdk/lib/kymo/easy_profiler -leasy_profiler"
-                    " -Wl,-rpath,$PWD/sdk/lib -o old;"
-                    "g++ " STRICT "$OLD $HEADERS -DFULL_DISABLE_PROFILER -o old-disabled;"
-                    "clang++ " STRICT "$PROGRAMS/easy-client.cpp $HEADERS -pthread -o disabled;"
-                    "[ \"$(./old-disabled) $(./disabled every-macro)\" = '0 0 0 0 0 0 0 0' ]");
+    kymo_test_shell(
+        "HEADERS=-Isdk/include/kymo/easy_profiler; OLD=$PROGRAMS/easy-2016.cpp;"
+        "clang++ " STRICT
+        "-c $OLD $(pkg-config --define-variable=prefix=sdk --cflags kymo-easy) -o old.o;"
+        "g++ old.o -Lsdk/lib/kymo/easy_profiler -leasy_profiler -Wl,-rpath,$PWD/sdk/lib -o "
+        "old-name;"
+        "g++ old.o $(flags kymo-easy) -Wl,-rpath,$PWD/sdk/lib -o old;"
+        "g++ " STRICT "$OLD $HEADERS -DFULL_DISABLE_PROFILER -o old-disabled;"
+        "clang++ " STRICT "$PROGRAMS/easy-client.cpp $HEADERS -pthread -o disabled;"
+        "[ \"$(./old-disabled) $(./disabled every-macro)\" = '0 0 0 0 0 0 0 0' ]");
     g_assert_cmpuint(kymo_test_count_files("*.prof"), ==, 0);
     g_autofree char *count = kymo_test_output(KYMO_WORDS("./old"), NULL);
     g_assert_cmpstr(count, ==, "2");
@@ -171,6 +175,7 @@ int main(int argc, char **argv)
     g_test_add_func("/easy-profiler/recorded-trace-outlasts-dumps",
                     test_recorded_trace_outlasts_dumps);
     g_test_add_func("/easy-profiler/misuse-is-counted", test_misuse_is_counted);
+    g_test_add_func("/easy-profiler/child-outlasts-dump", test_child_outlasts_dump);
     g_test_add_func("/easy-profiler/listening", test_listening);
     g_test_add_func("/easy-profiler/context-switches", test_context_switches);
     g_test_add_func("/easy-profiler/2016-and-disabled", test_2016_and_disabled);

@@ -2,11 +2,13 @@
 #include "sdk/adapters/easy.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <kymo/perf.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* It stays on in a program that has no means to turn it on, for `kymo record`. */
 _Atomic bool kymo_easy_is_capturing = true;
@@ -94,14 +96,34 @@ static uint64_t count_records(void)
     return count;
 }
 
-/* Someone else's trace, such as that of `kymo record`, goes on. */
+/* Someone else's trace, such as that of `kymo record`, goes on. So does this one for a child that
+ * is still in it, and then the file is not there yet. */
 static void discard_own_trace(void)
 {
     char current[PATH_MAX];
     if (own_trace_pid == getpid() && kymo_get_output_(current) && strcmp(current, own_trace) == 0 &&
-        kymo_stop() == 0)
+        kymo_stop_alone_() == 0)
         unlink(own_trace);
     own_trace_pid = 0;
+}
+
+/* A snapshot replaces only a trace, but easy_profiler itself has usually been here before. */
+static void move_other_file_aside(const char *path)
+{
+    static const char sqlite_mark[] = "SQLite format 3";
+    char real[PATH_MAX], aside[PATH_MAX + 16], start[sizeof sqlite_mark] = "";
+    struct stat status;
+    if (realpath(path, real) == NULL || stat(real, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    int fd = open(real, O_RDWR | O_CLOEXEC); /* one that is read-only stays */
+    if (fd < 0)
+        return;
+    bool is_other =
+        read(fd, start, sizeof start) > 0 && memcmp(start, sqlite_mark, sizeof start) != 0;
+    close(fd);
+    snprintf(aside, sizeof aside, "%s.before-kymo", real);
+    if (is_other)
+        rename(real, aside);
 }
 
 /* A snapshot, so that nothing is lost if the path cannot be written. */
@@ -112,6 +134,8 @@ uint32_t kymo_easy_dump(const char *path)
         return 0;
     pthread_mutex_lock(&control);
     ensure_trace();
+    if (kymo_is_recording())
+        move_other_file_aside(path);
     uint64_t count = 0;
     if (kymo_snapshot(path) == 0) {
         count = count_records() - n_dumped;

@@ -9,6 +9,10 @@ KYMO_API void kymo_count_loss_(KymoLoss loss, uint64_t count);
 /* The name that the current trace will have. False if there is no trace. */
 KYMO_API bool kymo_get_output_(char path[PATH_MAX]);
 
+/* As kymo_stop(), but the trace goes on for the other processes in it. A program that listens
+ * cannot leave them, so if it has had any it goes on too, with -EBUSY. */
+KYMO_API int kymo_stop_alone_(void);
+
 /* How often `kymo ctl start` or the viewer has started this program. */
 KYMO_API uint32_t kymo_count_starts_(void);
 

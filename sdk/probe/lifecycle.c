@@ -2,6 +2,7 @@
 
 #include "sdk/perf/counting.h"
 #include "sdk/perf/switches.h"
+#include "sdk/probe/adapting.h"
 #include "sdk/probe/facts.h"
 #include "sdk/probe/launch.h"
 #include "sdk/probe/system.h"
@@ -389,21 +390,34 @@ void kymo_stop_listening(void)
     stop_recording();
 }
 
-int kymo_stop(void)
+static int stop(bool ends_others)
 {
     kymo_initialise();
     IN_CONTROL;
     if (spool_state() <= KYMO_SPOOL_LISTENING)
         return -ENOENT;
+    if (listens && !ends_others && atomic_load(&session.spool->n_members) > 1)
+        return -EBUSY;
+
     kymo_facts_send_modules();
     kymo_thread_send_system_name();
     if (listens && is_owner && has_recorder())
         return ask(KYMO_REQUEST_STOP, NULL);
 
     shut_out_threads();
-    int result = leave_trace(is_owner ? KYMO_REQUEST_FINISH : KYMO_REQUEST_LEAVE);
+    int result = leave_trace(is_owner && ends_others ? KYMO_REQUEST_FINISH : KYMO_REQUEST_LEAVE);
     stop_recording();
     return result;
+}
+
+int kymo_stop(void)
+{
+    return stop(true);
+}
+
+int kymo_stop_alone_(void)
+{
+    return stop(false);
 }
 
 int kymo_snapshot(const char *path)

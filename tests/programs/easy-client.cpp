@@ -5,6 +5,7 @@
 #include <cassert>
 #include <cstdio>
 #include <pthread.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 namespace colors = profiler::colors;
@@ -189,6 +190,25 @@ static void switches()
     profiler::dumpBlocksToFile("switches.prof");
 }
 
+// The child goes on once its parent has dumped, and so closed the pipe.
+static void dump_in_turn()
+{
+    int ends[2];
+    char byte;
+    EASY_PROFILER_ENABLE;
+    if (pipe(ends) != 0)
+        return;
+    bool is_child = fork() == 0;
+    if (!is_child)
+        profiler::dumpBlocksToFile("parent.prof");
+    close(ends[1]);
+    if (is_child && read(ends[0], &byte, 1) == 0) {
+        leaf();
+        profiler::dumpBlocksToFile("child.prof");
+    }
+    wait(nullptr);
+}
+
 int main(int, char **argv)
 {
     std::string scenario = argv[1];
@@ -198,6 +218,8 @@ int main(int, char **argv)
         misuse();
     else if (scenario == "listen")
         listen();
+    else if (scenario == "fork")
+        dump_in_turn();
     else
         switches();
 }
