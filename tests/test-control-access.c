@@ -249,8 +249,9 @@ static void follow_through(const char *via, GSubprocess *puppet)
     g_assert_cmpint(ended->state, ==, KYMO_PROGRAM_ENDED);
     g_assert_cmpstr(ended->local_path, !=, ended->finished);
     kymo_assert_counts(ended->local_path, "core,2\ndetail,3\ninner,2\nleaf,2\nmany,40000\nouter,3");
-    g_clear_pointer(&control, kymo_control_free);
     g_assert_false(g_file_test(first->local_path, G_FILE_TEST_EXISTS));
+    g_clear_pointer(&control, kymo_control_free);
+    g_assert_false(g_file_test(ended->local_path, G_FILE_TEST_EXISTS));
 }
 
 static void test_flags_and_live_data_cross_ssh(void)

@@ -20,7 +20,7 @@ struct KymoControl {
     guint n_copies;
     KymoMirror *mirror;
     guint mirrored_trace, fetched_trace;
-    GPtrArray *fetched; /* paths; the last is of fetched_trace */
+    char *fetched; /* the path of fetched_trace */
 };
 
 #define TAKE_TURN(control) \
@@ -67,7 +67,7 @@ static KymoProgram *program_new(GVariant *status)
     return program;
 }
 
-static void remove_copy(gpointer path)
+static void remove_copy(char *path)
 {
     unlink(path);
     g_free(path);
@@ -79,7 +79,7 @@ KymoControl *kymo_control_new(const char *via)
     g_rec_mutex_init(&control->turn);
     control->via = via ? kymo_via_new(via) : NULL;
     control->agent = KYMO_AGENT_NEW;
-    control->fetched = g_ptr_array_new_with_free_func(remove_copy);
+
     return control;
 }
 
@@ -90,7 +90,7 @@ void kymo_control_free(KymoControl *control)
     g_clear_pointer(&control->via, kymo_via_free);
     kymo_agent_clear(&control->agent);
     g_clear_pointer(&control->mirror, kymo_mirror_free);
-    g_ptr_array_unref(control->fetched);
+    g_clear_pointer(&control->fetched, remove_copy);
     if (control->folder != NULL)
         rmdir(control->folder);
     g_free(control->folder);
@@ -249,12 +249,16 @@ static gboolean fetch_finished(KymoControl *control, KymoProgram *program, GErro
         char *path = name_copy(control, program->finished, error);
         if (path == NULL)
             return FALSE;
-        g_ptr_array_add(control->fetched, path);
+        g_clear_pointer(&control->fetched, remove_copy);
+        control->fetched = path;
         if (!fetch(control, path, error))
             return FALSE;
+        /* Beside the trace, it would be taken for a recording that was interrupted. */
+        g_clear_pointer(&control->mirror, kymo_mirror_free);
+        control->mirrored_trace = 0;
         control->fetched_trace = program->trace;
     }
-    program->local_path = g_strdup(control->fetched->pdata[control->fetched->len - 1]);
+    program->local_path = g_strdup(control->fetched);
     return TRUE;
 }
 
