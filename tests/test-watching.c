@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "tests/support/desktop.h"
+#include "tests/support/recording.h"
 
 enum { SERVE = 0x62a0ea, SEARCH = 0x2ec27e, COMPRESS = 0xf5c211, SWITCHED = 0x813d9c };
 
@@ -125,8 +126,10 @@ static void test_stalled_link_leaves_the_window_free(KymoDesktop *desktop, gcons
                         "PATH='%s':$PATH exec \"$@\"\n",
                         folder);
     g_assert_true(g_file_set_contents(kymo_test_path("link"), script, -1, NULL));
-    desktop->viewer = kymo_desktop_launch(
-        desktop, KYMO_WORDS(kymo_test_program("kymo"), "view", "--via", "sh link"));
+    g_autofree char *temporary = g_strconcat("TMPDIR=", kymo_test_folder(), NULL);
+    desktop->viewer = kymo_desktop_launch(desktop, KYMO_WORDS("env", "--default-signal", temporary,
+                                                              kymo_test_program("kymo"), "view",
+                                                              "--via", "sh link"));
     await_link();
     g_assert_cmpint(remove(kymo_test_path("link.pid")), ==, 0);
     click_in_chooser(desktop, "New");
@@ -164,6 +167,12 @@ static void test_stalled_link_leaves_the_window_free(KymoDesktop *desktop, gcons
     kymo_desktop_await(desktop, "button", "Save a Copy…");
     kymo_xdotool(desktop, "key", "0");
     KYMO_AWAIT(draws_blocks(desktop, SERVE));
+
+    g_assert_cmpuint(kymo_test_count_files("kymo-via-*"), ==, 1);
+    g_autoptr(GSubprocess) viewer = g_steal_pointer(&desktop->viewer);
+    g_subprocess_send_signal(viewer, SIGINT);
+    g_assert_true(g_subprocess_wait_check(viewer, NULL, NULL));
+    g_assert_cmpuint(kymo_test_count_files("kymo-via-*"), ==, 0);
 }
 
 static void test_wrong_operands_are_refused(void)

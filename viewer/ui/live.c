@@ -2,6 +2,7 @@
 
 #include "schema/destination.h"
 #include "schema/finish.h"
+#include "viewer/ui/interrupts.h"
 #include "viewer/ui/template.h"
 #include "viewer/ui/worker.h"
 
@@ -237,6 +238,8 @@ KymoLive *kymo_live_new(KymoTarget *target)
     *self->link = (KymoLiveLink){self, target, NULL, g_cancellable_new(),
                                  g_async_queue_new_full(request_free)};
     g_application_hold(g_application_get_default());
+    if (target->via != NULL) /* its traces are copied here */
+        kymo_close_windows_on_interrupt();
     g_autoptr(GTask) task = g_task_new(NULL, NULL, on_link_ended, NULL);
     g_task_set_task_data(task, g_atomic_rc_box_acquire(self->link), link_unref);
     g_task_run_in_thread(task, run_link);

@@ -31,6 +31,7 @@ ui_sources = files(
   'import-dialog.c',
   'launcher.c',
   'listing.c',
+  'interrupts.c',
   'live-bar.c',
   'live.c',
   'main.c',
