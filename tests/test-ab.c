@@ -1,6 +1,7 @@
 #include "tests/support/support.h"
 
-/* So long that a verdict ends a run, even on a slow machine. */
+/* So long that a verdict ends a run, even on a slow machine. The sides differ by more than a busy
+ * one can add, so that it takes the fewest pairs. */
 #define AMPLE "--time", "60"
 #define kymo_ab(...) kymo_test_kymo("ab", "-o", "runs", "--format", "csv", __VA_ARGS__)
 
@@ -14,8 +15,9 @@ static const char *contender(const char *arguments)
 
 static void test_benchmarks_take_turns_where_that_is_safe(void)
 {
+    /* More time would make each process longer. */
     g_autoptr(KymoTestRun) run =
-        kymo_ab(AMPLE, contender("harness 1000"), contender("harness 10000"));
+        kymo_ab("--time", "20", contender("harness 100"), contender("harness 10000"));
     g_assert_cmpstr(run->err, ==, "");
     g_assert_cmpint(run->status, ==, 1);
     kymo_assert_contains(run->out, "works,slower,");
@@ -89,8 +91,7 @@ static void test_metrics_come_from_blocks(void)
 
 static void test_takes_a_harness_of_ones_own(void)
 {
-    g_autoptr(KymoTestRun) run =
-        kymo_ab(AMPLE, contender("plain 10000"), contender("plain 200000"));
+    g_autoptr(KymoTestRun) run = kymo_ab(AMPLE, contender("plain 10"), contender("plain 200000"));
     g_assert_cmpint(run->status, ==, 1);
     kymo_assert_contains(run->out, "named late,slower,");
 }
@@ -100,8 +101,9 @@ static void test_takes_google_benchmark(void)
 #if HAS_GOOGLE_BENCHMARK
     g_autofree char *program = g_shell_quote(kymo_test_program("verdict-peer"));
     g_autofree char *base =
-        g_strconcat(program, " '--benchmark_filter=hash|sort' --benchmark_min_time=0.001", NULL);
-    g_autofree char *new = g_strconcat("WORK_PERCENT=2000 ", program,
+        g_strconcat("WORK_PERCENT=1 ", program,
+                    " '--benchmark_filter=hash|sort' --benchmark_min_time=0.001", NULL);
+    g_autofree char *new = g_strconcat("WORK_PERCENT=1000  ", program,
                                        " --benchmark_filter=hash --benchmark_min_time=0.001", NULL);
     g_autoptr(KymoTestRun) run = kymo_ab(AMPLE, base, new);
     g_assert_cmpint(run->status, ==, 1);
