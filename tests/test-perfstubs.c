@@ -105,9 +105,9 @@ static void test_installed_tool_starts_by_itself(void)
 {
     kymo_test_install_sdk("sdk-native", NULL);
     kymo_test_shell(
-        "build() { cc -D_GNU_SOURCE -Iroot -Iroot/include $PROGRAMS/perfstubs-client.c \"$@\"; };"
-        "build -o plain;"
-        "build -o linked -Wl,--as-needed $(flags kymo-perfstubs) -Wl,-rpath,$PWD/sdk/lib;"
+        "cc -D_GNU_SOURCE -Iroot -Iroot/include -c $PROGRAMS/perfstubs-client.c -o client.o;"
+        "cc client.o -o plain;"
+        "cc client.o -o linked -Wl,--as-needed $(flags kymo-perfstubs) -Wl,-rpath,$PWD/sdk/lib;"
         "export LD_PRELOAD=$PWD/sdk/lib/libkymo-perfstubs.so;"
         "env true; ./plain misuse; KYMO_OUTPUT=named.kymo ./plain misuse;"
         "unset LD_PRELOAD; ./linked misuse");

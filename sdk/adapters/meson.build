@@ -12,6 +12,7 @@ kymo_perfstubs = shared_library(
   stand_in_sources + files('perfstubs.c', 'perfstubs-queries.c', 'perfstubs-timers.c'),
   kwargs: stand_in_settings,
 )
+stand_in_objects = kymo_perfstubs.extract_objects(stand_in_sources)
 # Nothing refers to it when the program is linked, so the linker must be told to keep it.
 pkgconfig.generate(
   name: 'kymo-perfstubs',
@@ -21,7 +22,8 @@ pkgconfig.generate(
 
 kymo_codspeed = both_libraries(
   'kymo-codspeed',
-  stand_in_sources + files('codspeed.c', 'codspeed-callgrind.c', 'codspeed-environment.c'),
+  files('codspeed.c', 'codspeed-callgrind.c', 'codspeed-environment.c'),
+  objects: stand_in_objects,
   version: meson.project_version(),
   soversion: soversion,
   kwargs: stand_in_settings,
@@ -43,7 +45,8 @@ subdir('functions')
 easy_value_sources = files('easy-values.c')
 kymo_easy = both_libraries(
   'kymo-easy',
-  stand_in_sources + easy_value_sources + files('easy-capture.c', 'easy-records.c', 'easy-threads.c'),
+  easy_value_sources + files('easy-capture.c', 'easy-records.c', 'easy-threads.c'),
+  objects: stand_in_objects,
   version: meson.project_version(),
   soversion: soversion,
   kwargs: stand_in_settings,

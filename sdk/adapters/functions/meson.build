@@ -33,7 +33,8 @@ if cc.has_function('_dl_find_object')
   )
   kymo_functions = shared_library(
     'kymo-functions',
-    xray_sources + files('hooks.c', 'jumps.c', 'preloaded.c'),
+    files('hooks.c', 'jumps.c', 'preloaded.c'),
+    objects: kymo_xray.extract_objects(xray_sources),
     kwargs: functions_settings,
   )
 
