@@ -12,6 +12,7 @@
 #define SLEDS "-fxray-instrument"
 #endif
 #define XRAY SLEDS " -fxray-instruction-threshold=1"
+#define LINK_SLEDS SLEDS " -Wl,--gc-sections \"${2%/*}/sleds.o\" "
 #define ADAPTERS "\"$1\"/sdk/adapters/functions"
 #define RECORD(...) KYMO_RECORD("--functions", __VA_ARGS__)
 #define NOT_KYMOS " name NOT LIKE 'kymo:%' "
@@ -61,8 +62,15 @@ static const char *build_with(const Kind *kind, const char *source)
                  arguments);
 }
 
+/* The object stays, for a test that links it in another way. */
 static const char *scenarios(const Kind *kind)
 {
+    if (kind->is_xray) {
+        build("sleds.o", "clang",
+              "-c -fxray-instrument -fxray-instruction-threshold=1 functions.c");
+        return build("xray-functions", "clang", LINK_SLEDS);
+    }
+
     return build_with(kind, "functions.c");
 }
 
@@ -182,6 +190,12 @@ static void test_processes(gconstpointer kind)
     assert_calls(TRACE, "0:main 0:branch 1:leaf 1:leaf 0:main 1:quit");
     kymo_assert_query(TRACE, "SELECT ending FROM processes ORDER BY ts", "exit 0\nexec\nexit 0");
     kymo_assert_no_losses(TRACE);
+}
+
+static void test_call_while_joining(void)
+{
+    kymo_test_run_quietly(RECORD(scenarios(&gcc), "join"), NULL);
+    kymo_assert_counts(TRACE, "leaf,2\nmain,1");
 }
 
 static void test_misuse(void)
@@ -391,8 +405,7 @@ static void test_stripped(void)
     g_assert_cmpint(run->status, ==, 0);
     kymo_assert_contains(run->err, "bare is built for XRay but stripped");
 
-    const char *linked = build("with-object", "clang",
-                               XRAY " -Wl,--gc-sections functions.c " ADAPTERS "/kymo-xray.o");
+    const char *linked = build("with-object", "clang", LINK_SLEDS ADAPTERS "/kymo-xray.o");
     kymo_test_run_quietly(KYMO_WORDS("strip", "-o", "app", linked), NULL);
     kymo_test_run_quietly(KYMO_WORDS("./app", "quit"), NULL);
     kymo_test_run_quietly(RECORD("./app", "quit"), NULL);
@@ -479,6 +492,7 @@ int main(int argc, char **argv)
     add_cases(&gcc, FALSE);
     add_cases(&clang, TRUE);
     g_test_add_func("/functions/exceptions-in-a-plugin", test_exceptions_in_a_plugin);
+    g_test_add_func("/functions/call-while-joining", test_call_while_joining);
     g_test_add_func("/functions/misuse", test_misuse);
     g_test_add_func("/functions/plugins", test_plugins);
     g_test_add_func("/functions/macros-and-malloc", test_macros_and_malloc);

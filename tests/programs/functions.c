@@ -355,6 +355,36 @@ UNTRACED __attribute__((target("avx"))) static void add_many(void)
 }
 #endif
 
+UNTRACED static void *call_leaf(void *unused)
+{
+    leaf();
+    return NULL;
+}
+
+static _Atomic int wants_latecomer;
+static pthread_t latecomer;
+
+/* Kymo calls it while the process joins the trace. */
+UNTRACED char *secure_getenv(const char *name)
+{
+    if (wants_latecomer && strcmp(name, "KYMO_OUTPUT") == 0) {
+        wants_latecomer = 0;
+        pthread_create(&latecomer, NULL, call_leaf, NULL);
+        usleep(100000);
+    }
+    return getenv(name);
+}
+
+UNTRACED __attribute__((constructor)) static void call_while_joining(int argc, char **argv)
+{
+    if (argc < 2 || strcmp(argv[1], "join") != 0)
+        return;
+    wants_latecomer = 1;
+    leaf();
+    if (!wants_latecomer)
+        pthread_join(latecomer, NULL);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {

@@ -113,7 +113,8 @@ __attribute__((noinline)) static void enter_slowly(KymoSite *site, uintptr_t add
     if (address == 0 || is_too_early())
         return;
     if (site == NULL && kymo_calls.busy == 0)
-        site = KYMO_LOAD_(kymo_idle_gate_) < 0 ? &kymo_silent_site : add_site(address);
+        site = kymo_modules_are_set_up() && KYMO_LOAD_(kymo_idle_gate_) < 0 ? &kymo_silent_site
+                                                                            : add_site(address);
     if (site == NULL || !kymo_calls_enter(site, address, stack, caller))
         kymo_calls_enter_slowly(site, address, stack, caller);
 }

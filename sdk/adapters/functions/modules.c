@@ -37,6 +37,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static File *files;
 static Module *modules;
 
+enum { NOT_SET_UP, SETTING_UP, SET_UP };
+static _Atomic uint32_t set_up_state;
+
 int kymo_modules_lock(void)
 {
     return pthread_mutex_lock(&lock);
@@ -53,14 +56,34 @@ static void reset_lock(void)
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
+bool kymo_modules_are_set_up(void)
+{
+    return atomic_load(&set_up_state) == SET_UP;
+}
+
+/* Not for ever: this thread may hold the loader's lock, which joining needs, or have been forked
+ * from a process that was joining. */
+static void await_set_up(void)
+{
+    enum { PATIENCE_MS = 5000 };
+    kymo_futex_wait(&set_up_state, SETTING_UP, PATIENCE_MS);
+    if (atomic_exchange(&set_up_state, SET_UP) != SET_UP)
+        KYMO_SAY(program_invocation_short_name,
+                 " is slow to join the trace; its calls until then are not recorded");
+}
+
 void kymo_modules_set_up(void)
 {
-    static _Atomic bool is_set_up;
-    if (!atomic_exchange(&is_set_up, true)) {
+    uint32_t state = NOT_SET_UP;
+    if (atomic_compare_exchange_strong(&set_up_state, &state, SETTING_UP)) {
         kymo_remember_stderr();
         pthread_atfork(NULL, NULL, reset_lock);
+        kymo_is_recording();
+        atomic_store(&set_up_state, SET_UP);
+        kymo_futex_wake(&set_up_state);
+    } else if (state == SETTING_UP) {
+        await_set_up();
     }
-    kymo_is_recording();
 }
 
 void *kymo_modules_allocate(size_t bytes)

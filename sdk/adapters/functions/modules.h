@@ -10,8 +10,9 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Joins the trace if there is one. Call it before the rest. */
+/* Joins the trace if there is one, or waits for the thread that does. Call it before the rest. */
 void kymo_modules_set_up(void);
+bool kymo_modules_are_set_up(void);
 
 /* One lock for the adapter's tables. Never call the loader with it. */
 int kymo_modules_lock(void);
