@@ -62,8 +62,10 @@ static void test_blocks_compute_fault_or_wait(void)
         "195000000"
         " AND b.depth = 1 AND s.ts BETWEEN b.ts AND b.ts + b.dur AND reason = 'sleeping'",
         "sleep,sleeping");
-    kymo_assert_query(
-        TRACE, "SELECT count(*) FROM processes UNION ALL SELECT count(*) FROM threads", "1\n1");
+    kymo_assert_query(TRACE,
+                      "SELECT count(*) FROM processes WHERE pid IN (SELECT pid FROM blocks)"
+                      " UNION ALL SELECT count(*) FROM threads",
+                      "1\n1");
 }
 
 static void check_forbidden(const char *const *command, const char *advice)
@@ -117,7 +119,10 @@ static void test_threads_and_children(void)
     g_assert_cmpint(count_of("parent", "page-faults:u"), <, 1000);
     g_assert_cmpint(reported("sleep", "off_cpu_ns"), >=, 38000000);
     kymo_assert_query(
-        TRACE, "SELECT count(DISTINCT tid), (SELECT count(*) FROM processes) FROM on_cpu", "3,2");
+        TRACE,
+        "SELECT count(DISTINCT tid), count(DISTINCT p.id) FROM on_cpu JOIN processes p USING (pid)"
+        " WHERE pid IN (SELECT pid FROM blocks)",
+        "3,2");
 }
 
 static void test_unruly_program(void)

@@ -27,17 +27,17 @@ typedef struct KymoPerfRings KymoPerfRings;
 
 /* It rings the spool's doorbell when much has piled up. */
 int kymo_perf_rings_new(KymoSpool *spool, KymoPerfRings **rings);
-void kymo_perf_rings_free(KymoPerfRings *rings);
+void kymo_perf_rings_free(KymoPerfRings *self);
 
 /* Starts a layer's records for a thread, and for whatever it starts. */
-int kymo_perf_rings_follow(KymoPerfRings *rings, KymoLayer layer, int tid);
+int kymo_perf_rings_follow(KymoPerfRings *self, KymoLayer layer, int tid);
 /* Stops them for every thread. */
-void kymo_perf_rings_drop(KymoPerfRings *rings, KymoLayer layer);
+void kymo_perf_rings_drop(KymoPerfRings *self, KymoLayer layer);
 
 /* Hands over the records before until_ns, in order of time. */
-void kymo_perf_rings_read(KymoPerfRings *rings, gint64 until_ns,
+void kymo_perf_rings_read(KymoPerfRings *self, gint64 until_ns,
                           void (*take)(const KymoPerfRecord *record, gpointer data), gpointer data);
 
 /* How many records the kernel has lost. A ring itself only says so with its next record. Always 0
  * before Linux 6.0. */
-gint64 kymo_perf_rings_count_lost(const KymoPerfRings *rings);
+gint64 kymo_perf_rings_count_lost(const KymoPerfRings *self);

@@ -12,13 +12,13 @@ static void add_layer(const KymoTraceInfo *info, KymoLayer layer, KymoTrackKind 
     }
     for (guint32 i = 0; i < info->n_in_layer[layer]; i++) {
         const KymoThread *thread = &info->threads[first + i];
-        const KymoThread *owner = owners[i] ? &info->threads[owners[i]] : NULL;
+        const KymoThread *named = &info->threads[owners[i] ? owners[i] : first + i];
         KymoTrack track = {.kind = kind,
-                           .name = (owner ? owner : thread)->name,
-                           .process = &info->processes[(owner ? owner : thread)->process],
+                           .name = named->name,
+                           .process = &info->processes[named->process],
                            .thread = thread,
                            .series = g_array_new(FALSE, FALSE, sizeof(KymoSeries)),
-                           .owner = owner};
+                           .owner = owners[i] ? named : NULL};
         g_array_append_val(tracks, track);
     }
 }
