@@ -226,13 +226,23 @@ static void test_switched_by_the_program(void)
                       "2");
 }
 
+static gboolean is_stopped(int pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid), *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) && strstr(text, ") T ") != NULL;
+}
+
 static void test_lost_records_are_counted(void)
 {
     NEEDS("task-clock");
+    /* The smallest rings. */
     GSubprocess *program =
-        kymo_test_start(RECORD_CONFINED(0, "--switches", CASE("many-naps")), NULL);
+        kymo_test_start(CONFINED(0, "prlimit", "--memlock=0", kymo_test_program("kymo"), "record",
+                                 "-o", TRACE, "--switches", CASE("many-naps")),
+                        NULL);
     int recorder = kymo_test_recorder();
     kill(recorder, SIGSTOP);
+    kymo_test_await(is_stopped(recorder));
     kymo_test_resume(program);
     kymo_test_meet(program);
     kill(recorder, SIGCONT);

@@ -4,11 +4,13 @@
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/sysinfo.h>
 
-/* A user may lock 516 KiB a CPU for rings, so two recordings fit side by side. */
-enum { RING_BYTES = 256 << 10, LEAST_RING_BYTES = 16 << 10 };
-enum { WAKING_BYTES = 2 << 20, MOST_WAITING_BYTES = 32 << 20 };
+/* A user may lock 516 KiB a CPU for rings, where two shared ones fit. Past that, each process has
+ * its own limit. */
+enum { OWN_RING_BYTES = 2 << 20, SHARED_RING_BYTES = 256 << 10, LEAST_RING_BYTES = 16 << 10 };
+enum { WAKING_BYTES = 2 << 20, MOST_WAITING_BYTES = 16 << 20 };
 /* Enough to find the caller of a small function that has no frame. */
 enum { STACK_TOP_BYTES = 256 };
 enum { FORMAT_LOST = 1 << 4 }; /* PERF_FORMAT_LOST, of Linux 6.0 */
@@ -84,7 +86,8 @@ static gpointer keep_emptying(gpointer data)
 static int add_ring(KymoPerfRings *self, int cpu, gsize bytes)
 {
     struct perf_event_attr attr = common_attributes();
-    attr.disabled = 1;
+    attr.disabled = attr.watermark = 1;
+    attr.wakeup_watermark = bytes / 8;
     Ring ring = {cpu, kymo_event_open(carrier, &attr, 0, cpu, -1), NULL, bytes + getpagesize()};
     if (ring.fd < 0)
         return ring.fd == -ENODEV ? 0 : ring.fd; /* the CPU is offline */
@@ -107,7 +110,12 @@ static void ring_clear(gpointer data)
 static int add_rings(KymoPerfRings *self)
 {
     int result = -ENOBUFS, n_cpus = get_nprocs_conf();
-    for (gsize bytes = RING_BYTES; result == -ENOBUFS && bytes >= LEAST_RING_BYTES; bytes /= 2) {
+    struct rlimit lockable = {0};
+    getrlimit(RLIMIT_MEMLOCK, &lockable);
+    gsize most = OWN_RING_BYTES;
+    while (most > SHARED_RING_BYTES && most * n_cpus > MIN(lockable.rlim_cur, MOST_WAITING_BYTES))
+        most /= 2;
+    for (gsize bytes = most; result == -ENOBUFS && bytes >= LEAST_RING_BYTES; bytes /= 2) {
         g_array_set_size(self->rings, 0);
         result = 0;
         for (int cpu = 0; cpu < n_cpus && result == 0; cpu++)
@@ -241,9 +249,11 @@ void kymo_perf_rings_read(KymoPerfRings *self, gint64 until_ns,
     g_autoptr(GByteArray) batch = self->batch;
     g_mutex_lock(&self->lock);
     empty_rings(self);
-    g_byte_array_append(batch, self->waiting->data, self->waiting->len);
-    g_byte_array_set_size(self->waiting, 0);
+    GByteArray *fresh = self->waiting;
+    self->waiting = g_byte_array_new();
     g_mutex_unlock(&self->lock);
+    g_byte_array_append(batch, fresh->data, fresh->len);
+    g_byte_array_unref(fresh);
 
     self->batch = g_byte_array_new();
     g_autoptr(GArray) due = g_array_new(FALSE, FALSE, sizeof(Entry));

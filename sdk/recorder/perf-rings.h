@@ -1,6 +1,6 @@
 /* The kernel's records of switches and samples. Each CPU has one ring, which the events of all
  * threads write to; new threads and processes inherit those events. A thread empties the rings
- * whenever one is half full, so that a long round loses nothing. Errors are negative errnos. */
+ * as they fill, so that a long round loses nothing. Errors are negative errnos. */
 #pragma once
 
 #include "schema/model.h"

@@ -176,7 +176,7 @@ static void many_naps(void)
     meet_test();
     stay_on_this_cpu();
     /* More than a ring holds. */
-    for (struct rusage usage = {0}; usage.ru_nvcsw < 5000; getrusage(RUSAGE_THREAD, &usage))
+    for (struct rusage usage = {0}; usage.ru_nvcsw < 7000; getrusage(RUSAGE_THREAD, &usage))
         usleep(1);
     meet_test();
     nap(30);
