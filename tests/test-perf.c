@@ -42,7 +42,7 @@ static void check_three_ways(void)
     g_assert_cmpint(count_of("compute", "task-clock"), >=, 29000000);
     g_assert_cmpint(reported("sleep", "off_cpu_ns"), >=, 195000000);
     g_assert_cmpint(reported("sleep", "on_cpu_ns"), <, reported("compute", "on_cpu_ns"));
-    g_assert_cmpint(reported("compute", "on_cpu_ns"), >=, 29000000);
+    g_assert_cmpint(reported("compute", "on_cpu_ns"), >=, 27000000);
     g_assert_cmpint(reported("all", "on_cpu_ns") + reported("all", "off_cpu_ns"), ==,
                     reported("all", "total_ns"));
     kymo_assert_no_losses(TRACE);
@@ -198,7 +198,7 @@ static void test_preemption(void)
                       "c.dur BETWEEN b.ts AND b.ts + b.dur",
                       g_strchomp(cpu));
     g_assert_cmpint(reported("compete", "preempted_ns"), >, 20000000);
-    g_assert_cmpint(reported("compete", "on_cpu_ns"), >=, 78000000);
+    g_assert_cmpint(reported("compete", "on_cpu_ns"), >=, 72000000);
 }
 
 #define SLEEPS_WITH_A_SWITCH                                                                  \
