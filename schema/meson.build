@@ -6,6 +6,7 @@ reader_sources = files(
   'block-page.c',
   'columns.c',
   'cursors.c',
+  'checkpoints.c',
   'database.c',
   'index-map.c',
   'intervals.c',

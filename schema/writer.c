@@ -1,5 +1,6 @@
 #include "schema/writer.h"
 
+#include "schema/checkpoints.h"
 #include "schema/modes.h"
 #include "schema/trace.h"
 
@@ -8,6 +9,7 @@
 struct KymoWriter {
     sqlite3 *db;
     KymoStatements *statements;
+    KymoCheckpoints checkpoints;
     GMutex lock;
     GError *failure;
     GStringChunk *strings;
@@ -23,12 +25,11 @@ static const char tables_sql[] =
     ;
 
 /* A recording is safe from the death of any process without fsync(), which would stall the traced
- * program. The small log keeps checkpoints short, and lets them fit on a disk that has filled. */
+ * program. */
 static const char settings_sql[] = "PRAGMA synchronous = OFF;"
                                    "PRAGMA secure_delete = FAST;"
                                    "PRAGMA temp_store = MEMORY;"
                                    "PRAGMA cache_size = -1024;"
-                                   "PRAGMA wal_autocheckpoint = 256;"
                                    "PRAGMA journal_size_limit = 4194304;";
 
 static KymoWriter *writer_new(const char *path, GError **error)
@@ -43,6 +44,7 @@ static KymoWriter *writer_new(const char *path, GError **error)
     KymoWriter *writer = g_new0(KymoWriter, 1);
     writer->db = g_steal_pointer(&db);
     writer->statements = kymo_statements_new(writer->db);
+    sqlite3_wal_hook(writer->db, kymo_checkpoint_if_due, &writer->checkpoints);
     g_mutex_init(&writer->lock);
     writer->strings = g_string_chunk_new(4096);
     writer->descriptors = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(KymoDescriptor)), 1);

@@ -1,5 +1,5 @@
 /* Who may reach a running program, and how: other users, stalled clients, other versions, ssh. */
-#include "schema/database.h"
+#include "schema/checkpoints.h"
 #include "tests/support/puppet.h"
 
 #include <netinet/in.h>
@@ -135,6 +135,40 @@ static void test_stalled_and_vanished_clients_hold_nothing_up(void)
     close(silent);
     close(halfway);
     close(deaf);
+}
+
+/* Returns how many checkpoints were tried in vain. */
+static guint commit_often(sqlite3 *db, const KymoCheckpoints *checkpoints, int n_commits)
+{
+    guint n_held = 0;
+    for (int i = 0; i < n_commits; i++) {
+        int before = checkpoints->held_frames;
+        g_assert_true(kymo_db_exec(db, "UPDATE t SET x = x + 1", NULL));
+        n_held += checkpoints->held_frames > before;
+    }
+    return n_held;
+}
+
+static void test_stalled_reader_costs_few_checkpoints(void)
+{
+    const char *path = kymo_test_path("log.db");
+    g_autoptr(sqlite3) db = kymo_db_open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL);
+    g_assert_true(kymo_db_exec(db,
+                               "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL;"
+                               "PRAGMA journal_size_limit = 0; CREATE TABLE t AS SELECT 0 AS x",
+                               NULL));
+    KymoCheckpoints checkpoints = {0};
+    sqlite3_wal_hook(db, kymo_checkpoint_if_due, &checkpoints);
+    g_autoptr(sqlite3) reader = kymo_db_open(path, SQLITE_OPEN_READONLY, NULL);
+    g_assert_true(kymo_db_exec(reader, "BEGIN; SELECT * FROM t", NULL));
+    guint n_held = commit_often(db, &checkpoints, 1024);
+    g_assert_cmpuint(n_held, >, 0);
+    g_assert_cmpuint(n_held, <, 20);
+    gint64 held_bytes = kymo_test_file_size("log.db-wal");
+
+    g_assert_true(kymo_db_exec(reader, "COMMIT", NULL));
+    g_assert_cmpuint(commit_often(db, &checkpoints, 256), ==, 0);
+    g_assert_cmpint(kymo_test_file_size("log.db-wal"), <, held_bytes / 2);
 }
 
 static gpointer answer_as_other_version(gpointer socket)
@@ -283,6 +317,8 @@ int main(int argc, char **argv)
     g_test_add_func("/access/only-the-owner-and-root", test_only_the_owner_and_root);
     g_test_add_func("/access/stalled-and-vanished-clients-hold-nothing-up",
                     test_stalled_and_vanished_clients_hold_nothing_up);
+    g_test_add_func("/access/stalled-reader-costs-few-checkpoints",
+                    test_stalled_reader_costs_few_checkpoints);
     g_test_add_func("/access/another-version-is-named", test_another_version_is_named);
     g_test_add_func("/access/flags-and-live-data-cross-ssh", test_flags_and_live_data_cross_ssh);
     return g_test_run();

@@ -1,5 +1,6 @@
 #include "sdk/recorder/page-log.h"
 
+#include "schema/checkpoints.h"
 #include "sdk/recorder/wire.h"
 
 /* From SQLite's file format. Numbers in the WAL are big-endian. */
@@ -15,7 +16,7 @@ typedef struct {
 
 struct KymoPageLog {
     sqlite3 *db;
-    int checkpoint_frames;
+    KymoCheckpoints *checkpoints; /* of the writer's hook, whose place this takes */
     GArray *pages;
     guint32 commit, n_pages, page_bytes, n_frames;
     guint32 restart; /* the first commit in the WAL; frames of earlier ones are gone */
@@ -58,10 +59,7 @@ static int note_commit(void *data, sqlite3 *db, const char *name, int n_frames)
         g_array_set_size(log->pages, MAX(log->pages->len, MAX(page, log->n_pages) + 1));
         g_array_index(log->pages, Page, page) = (Page){log->commit, log->n_frames};
     }
-    /* This hook took the place of the one that does so. */
-    if (n_frames >= log->checkpoint_frames)
-        sqlite3_wal_checkpoint(db, name);
-    return SQLITE_OK;
+    return kymo_checkpoint_if_due(log->checkpoints, db, name, n_frames);
 }
 
 KymoPageLog *kymo_page_log_new(sqlite3 *db)
@@ -69,16 +67,13 @@ KymoPageLog *kymo_page_log_new(sqlite3 *db)
     KymoPageLog *log = g_new0(KymoPageLog, 1);
     log->db = db;
     log->pages = g_array_new(FALSE, TRUE, sizeof(Page));
-    g_autoptr(sqlite3_stmt) row = kymo_db_prepare(db, "PRAGMA wal_autocheckpoint", NULL);
-    if (row != NULL && kymo_db_step(row, NULL))
-        log->checkpoint_frames = sqlite3_column_int(row, 0);
-    sqlite3_wal_hook(db, note_commit, log);
+    log->checkpoints = sqlite3_wal_hook(db, note_commit, log);
     return log;
 }
 
 void kymo_page_log_free(KymoPageLog *log)
 {
-    sqlite3_wal_autocheckpoint(log->db, log->checkpoint_frames);
+    sqlite3_wal_hook(log->db, kymo_checkpoint_if_due, log->checkpoints);
     g_array_unref(log->pages);
     g_free(log);
 }

@@ -6,7 +6,7 @@
 
 typedef struct KymoPageLog KymoPageLog;
 
-/* Borrows db, which is in WAL mode and must commit a change before the log is read. */
+/* Borrows a writer's db, which is in WAL mode and must commit a change before the log is read. */
 KymoPageLog *kymo_page_log_new(sqlite3 *db);
 void kymo_page_log_free(KymoPageLog *log);
 
