@@ -128,10 +128,9 @@ static void test_2016_and_disabled(void)
     kymo_test_install_sdk("sdk-native", NULL);
     kymo_test_shell(
         "HEADERS=-Isdk/include/kymo/easy_profiler; OLD=$PROGRAMS/easy-2016.cpp;"
-        "clang++ " STRICT
-        "-c $OLD $(pkg-config --define-variable=prefix=sdk --cflags kymo-easy) -o old.o;"
-        "g++ old.o -Lsdk/lib/kymo/easy_profiler -leasy_profiler -Wl,-rpath,$PWD/sdk/lib -o "
-        "old-name;"
+        "clang++ " STRICT "-finstrument-functions -c $OLD -o old.o"
+        " $(pkg-config --define-variable=prefix=sdk --cflags kymo-easy);"
+        "g++ old.o -Lsdk/lib/kymo/easy_profiler -leasy_profiler -Wl,-rpath-link,sdk/lib;"
         "g++ old.o $(flags kymo-easy) -Wl,-rpath,$PWD/sdk/lib -o old;"
         "g++ " STRICT "$OLD $HEADERS -DFULL_DISABLE_PROFILER -o old-disabled;"
         "clang++ " STRICT "$PROGRAMS/easy-client.cpp $HEADERS -pthread -o disabled;"
@@ -141,6 +140,9 @@ static void test_2016_and_disabled(void)
     g_assert_cmpstr(count, ==, "2");
     kymo_assert_query("old.prof", BLOCKS, "Main,inside,0");
     kymo_assert_query("old.prof", "SELECT name FROM events", "low");
+
+    g_free(kymo_test_output(KYMO_RECORD("--functions", "./old"), NULL));
+    kymo_assert_query(TRACE, "SELECT depth, unfinished FROM blocks WHERE name = 'inside'", "1,0");
 }
 
 /* The program has no call that turns capture on, so `kymo record` does. */

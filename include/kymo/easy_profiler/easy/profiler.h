@@ -63,7 +63,8 @@ inline void storeBlock(const BaseBlockDescriptor *descriptor, const char *name, 
     KYMO_EASY_CALL_(kymo_easy_store_block(kymo::use(descriptor, name).site, name, begin, end));
 }
 
-inline void beginNonScopedBlock(const BaseBlockDescriptor *descriptor, const char *name = "")
+KYMO_EASY_UNTRACED_ inline void beginNonScopedBlock(const BaseBlockDescriptor *descriptor,
+                                                    const char *name = "")
 {
     kymo::begin_unscoped(kymo::use(descriptor, name));
 }

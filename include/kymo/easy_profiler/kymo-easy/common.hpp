@@ -26,6 +26,14 @@
 #define KYMO_EASY_ONLY_(...)
 #endif
 
+/* For what begins or ends a block, which a call that `kymo record --functions` saw would cut short.
+ */
+#ifdef __clang__
+#define KYMO_EASY_UNTRACED_ __attribute__((no_instrument_function, xray_never_instrument))
+#else
+#define KYMO_EASY_UNTRACED_ __attribute__((no_instrument_function))
+#endif
+
 namespace profiler
 {
 typedef uint64_t timestamp_t;
@@ -150,7 +158,7 @@ inline Use use(const BaseBlockDescriptor *descriptor, const char *name)
                name};
 }
 
-inline void begin_unscoped(Use block)
+KYMO_EASY_UNTRACED_ inline void begin_unscoped(Use block)
 {
     static_cast<void>(KYMO_EASY_CALL_(kymo_easy_begin(block.site, block.name, nullptr)));
 }
@@ -167,17 +175,17 @@ class Scope
     Scope(const Scope &) = delete;
     Scope &operator=(const Scope &) = delete;
 
-    explicit Scope(Use block)
+    KYMO_EASY_UNTRACED_ explicit Scope(Use block)
     {
         begin(block);
     }
 
-    void begin(Use block)
+    KYMO_EASY_UNTRACED_ void begin(Use block)
     {
         depth = KYMO_EASY_CALL_(kymo_easy_begin(block.site, block.name, &depth));
     }
 
-    ~Scope()
+    KYMO_EASY_UNTRACED_ ~Scope()
     {
         KYMO_EASY_CALL_(kymo_easy_end(&depth, depth));
     }
@@ -207,18 +215,20 @@ class Block
     {
     }
 
+    KYMO_EASY_UNTRACED_ ~Block() = default;
+
   private:
     friend void beginBlock(Block &);
     kymo::Use block;
     kymo::Scope scope;
 };
 
-inline void beginBlock(Block &block)
+KYMO_EASY_UNTRACED_ inline void beginBlock(Block &block)
 {
     block.scope.begin(block.block);
 }
 
-inline void endBlock()
+KYMO_EASY_UNTRACED_ inline void endBlock()
 {
     KYMO_EASY_CALL_(kymo_easy_end_innermost());
 }
