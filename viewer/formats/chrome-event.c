@@ -24,6 +24,7 @@ struct KymoChromeParser {
     char store[STORE_BYTES], *stored; /* the notes' keys and texts */
     char key[MOST_KEY_BYTES + 1];
     GString *array;
+    gint64 remainders; /* that rounding took from the time and the duration */
 };
 
 KymoChromeParser *kymo_chrome_parser_new(KymoImporter *importer, KymoJsonReader *reader)
@@ -79,6 +80,14 @@ static void write_nested(KymoChromeParser *parser, KymoJsonType type)
     }
 }
 
+/* Such as a hash or an address, whose last digits a double would lose. It is kept as text. */
+static gboolean is_wide_integer(const KymoJsonToken *number)
+{
+    gint64 value;
+    return number->size >= strlen("9223372036854775808") && strpbrk(number->text, ".eE") == NULL &&
+           !kymo_parse_decimal(number->text, 0, &value);
+}
+
 static void read_note(KymoChromeParser *parser, gsize key_size, const KymoJsonToken *token)
 {
     KymoChromeEvent *event = &parser->event;
@@ -89,7 +98,7 @@ static void read_note(KymoChromeParser *parser, gsize key_size, const KymoJsonTo
     }
     KymoImportNote note = {parser->stored, {.type = KYMO_VALUE_NONE}};
     parser->stored = copy_text(parser->stored, parser->key, key_size);
-    if (token->type == KYMO_JSON_NUMBER) {
+    if (token->type == KYMO_JSON_NUMBER && !is_wide_integer(token)) {
         kymo_parse_number(token->text, &note.value);
     } else if (kymo_json_opens(token->type)) {
         write_nested(parser, token->type);
@@ -165,6 +174,7 @@ typedef enum {
     FIELD_FLOW_IN,
     FIELD_FLOW_OUT,
     FIELD_DEPTH,
+    FIELD_KEEPS_ID,
     FIELD_UNKNOWN,
 } Field;
 
@@ -191,6 +201,7 @@ static inline int find_field(const KymoJsonToken *key)
     TRY("flow_in", FIELD_FLOW_IN);
     TRY("flow_out", FIELD_FLOW_OUT);
     TRY("kymo_depth", FIELD_DEPTH);
+    TRY("kymo_keeps_id", FIELD_KEEPS_ID);
 #undef TRY
     return FIELD_UNKNOWN;
 }
@@ -205,10 +216,12 @@ static void read_scalar(KymoChromeParser *parser, int field, const KymoJsonToken
         break;
     case FIELD_TIME:
         event->has_time = kymo_parse_decimal(token->text, MICROSECOND_DIGITS, &event->time_ns);
+        parser->remainders += kymo_decimal_remainder(token->text, MICROSECOND_DIGITS);
         break;
     case FIELD_DURATION:
         event->has_duration =
             kymo_parse_decimal(token->text, MICROSECOND_DIGITS, &event->duration_ns);
+        parser->remainders += kymo_decimal_remainder(token->text, MICROSECOND_DIGITS);
         break;
     case FIELD_INSTANT_SCOPE:
         event->instant_scope = *token->text;
@@ -222,6 +235,9 @@ static void read_scalar(KymoChromeParser *parser, int field, const KymoJsonToken
     case FIELD_FLOW_OUT:
         event->flows_out = *token->text == 't';
         break;
+    case FIELD_KEEPS_ID:
+        event->keeps_id = *token->text == 't';
+        break;
     case FIELD_DEPTH:
         if (kymo_parse_decimal(token->text, 0, &depth))
             event->level = CLAMP(depth, 0, KYMO_MAX_DEPTH) + 1;
@@ -233,10 +249,22 @@ static void read_scalar(KymoChromeParser *parser, int field, const KymoJsonToken
     }
 }
 
+/* If its length were rounded instead, a slice could stick out of its parent by a nanosecond. */
+static void round_the_end(KymoChromeParser *parser)
+{
+    gint64 *duration_ns = &parser->event.duration_ns;
+    if (parser->remainders >= KYMO_REMAINDER_SCALE / 2 && *duration_ns >= 0 &&
+        *duration_ns < G_MAXINT64)
+        ++*duration_ns;
+    else if (parser->remainders < -KYMO_REMAINDER_SCALE / 2 && *duration_ns > 0)
+        --*duration_ns;
+}
+
 KymoChromeEvent *kymo_chrome_parse_event(KymoChromeParser *parser)
 {
     parser->event = (KymoChromeEvent){.notes = parser->notes};
     parser->stored = parser->store;
+    parser->remainders = 0;
     const KymoJsonToken *token;
     while ((token = kymo_json_next(parser->reader))->type == KYMO_JSON_KEY) {
         int field = find_field(token);
@@ -250,5 +278,6 @@ KymoChromeEvent *kymo_chrome_parse_event(KymoChromeParser *parser)
         else
             kymo_json_skip(parser->reader, token);
     }
+    round_the_end(parser);
     return token->type == KYMO_JSON_CLOSE ? &parser->event : NULL;
 }

@@ -23,7 +23,7 @@ typedef struct {
     char phase;                             /* 0 unless it is one letter */
     char instant_scope;
     gboolean has_time, has_duration, is_id_local, binds_to_enclosing, flows_in, flows_out;
-    gboolean unfinished;
+    gboolean unfinished, keeps_id;
     gint64 time_ns, duration_ns;
     guint32 level;
     KymoImportNote *notes; /* there is room for one more */

@@ -74,7 +74,8 @@ static KymoValue scope_id(Chrome *self, const KymoChromeEvent *event, guint32 fa
                           guint32 descriptor, const char *id)
 {
     const char *scope = event->texts[KYMO_CHROME_SCOPE];
-    guint64 key = ((guint64)descriptor << 32 | (event->is_id_local ? self->thread->process : 0)) ^
+    guint64 key = ((guint64)descriptor << 32 |
+                   (event->is_id_local && !event->keeps_id ? self->thread->process : 0)) ^
                   (scope ? parse_id(scope) * 0x9e3779b97f4a7c15U : 0);
     guint32 number = kymo_index_map_find(&self->scopes, key);
     if (number == KYMO_NO_INDEX) {

@@ -88,6 +88,20 @@ gboolean kymo_parse_decimal(const char *text, int shift, gint64 *result)
     return TRUE;
 }
 
+int kymo_decimal_remainder(const char *text, int shift)
+{
+    const char *point = skip_digits(text + (*text == '-'));
+    const char *end = *point == '.' ? skip_digits(point + 1) : point;
+    if (end - point <= shift + 1 || *end != '\0')
+        return 0;
+    int remainder = 0;
+    const char *next = point + shift + 1;
+    for (int scale = KYMO_REMAINDER_SCALE / 10; scale > 0 && next < end; scale /= 10)
+        remainder += (*next++ - '0') * scale;
+    remainder -= remainder >= KYMO_REMAINDER_SCALE / 2 ? KYMO_REMAINDER_SCALE : 0;
+    return *text == '-' ? -remainder : remainder;
+}
+
 gboolean kymo_parse_number(const char *text, KymoValue *value)
 {
     *value = (KymoValue){.type = KYMO_VALUE_INT};
