@@ -140,6 +140,45 @@ static void test_range_keeps_what_began_before_it(void)
     kymo_assert_no_losses("part.kymo");
 }
 
+static void write_json(const char *name, const char *quoted)
+{
+    g_autofree char *text = g_strdelimit(g_strdup(quoted), "'", '"');
+    g_assert_true(g_file_set_contents(kymo_test_path(name), text, -1, NULL));
+}
+
+#define HALF(phase, pid, tid, ts) \
+    "{'ph':'" phase "','name':'a','bp':'e','id':1,'pid':" #pid ",'tid':" #tid ",'ts':" #ts "},"
+
+static void test_part_leaves_no_half_alone(void)
+{
+    static const char both[] = "SELECT 'span', ts, dur, unfinished FROM spans UNION ALL"
+                               " SELECT 'flow', ts, dur, unfinished FROM flows";
+    write_json("in.json", "[" HALF("b", 1, 1, 0) HALF("s", 1, 1, 1) HALF("f", 1, 1, 2)
+                              HALF("s", 1, 1, 3) HALF("f", 1, 2, 8) HALF("e", 1, 2, 9));
+    export_as("kymo", "part.kymo", "in.json", "--to", "5us");
+    kymo_assert_query("part.kymo", both, "span,0,5000,0\nflow,1000,1000,0");
+    export_as("kymo", "part.kymo", "in.json", "--thread", "1");
+    kymo_assert_query("part.kymo", both, "span,0,9000,0\nflow,1000,1000,0");
+    export_as("kymo", "part.kymo", "in.json", "--thread", "2");
+    kymo_assert_no_losses("part.kymo");
+
+    record_spans();
+    export_as("kymo", "part.kymo", TRACE, "--from", "0");
+    assert_answers_agree("part.kymo", SPANS, TRACE, SPANS);
+    export_as("kymo", "part.kymo", TRACE, "--thread", "server");
+    static const char frames[] = "SELECT name, ts, dur FROM frames";
+    assert_answers_agree("part.kymo", frames, TRACE, frames);
+}
+
+static void test_processes_keep_their_spans_apart(void)
+{
+    write_json("in.json",
+               "[" HALF("b", 1, 1, 0) HALF("b", 2, 2, 1) HALF("e", 1, 1, 2) HALF("e", 2, 2, 9));
+    export_as("chrome", "out.json", "in.json");
+    assert_shell_prints("grep -c '\"id2\":{\"local\":\"0x1\"}' out.json", "4");
+    kymo_assert_query("out.json", "SELECT pid, id, dur FROM spans", "1,1,2000\n2,1,8000");
+}
+
 static void test_other_programs_read_the_exports(void)
 {
     if (!kymo_test_has_tool("protoc") || !kymo_test_has_tool("sqlite3"))
@@ -194,6 +233,7 @@ static void test_mistakes_harm_nothing(void)
         {"json", "out", "--from=0", "chrome|perfetto"},
         {"folded", "out", "--thread=nobody", "no thread has the name or tid 'nobody'"},
         {"perfetto", "missing/out", "--from=0", "missing/out"},
+        {"folded", "out", "--samples", "it has no samples"},
         {"sqlite", "-", "--from=0", "needs a file"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(mistakes); i++) {
@@ -217,6 +257,9 @@ int main(int argc, char **argv)
     g_test_add_func("/export/spans-and-flows-come-back", test_spans_and_flows_come_back);
     g_test_add_func("/export/range-keeps-what-began-before-it",
                     test_range_keeps_what_began_before_it);
+    g_test_add_func("/export/part-leaves-no-half-alone", test_part_leaves_no_half_alone);
+    g_test_add_func("/export/processes-keep-their-spans-apart",
+                    test_processes_keep_their_spans_apart);
     g_test_add_func("/export/other-programs-read-the-exports",
                     test_other_programs_read_the_exports);
     g_test_add_func("/export/sqlite-has-a-row-for-everything",

@@ -119,6 +119,21 @@ static void add_point(gpointer data, const KymoThread *thread, const KymoPoint *
     end_event(self, error);
 }
 
+/* Other readers pair a plain id across processes, where Kymo takes a partner in the same one first.
+ */
+static void add_id(Chrome *self, const KymoPiece *interval, const char *id)
+{
+    if (self->info->n_processes == 1 || interval->descriptor->kind == KYMO_KIND_FLOW_OUT ||
+        interval->thread->process != interval->end_thread->process) {
+        kymo_json_text(&self->json, "id", id);
+        return;
+    }
+    kymo_json_begin_object(&self->json, "id2");
+    kymo_json_text(&self->json, "local", id);
+    kymo_json_end_object(&self->json);
+    kymo_json_boolean(&self->json, "kymo_keeps_id", TRUE);
+}
+
 static void add_interval(gpointer data, const KymoPiece *interval, GError **error)
 {
     Chrome *self = data;
@@ -129,14 +144,14 @@ static void add_interval(gpointer data, const KymoPiece *interval, GError **erro
                is_flow ? ++self->n_flows : interval->id);
     begin_timed(self, is_flow ? "s" : "b", interval->descriptor, interval->thread,
                 interval->start_ns);
-    kymo_json_text(&self->json, "id", id);
+    add_id(self, interval, id);
     add_args(self, interval, error);
     end_event(self, error);
     if (interval->unfinished)
         return;
     begin_timed(self, is_flow ? "f" : "e", interval->descriptor, interval->end_thread,
                 interval->end_ns);
-    kymo_json_text(&self->json, "id", id);
+    add_id(self, interval, id);
     if (is_flow)
         kymo_json_text(&self->json, "bp", "e");
     end_event(self, error);

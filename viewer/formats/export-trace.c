@@ -4,6 +4,7 @@
 #include "schema/new-trace.h"
 #include "schema/pen.h"
 #include "viewer/formats/export-formats.h"
+#include "viewer/formats/export-halves.h"
 
 typedef struct {
     const KymoExtract *extract;
@@ -12,9 +13,9 @@ typedef struct {
     KymoDraft *draft;
     guint32 *descriptors, *processes; /* the new id of each */
     KymoPen pen;
-    GArray *unfinished;   /* of the open blocks */
-    GHashTable *openings; /* by thread, the points that begin spans from before the range */
-    GStringChunk *texts;
+    GArray *unfinished; /* of the open blocks */
+    KymoHalves *halves;
+    guint32 thread; /* that is being copied */
 } Excerpt;
 
 /* A select may use ?1 and ?2 for the range's ends. */
@@ -35,49 +36,11 @@ static const struct {
      "INSERT INTO flag_changes VALUES (?, ?, ?, ?, ?)"},
 };
 
-static void add_opening(Excerpt *self, const KymoPiece *span, guint32 descriptor, KymoValue value)
-{
-    gpointer key = GUINT_TO_POINTER(span->thread->id);
-    if (!g_hash_table_contains(self->openings, key))
-        g_hash_table_insert(self->openings, key, g_array_new(FALSE, FALSE, sizeof(KymoPoint)));
-    if (value.type == KYMO_VALUE_TEXT)
-        value.text = g_string_chunk_insert(self->texts, value.text);
-    g_array_append_vals(g_hash_table_lookup(self->openings, key),
-                        &(KymoPoint){span->start_ns, descriptor, value}, 1);
-}
-
-static guint32 describe(Excerpt *self, KymoKind kind, const char *name)
-{
-    return kymo_writer_add_descriptor(
-        self->writer,
-        &(KymoDescriptor){
-            .kind = kind, .name = name, .file = "", .color = KYMO_NO_COLOR, .enabled = TRUE});
-}
-
-static void add_opening_note(Excerpt *self, const KymoPiece *span, const char *key, KymoValue value)
-{
-    add_opening(self, span, describe(self, KYMO_KIND_SPAN_NOTE, span->descriptor->name),
-                (KymoValue){KYMO_VALUE_INT, .integer = (gint64)span->id});
-    add_opening(self, span, describe(self, KYMO_KIND_SPAN_ARG, key), value);
-}
-
-static void note_earlier_span(gpointer data, const KymoPiece *span, GError **error)
-{
-    Excerpt *self = data;
-    if (!span->began_earlier)
-        return;
-    add_opening(self, span, self->descriptors[span->descriptor->id],
-                (KymoValue){KYMO_VALUE_INT, .integer = (gint64)span->id});
-    if (span->text != NULL)
-        add_opening_note(self, span, "", (KymoValue){KYMO_VALUE_TEXT, .text = span->text});
-    for (const KymoArg *arg; (arg = kymo_block_cursor_next_arg(span->args, error)) != NULL;)
-        add_opening_note(self, span, self->info->descriptors[arg->key].name, arg->value);
-}
-
 static void end_thread(Excerpt *self)
 {
     if (self->pen.thread == NULL)
         return;
+    kymo_halves_write(self->halves, &self->pen, self->thread, G_MAXINT64);
     kymo_pen_finish(&self->pen);
     kymo_thread_writer_close(self->pen.thread, self->draft, 0);
     g_clear_pointer(&self->pen.thread, kymo_thread_writer_free);
@@ -87,14 +50,12 @@ static void begin_thread(gpointer data, const KymoThread *thread, GError **error
 {
     Excerpt *self = data;
     end_thread(self);
+    self->thread = thread->id;
     KymoThread owner = *thread;
     owner.process = self->processes[thread->process];
     self->pen =
         (KymoPen){.thread = kymo_thread_writer_new_in_layer(self->writer, thread->layer, &owner),
                   .draft = self->draft};
-    const GArray *points = g_hash_table_lookup(self->openings, GUINT_TO_POINTER(thread->id));
-    for (guint i = 0; points != NULL && i < points->len; i++)
-        kymo_pen_point(&self->pen, g_array_index(points, KymoPoint, i));
 }
 
 static void begin_block(gpointer data, const KymoPiece *block, GError **error)
@@ -119,6 +80,7 @@ static void add_point(gpointer data, const KymoThread *thread, const KymoPoint *
                       GError **error)
 {
     Excerpt *self = data;
+    kymo_halves_write(self->halves, &self->pen, thread->id, point->time_ns);
     kymo_pen_point(&self->pen,
                    (KymoPoint){point->time_ns, self->descriptors[point->descriptor], point->value});
 }
@@ -158,23 +120,18 @@ static gboolean copy_facts(Excerpt *self, gint64 from_ns, gint64 to_ns, GError *
 
 static gboolean copy_records(Excerpt *self, GError **error)
 {
-    static const KymoExtractSink spans = {.interval = note_earlier_span};
-    static const KymoExtractSink records = {begin_thread, begin_block, end_block, add_point,
-                                            .takes_halves = TRUE};
     KymoExtract part = *self->extract;
-    gboolean done = TRUE;
-    if (part.from_ns > self->info->start_ns) {
-        part.to_ns = part.from_ns + 1;
-        done = kymo_extract_run(&part, &spans, self, error);
-        part.to_ns = self->extract->to_ns;
-    }
+    gboolean is_whole = part.threads == NULL && !kymo_extract_has_range(&part);
+    const KymoExtractSink records = {begin_thread, begin_block, end_block, add_point,
+                                     .takes_halves = is_whole};
+    gboolean done = is_whole || kymo_halves_gather(self->halves, error);
     for (part.layer = 0; done && part.layer < KYMO_LAYER_COUNT; part.layer++)
         done = kymo_extract_run(&part, &records, self, error);
     if (done)
         end_thread(self);
     kymo_index_map_clear(&self->pen.codes);
     kymo_thread_writer_free(self->pen.thread);
-    return done;
+    return done && kymo_halves_check(self->halves, error);
 }
 
 static gboolean write_excerpt(KymoWriter *writer, gpointer data, GError **error)
@@ -185,11 +142,10 @@ static gboolean write_excerpt(KymoWriter *writer, gpointer data, GError **error)
     g_autofree guint32 *descriptors = g_new0(guint32, info->n_descriptors + 1);
     g_autofree guint32 *processes = g_new0(guint32, info->n_processes + 1);
     g_autoptr(GArray) unfinished = g_array_new(FALSE, FALSE, sizeof(gboolean));
-    g_autoptr(GHashTable) openings =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
-    Excerpt self = {extract,  info, writer, draft, descriptors, processes, .unfinished = unfinished,
-                    openings, texts};
+    g_autoptr(KymoHalves) halves = kymo_halves_new(extract, writer, descriptors);
+    Excerpt self = {
+        extract,         info, writer, draft, descriptors, processes, .unfinished = unfinished,
+        .halves = halves};
     for (guint32 id = 1; id <= info->n_descriptors; id++)
         descriptors[id] = kymo_writer_add_descriptor(writer, &info->descriptors[id]);
     gint64 to_ns = CLAMP(extract->to_ns, info->start_ns, info->end_ns);

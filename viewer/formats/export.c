@@ -100,12 +100,14 @@ gboolean kymo_export(const KymoExtract *extract, const char *name, const char *o
 {
     const KymoTraceInfo *info = kymo_trace_get_info(extract->trace);
     const Format *format = find_format(name);
-    gboolean has_range = extract->from_ns != G_MININT64 || extract->to_ns != G_MAXINT64;
-    if (info->weight_scale > 0 && (format->needs_times || has_range))
+    if (info->weight_scale > 0 && (format->needs_times || kymo_extract_has_range(extract)))
         return refuse(info->path,
                       "it has weights and no times, so it can only be exported whole,"
                       " as folded or kymo",
                       error);
+    if (kymo_layer_first(info, extract->layer) > kymo_layer_last(info, extract->layer) &&
+        extract->layer == KYMO_LAYER_SAMPLES)
+        return refuse(info->path, "it has no samples; 'kymo record --sample' takes them", error);
     if (g_str_equal(output, "-"))
         return format->stream ? stream_to(extract, format, dup(STDOUT_FILENO), "stdout", error)
                               : refuse("stdout", "a database needs a file", error);

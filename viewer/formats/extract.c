@@ -184,7 +184,7 @@ static void give_intervals(Run *run, const KymoLaneInfo *lane)
                            lane,
                            MAX(interval.start_ns, run->from_ns),
                            MIN(interval.end_ns, run->to_ns),
-                           .began_earlier = interval.start_ns < run->from_ns,
+
                            .unfinished = interval.end_thread == 0,
                            .id = interval.id,
                            .text = block->text,

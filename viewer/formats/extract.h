@@ -22,7 +22,7 @@ typedef struct {
     const KymoLaneInfo *lane;     /* NULL for a block */
     gint64 start_ns, end_ns;
     guint32 depth;
-    gboolean began_earlier, unfinished;
+    gboolean unfinished;
     guint64 id;
     const char *text;
     KymoBlockCursor *args; /* for kymo_block_cursor_next_arg() */
@@ -47,6 +47,11 @@ gboolean kymo_extract_run(const KymoExtract *extract, const KymoExtractSink *sin
 static inline gboolean kymo_extract_has_thread(const KymoExtract *extract, guint32 thread)
 {
     return extract->threads == NULL || extract->threads[thread];
+}
+
+static inline gboolean kymo_extract_has_range(const KymoExtract *extract)
+{
+    return extract->from_ns != G_MININT64 || extract->to_ns != G_MAXINT64;
 }
 
 /* By id: whether the process has a chosen thread, or all are chosen. (transfer full) */

@@ -29,6 +29,7 @@ import_sources = files(
 export_sources = files(
   'export-chrome.c',
   'export-folded.c',
+  'export-halves.c',
   'export-perfetto.c',
   'export-sqlite.c',
   'export-trace.c',
