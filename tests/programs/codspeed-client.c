@@ -98,7 +98,7 @@ static void misuse(InstrumentHooks *hooks)
 static void interrupt(InstrumentHooks *hooks)
 {
     mark(hooks, 100, 1);
-    signal(SIGSEGV, exit);
+    signal(SIGSEGV, exit); // NOLINT(bugprone-signal-handler): programs do it all the same
     void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     alarm(60);
     SHOW(set_integration(hooks, (const char *)page, "1"));

@@ -4,7 +4,7 @@ static int chosen(void)
     return 0;
 }
 
-static int (*choose(void))(void)
+__attribute__((used)) static int (*choose(void))(void)
 {
     return chosen;
 }
