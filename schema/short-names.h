@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/* For a name in a table or a list. */
+/* For a name in a table or a heading. */
 #define KYMO_LONGEST_LISTED_NAME 72
 
 /* The next shorter form, or NULL if there is none or this is no such name. Template arguments go

@@ -48,6 +48,26 @@ static char *make_line(char *text)
     return g_strdelimit(text, "\r\n", ' ');
 }
 
+static gboolean fits(GtkWidget *cell, const char *text)
+{
+    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(cell, text);
+    int width;
+    pango_layout_get_pixel_size(layout, &width, NULL);
+    return width <= gtk_widget_get_width(cell);
+}
+
+static char *fit_name(GtkWidget *cell, const char *name)
+{
+    char *form = kymo_name_shorten(name, MAX_SHOWN_CHARACTERS);
+    for (;;) {
+        g_autofree char *shorter = kymo_name_shorten_once(form);
+        if (shorter == NULL || fits(cell, form))
+            return form;
+        g_free(form);
+        form = g_steal_pointer(&shorter);
+    }
+}
+
 static void fill_text(GtkListItem *item)
 {
     const Column *column = column_of(item);
@@ -61,9 +81,9 @@ static void fill_text(GtkListItem *item)
         cell = gtk_widget_get_last_child(cell);
     }
     g_autofree char *text = kymo_sheet_format(sheet, row, column->column);
-    gboolean is_name = g_strcmp0(sheet->columns[column->column].key, "name") == 0;
-    g_autofree char *shown =
-        kymo_name_shorten(text, is_name ? KYMO_LONGEST_LISTED_NAME : G_MAXSIZE);
+    gboolean is_name = GTK_IS_OVERLAY(cell);
+    cell = is_name ? gtk_overlay_get_child(GTK_OVERLAY(cell)) : cell;
+    g_autofree char *shown = is_name ? fit_name(cell, text) : g_strdup(text);
     gtk_inscription_set_text(GTK_INSCRIPTION(cell), make_line(shown));
     gtk_accessible_update_property(GTK_ACCESSIBLE(cell), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                    make_line(text), -1);
@@ -100,21 +120,30 @@ static GtkWidget *lead_new(GtkListItem *item, GtkWidget *text)
 static gboolean on_tooltip(GtkInscription *cell, int x, int y, gboolean by_key, GtkTooltip *tooltip)
 {
     const char *text = g_object_get_data(G_OBJECT(cell), "kymo-text");
-    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(cell), text);
-    int width;
-    pango_layout_get_pixel_size(layout, &width, NULL);
     gtk_tooltip_set_text(tooltip, text);
-    return width > gtk_widget_get_width(GTK_WIDGET(cell)) ||
-           g_strcmp0(text, gtk_inscription_get_text(cell)) != 0;
+    return !fits(GTK_WIDGET(cell), text);
+}
+
+/* An inscription does not tell of a new width, so a drawing area lies over it. */
+static GtkWidget *name_cell_new(GtkListItem *item, GtkWidget *text)
+{
+    GtkWidget *overlay = g_object_new(GTK_TYPE_OVERLAY, "child", text, NULL);
+    GtkWidget *gauge = g_object_new(GTK_TYPE_DRAWING_AREA, "can-target", FALSE, NULL);
+    kymo_listen_to(gauge, "resize", fill_text, item);
+    gtk_overlay_add_overlay(GTK_OVERLAY(overlay), gauge);
+    return overlay;
 }
 
 static void set_up_text(GtkListItem *item, const Column *column)
 {
-    gboolean is_text = column->listing->sheet->columns[column->column].unit == KYMO_UNIT_TEXT;
+    const KymoSheetColumn *shown = &column->listing->sheet->columns[column->column];
+    gboolean is_text = shown->unit == KYMO_UNIT_TEXT;
     GtkWidget *cell = g_object_new(GTK_TYPE_INSCRIPTION, "xalign", is_text ? 0.0F : 1.0F,
                                    "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_MIDDLE,
                                    "min-chars", 8, "hexpand", TRUE, "has-tooltip", TRUE, NULL);
     g_signal_connect(cell, "query-tooltip", G_CALLBACK(on_tooltip), NULL);
+    if (g_strcmp0(shown->key, "name") == 0)
+        cell = name_cell_new(item, cell);
     gtk_list_item_set_child(item, column->column == 0 ? lead_new(item, cell) : cell);
 }
 
