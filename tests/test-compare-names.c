@@ -172,6 +172,7 @@ static void check_span_histogram(KymoTrace *trace, const Run *run, const KymoTot
     g_autoptr(GArray) sorted = list_durations(run, scope, KYMO_KIND_SPAN, "a", NULL, &inside_ns);
     g_assert_cmpint(row->total_ns, ==, inside_ns);
     g_assert_cmpint(durations->count, ==, sorted->len);
+    g_assert_true(durations->are_spans);
     KymoEstimate median = durations->percentiles[KYMO_MEDIAN];
     g_assert_cmpfloat(fabs(median.ns - g_array_index(sorted, double, (sorted->len - 1) / 2)), <=,
                       median.error_ns);

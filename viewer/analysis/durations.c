@@ -275,12 +275,14 @@ static KymoDurations *summarise(Scan *scan)
             add_to_cell(&all, scan->cells[i]);
     keep_slowest(scan->found);
     KymoDurations *durations = g_new(KymoDurations, 1);
-    *durations = (KymoDurations){all.count,
-                                 scan->n_unfinished,
-                                 all.min_ns,
-                                 all.max_ns,
-                                 .bars = g_array_new(FALSE, FALSE, sizeof(KymoBar)),
-                                 .slowest = g_steal_pointer(&scan->found)};
+    *durations =
+        (KymoDurations){all.count,
+                        scan->n_unfinished,
+                        all.min_ns,
+                        all.max_ns,
+                        .bars = g_array_new(FALSE, FALSE, sizeof(KymoBar)),
+                        .slowest = g_steal_pointer(&scan->found),
+                        .are_spans = wants_spans(kymo_trace_get_info(scan->trace), scan->query)};
     if (all.count == 0)
         return durations;
     durations->mean_ns = scan->sum_ns / (double)all.count;

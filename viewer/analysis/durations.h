@@ -36,6 +36,7 @@ typedef struct {
     KymoEstimate percentiles[KYMO_N_PERCENTILES]; /* by nearest rank */
     GArray *bars;    /* KymoBar, without gaps, of nearly one width on a logarithmic scale */
     GArray *slowest; /* KymoFoundBlock, the slowest first */
+    gboolean are_spans;
 } KymoDurations;
 
 /* A long scan opens the file again, to read it on two cores. */

@@ -152,9 +152,15 @@ static void append_figure(GString *text, const char *name, KymoEstimate value)
         g_string_append_printf(text, " ±0.%.0f%%", ceil(1000 * value.error_ns / value.ns));
 }
 
+char *kymo_durations_format_count(const KymoDurations *durations, gint64 count)
+{
+    return durations->are_spans ? kymo_format_quantity(count, "span", "spans")
+                                : kymo_format_quantity(count, "block", "blocks");
+}
+
 static char *describe_count(const KymoDurations *durations)
 {
-    g_autofree char *count = kymo_format_quantity(durations->count, "block", "blocks");
+    g_autofree char *count = kymo_durations_format_count(durations, durations->count);
     g_autofree char *unfinished = kymo_format_count(durations->n_unfinished);
     return durations->n_unfinished > 0 ? g_strdup_printf("%s, %s unfinished", count, unfinished)
                                        : g_steal_pointer(&count);
@@ -187,9 +193,9 @@ char *kymo_durations_describe(const KymoDurations *durations)
     return g_strconcat(extremes, *percentiles ? "  ·  " : "", percentiles, NULL);
 }
 
-char *kymo_bar_describe(const KymoBar *bar)
+char *kymo_bar_describe(const KymoDurations *durations, const KymoBar *bar)
 {
-    g_autofree char *count = kymo_format_quantity(bar->count, "block", "blocks");
+    g_autofree char *count = kymo_durations_format_count(durations, bar->count);
     g_autofree char *low = kymo_format_duration((double)bar->low_ns);
     g_autofree char *high = kymo_format_duration((double)bar->high_ns - 1);
     return g_str_equal(low, high) ? g_strdup_printf("%s of %s", count, low)

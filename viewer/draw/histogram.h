@@ -23,8 +23,11 @@ int kymo_histogram_pick(const KymoHistogram *histogram, double x);
 
 /* The texts below are (transfer full). */
 
+/* "12 blocks" or "12 spans" */
+char *kymo_durations_format_count(const KymoDurations *durations, gint64 count);
+
 /* "12 blocks from 1.00 ms to 1.20 ms" */
-char *kymo_bar_describe(const KymoBar *bar);
+char *kymo_bar_describe(const KymoDurations *durations, const KymoBar *bar);
 
 /* The count, percentiles and extremes in one line. */
 char *kymo_durations_describe(const KymoDurations *durations);

@@ -71,7 +71,7 @@ static void list_blocks(KymoHistogramPane *self, const GArray *blocks, const cha
 static void list_slowest(KymoHistogramPane *self)
 {
     const GArray *slowest = self->durations->slowest;
-    g_autofree char *count = kymo_format_quantity(slowest->len, "block", "blocks");
+    g_autofree char *count = kymo_durations_format_count(self->durations, slowest->len);
     g_autofree char *caption =
         g_strconcat(slowest->len < self->durations->count ? "The slowest " : "", count,
                     slowest->len > 1 ? "; pick a bar to list its own" : "", NULL);
@@ -83,7 +83,7 @@ static void finish_job(gpointer data, gpointer listener)
     Job *job = data;
     KymoHistogramPane *self = listener;
     if (job->blocks != NULL) {
-        g_autofree char *bar = kymo_bar_describe(&job->bar);
+        g_autofree char *bar = kymo_bar_describe(self->durations, &job->bar);
         g_autofree char *listed = kymo_format_count(job->blocks->len);
         g_autofree char *cut = g_strdup_printf("The first %s of %s", listed, bar);
         list_blocks(self, job->blocks, job->blocks->len < job->bar.count ? cut : bar);
@@ -192,7 +192,8 @@ static gboolean on_tooltip(KymoHistogramPane *self, int x, int y, gboolean by_ke
                            GtkTooltip *tooltip)
 {
     int bar = find_bar(self, x);
-    g_autofree char *text = bar != KYMO_NO_BAR ? kymo_bar_describe(bar_at(self, bar)) : NULL;
+    g_autofree char *text =
+        bar != KYMO_NO_BAR ? kymo_bar_describe(self->durations, bar_at(self, bar)) : NULL;
     gtk_tooltip_set_text(tooltip, text);
     return text != NULL;
 }
