@@ -117,7 +117,9 @@ static void update(KymoLiveBar *self)
     gtk_widget_set_sensitive(self->switches_button, controls && self->has_room);
     gboolean reveals = controls && self->has_room &&
                        gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(self->switches_button));
-    adw_flap_set_reveal_flap(self->flap, reveals);
+    /* Its animation divides by its width, which is 0 until it has been laid out. */
+    if (!reveals || adw_swipeable_get_distance(ADW_SWIPEABLE(self->flap)) > 0)
+        adw_flap_set_reveal_flap(self->flap, reveals);
     gtk_widget_set_visible(GTK_WIDGET(self->side), controls && self->has_room);
     if (live == NULL)
         return;
@@ -370,6 +372,9 @@ void kymo_live_bar_set_up(KymoLiveBar *self, AdwFlap *flap, AdwStatusPage *waiti
         {.name = "detach", .activate = act_detach},
         {.name = "flight", .parameter_type = "i", .state = "0", .change_state = change_flight},
     };
+    /* So stiff that it opens at once: each frame of a slide would lay the timeline out again. */
+    g_autoptr(AdwSpringParams) spring = adw_spring_params_new(1, 1, 1e6);
+    adw_flap_set_reveal_params(flap, spring);
     self->flap = flap;
     self->side = ADW_BIN(adw_flap_get_flap(flap));
     self->waiting = waiting;
