@@ -11,13 +11,13 @@ typedef struct KymoHalves KymoHalves;
 /* descriptors gives the id in writer of each of the trace's. */
 KymoHalves *kymo_halves_new(const KymoExtract *extract, KymoWriter *writer,
                             const guint32 *descriptors);
-void kymo_halves_free(KymoHalves *halves);
+void kymo_halves_free(KymoHalves *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoHalves, kymo_halves_free)
 
-gboolean kymo_halves_gather(KymoHalves *halves, GError **error);
+gboolean kymo_halves_gather(KymoHalves *self, GError **error);
 
 /* Writes those of the thread that are left, up to last_ns. Threads must come in order. */
-void kymo_halves_write(KymoHalves *halves, KymoPen *pen, guint32 thread, gint64 last_ns);
+void kymo_halves_write(KymoHalves *self, KymoPen *pen, guint32 thread, gint64 last_ns);
 
 /* FALSE if the scratch file has failed. */
-gboolean kymo_halves_check(const KymoHalves *halves, GError **error);
+gboolean kymo_halves_check(const KymoHalves *self, GError **error);
