@@ -185,7 +185,7 @@ static void test_other_programs_read_the_exports(void)
         return;
     record_spans();
     assert_shell_prints("\"$0\" export " TRACE " --to chrome -o - | python3 -c 'import json, sys;"
-                        "print(*(e[\"name\"] for e in json.load(sys.stdin)[\"traceEvents\"]"
+                        "print(*sorted(e[\"name\"] for e in json.load(sys.stdin)[\"traceEvents\"]"
                         " if e[\"ph\"] == \"X\"))'",
                         "send serve");
 
