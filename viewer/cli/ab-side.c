@@ -157,8 +157,8 @@ gboolean kymo_ab_side_survey(KymoAbSide *side, const char *path, gboolean finds_
     if (kymo_children_are_interrupted() || g_str_has_suffix(failure, "status 126") ||
         g_str_has_suffix(failure, "status 127") ||
         (g_str_has_suffix(failure, "status 2") && job.pid != 0) ||
-        (*failure != '\0' && kymo_await_trace(path, NULL) &&
-         !g_file_test(path, G_FILE_TEST_EXISTS))) {
+        (*failure != '\0' &&
+         !(kymo_await_trace(path, NULL) && g_file_test(path, G_FILE_TEST_EXISTS)))) {
         g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "the %s command: %s", side->label,
                     side->failure);
         return FALSE;
