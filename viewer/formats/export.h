@@ -7,7 +7,7 @@
 
 gboolean kymo_is_export_format(const char *name);
 
-/* output is replaced all at once, or left as it was. A format that is a stream is gzipped if the
- * name ends in .gz, and goes to stdout if the name is "-". */
+/* name is the format's. output is replaced all at once, or left as it was. A stream is gzipped if
+ * output ends in .gz, and goes to stdout if output is "-". */
 gboolean kymo_export(const KymoExtract *extract, const char *name, const char *output,
                      GError **error);
