@@ -187,6 +187,7 @@ static void test_sets(void)
     assert_near(g_ascii_strtod(next, &next), 3000);
     assert_near(g_ascii_strtod(next, &next), 4000);
     assert_near(g_ascii_strtod(next, &next), 15000);
+    kymo_test_run_quietly(CONFINED(0, CASE("unruly-with-set")), NULL);
 }
 
 static void test_preemption(void)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -142,6 +143,12 @@ int kymo_event_open(KymoEvent event, struct perf_event_attr *attr, int tid, int 
     return is_lacking && event.type != PERF_TYPE_SOFTWARE ? (leader >= 0 ? -ENOSPC : -ENOENT) : fd;
 }
 
+uint64_t kymo_event_get_id(int fd)
+{
+    uint64_t id = 0;
+    return ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 ? id : 0;
+}
+
 int kymo_perf_test(const char *name)
 {
     KymoEvent event;
@@ -180,6 +187,8 @@ const char *kymo_perf_explain(int error)
         return "no more memory may be locked; raise `ulimit -l` or kernel.perf_event_mlock_kb";
     case ESRCH:
         return "the process has no such thread";
+    case EBADF:
+        return "the program closed the set's file descriptors, or a parent process started the set";
     case EBUSY:
         return "the set has been started, or another program has the counters";
     case ENODATA:

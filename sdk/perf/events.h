@@ -29,6 +29,10 @@ static inline bool kymo_event_is_time(KymoEvent event)
  * allowed. tid 0 is the caller, and cpu and leader may be -1. Safe in a signal handler. */
 int kymo_event_open(KymoEvent event, struct perf_event_attr *attr, int tid, int cpu, int leader);
 
+/* Programs close descriptors that are not theirs, and a read would then eat some file's bytes. So
+ * an event's id is kept, and compared before each use. 0 if fd is no event. */
+uint64_t kymo_event_get_id(int fd);
+
 /* Whether the error says that no perf event at all may be opened. */
 static inline bool kymo_event_is_forbidden(int error)
 {

@@ -39,7 +39,7 @@ static int join_group(KymoGauge *gauge, KymoEvent event)
     int fd = kymo_event_open(event, &attr, 0, -1, gauge->n_fds > 0 ? gauge->fds[0] : -1);
     if (fd < 0 || (fd = keep_out_of_the_way(fd)) < 0)
         return fd;
-    ioctl(fd, PERF_EVENT_IOC_ID, &gauge->ids[gauge->n_fds]);
+    gauge->ids[gauge->n_fds] = kymo_event_get_id(fd);
     gauge->fds[gauge->n_fds++] = fd;
     return 0;
 }
@@ -64,11 +64,9 @@ void kymo_gauge_open(KymoGauge *gauge, KymoPerfPlan *plan)
         ioctl(gauge->fds[0], PERF_EVENT_IOC_ENABLE, 0);
 }
 
-/* Programs close descriptors that are not theirs, and a read would then eat some file's bytes. */
 static bool is_still_ours(const KymoGauge *gauge, int index)
 {
-    uint64_t id = 0;
-    return ioctl(gauge->fds[index], PERF_EVENT_IOC_ID, &id) == 0 && id == gauge->ids[index];
+    return kymo_event_get_id(gauge->fds[index]) == gauge->ids[index];
 }
 
 /* Here and below, raw system calls are no points of cancellation. */

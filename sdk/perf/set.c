@@ -16,6 +16,11 @@ typedef struct {
     KymoPerfCount at_start; /* of that span */
 } Member;
 
+typedef struct {
+    int fd; /* -1 if the thread had ended */
+    uint64_t id;
+} OpenEvent;
+
 enum { SPAN_BEGIN, SPAN_END, SPAN_NOTE, SPAN_SITES };
 
 struct KymoPerfSet {
@@ -24,7 +29,8 @@ struct KymoPerfSet {
     int *tids;
     size_t n_tids;
     bool watches_process, is_running, has_span;
-    int *fds; /* by member, then thread; -1 for one that had ended. NULL until the first start */
+    OpenEvent *events; /* by member, then thread. NULL until the first start */
+    int pid;           /* that opened them */
     KymoSite *span[SPAN_SITES];
 };
 
@@ -33,18 +39,29 @@ KymoPerfSet *kymo_perf_new(void)
     return calloc(1, sizeof(KymoPerfSet));
 }
 
-static size_t count_fds(const KymoPerfSet *set)
+static size_t count_events(const KymoPerfSet *set)
 {
-    return set->fds ? set->n_members * set->n_tids : 0;
+    return set->events ? set->n_members * set->n_tids : 0;
+}
+
+static bool is_still_ours(OpenEvent event)
+{
+    return event.fd >= 0 && kymo_event_get_id(event.fd) == event.id;
+}
+
+/* A forked child shares the events, so its stop would stop its parent's counts. */
+static bool is_inherited(const KymoPerfSet *set)
+{
+    return set->events != NULL && set->pid != getpid();
 }
 
 static void close_events(KymoPerfSet *set, size_t n_open)
 {
     for (size_t i = 0; i < n_open; i++)
-        if (set->fds[i] >= 0)
-            close(set->fds[i]);
-    free(set->fds);
-    set->fds = NULL;
+        if (is_still_ours(set->events[i]))
+            close(set->events[i].fd);
+    free(set->events);
+    set->events = NULL;
 }
 
 void kymo_perf_free(KymoPerfSet *set)
@@ -53,7 +70,7 @@ void kymo_perf_free(KymoPerfSet *set)
         return;
     if (set->has_span)
         kymo_perf_stop(set);
-    close_events(set, count_fds(set));
+    close_events(set, count_events(set));
     for (size_t i = 0; i < set->n_members; i++) {
         free(set->members[i].name);
         kymo_site_free(set->members[i].key);
@@ -67,7 +84,7 @@ void kymo_perf_free(KymoPerfSet *set)
 
 static int check_unfixed(const KymoPerfSet *set)
 {
-    return set == NULL ? -ENOMEM : set->fds != NULL ? -EBUSY : 0;
+    return set == NULL ? -ENOMEM : set->events != NULL ? -EBUSY : 0;
 }
 
 int kymo_perf_add(KymoPerfSet *set, const char *event)
@@ -161,35 +178,41 @@ static int open_events(KymoPerfSet *set)
     int result = set->watches_process ? kymo_for_each_thread(getpid(), add_thread, set) : 0;
     if (result != 0 || set->n_members == 0 || set->n_tids == 0)
         return result ? result : -ENODATA;
-    set->fds = calloc(set->n_members * set->n_tids, sizeof *set->fds);
-    for (size_t i = 0; i < count_fds(set); i++) {
+    set->pid = getpid();
+    set->events = calloc(set->n_members * set->n_tids, sizeof *set->events);
+    for (size_t i = 0; i < count_events(set); i++) {
         int fd = open_event(set->members[i / set->n_tids].event, set->tids[i % set->n_tids],
                             set->watches_process);
         if (fd < 0 && fd != -ESRCH) {
             close_events(set, i);
             return fd;
         }
-        set->fds[i] = fd < 0 ? -1 : fd;
+        set->events[i] = fd < 0 ? (OpenEvent){-1, 0} : (OpenEvent){fd, kymo_event_get_id(fd)};
     }
-    return set->fds ? 0 : -ENOMEM;
+    return set->events ? 0 : -ENOMEM;
 }
 
 static int switch_events(KymoPerfSet *set, bool on)
 {
     int result = 0;
-    for (size_t i = 0; i < count_fds(set); i++)
-        if (set->fds[i] >= 0 &&
-            ioctl(set->fds[i], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) != 0)
-            result = -errno;
+    for (size_t i = 0; i < count_events(set); i++) {
+        OpenEvent event = set->events[i];
+        if (event.fd >= 0 &&
+            (!is_still_ours(event) ||
+             ioctl(event.fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) != 0))
+            result = -EBADF;
+    }
     set->is_running = on;
     return result;
 }
 
 int kymo_perf_start(KymoPerfSet *set)
 {
-    if (set == NULL || set->is_running)
-        return set ? 0 : -ENOMEM;
-    int result = set->fds ? 0 : open_events(set);
+    if (set == NULL || is_inherited(set))
+        return set ? -EBADF : -ENOMEM;
+    if (set->is_running)
+        return 0;
+    int result = set->events ? 0 : open_events(set);
     if (result != 0)
         return result;
     set->has_span = set->span[SPAN_BEGIN] != NULL;
@@ -224,8 +247,10 @@ static void end_span(KymoPerfSet *set)
 
 int kymo_perf_stop(KymoPerfSet *set)
 {
-    if (set == NULL || !set->is_running)
-        return set ? 0 : -ENOMEM;
+    if (set == NULL || is_inherited(set))
+        return set ? -EBADF : -ENOMEM;
+    if (!set->is_running)
+        return 0;
     int result = switch_events(set, false);
     if (set->has_span)
         end_span(set);
@@ -234,12 +259,17 @@ int kymo_perf_stop(KymoPerfSet *set)
 
 int kymo_perf_read(KymoPerfSet *set, size_t index, KymoPerfCount *count)
 {
-    if (set == NULL || set->fds == NULL || index >= set->n_members)
+    if (set == NULL || set->events == NULL || index >= set->n_members)
         return set ? -ENODATA : -ENOMEM;
+    if (is_inherited(set))
+        return -EBADF;
     *count = (KymoPerfCount){.event = set->members[index].name};
     for (size_t i = index * set->n_tids; i < (index + 1) * set->n_tids; i++) {
         KymoReading reading = {0};
-        if (set->fds[i] >= 0 && read(set->fds[i], &reading, sizeof reading) != sizeof reading)
+        OpenEvent event = set->events[i];
+        if (event.fd >= 0 && !is_still_ours(event))
+            return -EBADF;
+        if (event.fd >= 0 && read(event.fd, &reading, sizeof reading) != sizeof reading)
             return -EIO;
         kymo_count_add_reading(count, reading);
     }

@@ -266,6 +266,29 @@ static void sets(void)
     }
 }
 
+static void unruly_with_set(void)
+{
+    KymoPerfSet *set = kymo_perf_new();
+    KymoPerfCount count;
+    closefrom(3);
+    CHECK(kymo_perf_add(set, "page-faults") == 0 && kymo_perf_watch_this_thread(set) == 0);
+    CHECK(kymo_perf_record_as(set, "span") == 0 && kymo_perf_start(set) == 0);
+    if (fork() == 0) {
+        CHECK(kymo_perf_stop(set) == -EBADF && kymo_perf_read(set, 0, &count) == -EBADF);
+        kymo_perf_free(set);
+        _exit(0);
+    }
+    int status;
+    CHECK(wait(&status) > 0 && status == 0);
+    touch(2000);
+    CHECK(read_value(set) >= 2000);
+    closefrom(3);
+    int file = open("/proc/self/exe", O_RDONLY);
+    CHECK(kymo_perf_read(set, 0, &count) == -EBADF && kymo_perf_stop(set) == -EBADF);
+    kymo_perf_free(set);
+    CHECK(lseek(file, 0, SEEK_CUR) == 0);
+}
+
 static void touch_much(void)
 {
     touch_in_block(30000);
@@ -277,10 +300,17 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"three-ways", three_ways}, {"relatives", relatives},  {"unruly", unruly},
-        {"toggle", toggle},         {"wish", wish_then_start}, {"listen", listen_with_wish},
-        {"share", share_one_cpu},   {"many-naps", many_naps},  {"sets", sets},
+        {"three-ways", three_ways},
+        {"relatives", relatives},
+        {"unruly", unruly},
+        {"toggle", toggle},
+        {"wish", wish_then_start},
+        {"listen", listen_with_wish},
+        {"share", share_one_cpu},
+        {"many-naps", many_naps},
+        {"sets", sets},
         {"touch-much", touch_much},
+        {"unruly-with-set", unruly_with_set},
     };
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
