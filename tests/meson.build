@@ -194,7 +194,7 @@ suites += {
     'sources': [event_sources, files('../sdk/probe/system.c')],
     'dependencies': declare_dependency(include_directories: public_include, dependencies: draw_dep),
   },
-  'samples': {},
+  'samples': {'dependencies': recorder_dep},
 }
 
 foreach name : traced_programs

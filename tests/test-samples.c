@@ -1,4 +1,5 @@
 /* Sampling a program that knows nothing of Kymo, as an unprivileged user. */
+#include "sdk/recorder/symbols.h"
 #include "tests/support/confinement.h"
 
 #define HOT "work::hot(unsigned int)"
@@ -70,10 +71,25 @@ static void test_missing_frame_pointers(void)
         TRACE, "SELECT function FROM samples GROUP BY 1 ORDER BY count(*) DESC LIMIT 1", HOT);
 }
 
+static void test_replaced_file_gives_no_names(void)
+{
+    const char *path = kymo_test_path("program");
+    KymoSymbols *symbols = kymo_symbols_new();
+    g_assert_cmpint(symlink(kymo_test_program("confine"), path), ==, 0);
+    KymoModule *loaded = kymo_symbols_get_module(symbols, path);
+    g_assert_cmpint(unlink(path), ==, 0);
+    g_assert_cmpint(symlink(kymo_test_program("perf-cases"), path), ==, 0);
+    KymoModule *rebuilt = kymo_symbols_get_module(symbols, path);
+    g_assert_null(kymo_module_next_function(loaded, &(guint){0}));
+    g_assert_nonnull(kymo_module_next_function(rebuilt, &(guint){0}));
+    kymo_symbols_free(symbols);
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init_recording(&argc, &argv);
     g_test_add_func("/samples/hot-function-leads", test_hot_function_leads);
     g_test_add_func("/samples/missing-frame-pointers", test_missing_frame_pointers);
+    g_test_add_func("/samples/replaced-file-gives-no-names", test_replaced_file_gives_no_names);
     return g_test_run();
 }

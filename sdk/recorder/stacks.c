@@ -2,7 +2,10 @@
  * one, and so where a chain skips callers: the stack gets a frame there that says so. */
 #include "sdk/recorder/stacks.h"
 
+#include "sdk/recorder/kernel-files.h"
 #include "sdk/recorder/symbols.h"
+
+#include <linux/perf_event.h>
 
 enum { LEAST_WARNED_PERCENT = 5, LEAST_WARNED_STACKS = 3 };
 
@@ -17,7 +20,8 @@ typedef struct {
 typedef struct {
     guint64 start, end, offset;
     char const *path;
-    Library *library; /* once a sample has needed it */
+    KymoModule *module; /* the file that the path named when it was mapped, or NULL */
+    Library *library;   /* once a sample has needed it */
 } Mapping;
 
 typedef struct {
@@ -33,6 +37,7 @@ struct KymoStacks {
     GHashTable *libraries; /* by module, or by path if there is none */
     GStringChunk *paths;
     GArray *frames;
+    gsize longest_chain;          /* that the kernel gives */
     guint32 kernel, unknown, gap; /* descriptors, once they are used */
     gint64 n_stacks, n_with_gap, n_noted;
     const Library *worst;
@@ -48,8 +53,11 @@ static void library_free(gpointer data)
 
 KymoStacks *kymo_stacks_new(KymoWriter *writer)
 {
+    g_autofree char *most = kymo_kernel_file_read("/proc/sys/kernel/perf_event_max_stack");
     KymoStacks *self = g_new(KymoStacks, 1);
     *self = (KymoStacks){.writer = writer,
+                         .longest_chain =
+                             most ? g_ascii_strtoull(most, NULL, 10) : PERF_MAX_STACK_DEPTH,
                          .symbols = kymo_symbols_new(),
                          .libraries = g_hash_table_new_full(NULL, NULL, NULL, library_free),
                          .paths = g_string_chunk_new(4096),
@@ -88,7 +96,12 @@ static guint find_mapping(const GArray *mappings, guint64 address)
 void kymo_stacks_add_mapping(KymoStacks *self, GArray *mappings, guint64 start, guint64 size,
                              guint64 offset, const char *path)
 {
-    Mapping added = {start, start + size, offset, g_string_chunk_insert_const(self->paths, path),
+    gboolean is_file = path[0] == '/' && path[1] != '/';
+    Mapping added = {start,
+                     start + size,
+                     offset,
+                     g_string_chunk_insert_const(self->paths, path),
+                     is_file ? kymo_symbols_get_module(self->symbols, path) : NULL,
                      NULL};
     guint at = find_mapping(mappings, start);
     while (at < mappings->len && g_array_index(mappings, Mapping, at).start < added.end) {
@@ -130,20 +143,19 @@ static gboolean has_any_prefix(const char *text, const char *const *prefixes)
     return *prefixes != NULL;
 }
 
-static Library *get_library(KymoStacks *self, const char *path)
+static Library *get_library(KymoStacks *self, KymoModule *module, const char *path)
 {
     static const char *const system_folders[] = {"/usr/lib", "/lib", NULL};
     static const char *const runtimes[] = {"libc.so",   "libpthread", "ld-", "libstdc++",
                                            "libc++.so", "libgomp",    NULL};
-    gboolean is_file = path[0] == '/' && path[1] != '/';
-    KymoModule *module = is_file ? kymo_symbols_get_module(self->symbols, path) : NULL;
+
     gpointer key = module ? (gpointer)module : (gpointer)path;
     Library *library = g_hash_table_lookup(self->libraries, key);
     if (library != NULL)
         return library;
     library = g_new0(Library, 1);
     library->module = module;
-    library->name = is_file                       ? g_filename_display_basename(path)
+    library->name = module                        ? g_filename_display_basename(path)
                     : g_str_equal(path, "[vdso]") ? g_strdup("vdso")
                                                   : g_strdup("generated code");
     library->is_system = has_any_prefix(path, system_folders);
@@ -212,7 +224,7 @@ static const Place *find_place(KymoStacks *self, const GArray *mappings, guint64
     if (mapping == NULL || address < mapping->start)
         return NULL;
     if (mapping->library == NULL)
-        mapping->library = get_library(self, mapping->path);
+        mapping->library = get_library(self, mapping->module, mapping->path);
     gsize offset = mapping->library->module ? address - mapping->start + mapping->offset : 0;
     Place *place = g_hash_table_lookup(mapping->library->places, GSIZE_TO_POINTER(offset));
     if (place == NULL) {
@@ -269,7 +281,7 @@ static void add_callers(KymoStacks *self, const GArray *mappings, const KymoRawS
         }
         if (caller == NULL || place->rule.lacks_frame_pointer) {
             add_remark(self, &self->gap, KYMO_MISSING_CALLERS);
-            if (!has_gap)
+            if (!has_gap && (place->rule.lacks_frame_pointer || next < self->longest_chain))
                 count_gap(self, place->library);
             has_gap = TRUE;
         }

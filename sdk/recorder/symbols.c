@@ -19,7 +19,8 @@ typedef struct {
 } UnitRange;
 
 struct KymoModule {
-    Dwfl *session;
+    char *path, *identity;
+    Dwfl *session; /* NULL until the file is needed */
     Dwfl_Module *file;
     GStringChunk *strings;
     /* libdw looks symbols up one by one, and units only if there is a .debug_aranges. */
@@ -33,20 +34,31 @@ struct KymoSymbols {
     GHashTable *modules;
 };
 
-static KymoModule *open_module(const char *path)
+static char *identify(const char *path, const struct stat *status)
+{
+    return g_strdup_printf("%ju %jd.%ld %s", (uintmax_t)status->st_ino,
+                           (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec, path);
+}
+
+/* NULL if it is no ELF file, or is gone. One that took its place would give wrong names. */
+static Dwfl_Module *get_file(KymoModule *module)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
-    KymoModule *module = g_new0(KymoModule, 1);
-    module->strings = g_string_chunk_new(4096);
+    if (module->session != NULL)
+        return module->file;
     module->session = dwfl_begin(&callbacks);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = open(module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
-        return module;
-    module->file = dwfl_report_elf(module->session, path, path, fd, 0, true);
+        return NULL;
+    struct stat status = {0};
+    (void)fstat(fd, &status);
+    g_autofree char *identity = identify(module->path, &status);
+    if (g_str_equal(identity, module->identity))
+        module->file = dwfl_report_elf(module->session, module->path, module->path, fd, 0, true);
     if (module->file == NULL)
         close(fd);
     dwfl_report_end(module->session, NULL, NULL);
-    return module;
+    return module->file;
 }
 
 static void free_module(gpointer data)
@@ -57,13 +69,15 @@ static void free_module(gpointer data)
     g_clear_pointer(&module->read_units, g_hash_table_unref);
     g_string_chunk_free(module->strings);
     dwfl_end(module->session);
+    g_free(module->path);
+    g_free(module->identity);
     g_free(module);
 }
 
 KymoSymbols *kymo_symbols_new(void)
 {
     KymoSymbols *symbols = g_new(KymoSymbols, 1);
-    symbols->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module);
+    symbols->modules = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_module);
     return symbols;
 }
 
@@ -77,13 +91,14 @@ KymoModule *kymo_symbols_get_module(KymoSymbols *symbols, const char *path)
 {
     struct stat status = {0};
     (void)stat(path, &status);
-    g_autofree char *key =
-        g_strdup_printf("%ju %jd.%ld %s", (uintmax_t)status.st_ino, (intmax_t)status.st_mtim.tv_sec,
-                        status.st_mtim.tv_nsec, path);
-    KymoModule *module = g_hash_table_lookup(symbols->modules, key);
+    g_autofree char *identity = identify(path, &status);
+    KymoModule *module = g_hash_table_lookup(symbols->modules, identity);
     if (module == NULL) {
-        module = open_module(path);
-        g_hash_table_insert(symbols->modules, g_steal_pointer(&key), module);
+        module = g_new(KymoModule, 1);
+        *module = (KymoModule){.path = g_strdup(path),
+                               .identity = g_steal_pointer(&identity),
+                               .strings = g_string_chunk_new(4096)};
+        g_hash_table_insert(symbols->modules, module->identity, module);
     }
     return module;
 }
@@ -91,7 +106,7 @@ KymoModule *kymo_symbols_get_module(KymoSymbols *symbols, const char *path)
 guint64 kymo_module_address_at_offset(KymoModule *module, guint64 offset)
 {
     GElf_Addr bias = 0;
-    Elf *elf = module->file ? dwfl_module_getelf(module->file, &bias) : NULL;
+    Elf *elf = get_file(module) ? dwfl_module_getelf(module->file, &bias) : NULL;
     GElf_Phdr segment;
     for (int i = 0; elf != NULL && gelf_getphdr(elf, i, &segment) != NULL; i++) {
         if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
@@ -140,7 +155,7 @@ static int rank_name(const char *name, const GElf_Sym *symbol)
 static void read_symbols(KymoModule *module)
 {
     module->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-    int count = module->file ? dwfl_module_getsymtab(module->file) : 0;
+    int count = get_file(module) ? dwfl_module_getsymtab(module->file) : 0;
     for (int i = 1; i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr address = 0;
@@ -196,7 +211,7 @@ static void read_unit_ranges(KymoModule *module)
 {
     module->unit_ranges = g_array_new(FALSE, FALSE, sizeof(UnitRange));
     module->read_units = g_hash_table_new(NULL, NULL);
-    Dwarf *dwarf = dwfl_module_getdwarf(module->file, &module->debug_bias);
+    Dwarf *dwarf = dwfl_module_getdwarf(get_file(module), &module->debug_bias);
     UnitRange range;
     for (Dwarf_CU *unit = NULL;
          dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0;) {
@@ -269,7 +284,7 @@ KymoFrameRule kymo_module_find_frame_rule(KymoModule *module, guint64 address)
     enum { X86_FRAME_POINTER = 6, X86_STACK_POINTER = 7, ARM_FRAME_POINTER = 29 };
     Dwarf_Addr bias = 0;
     GElf_Ehdr header;
-    Dwarf_CFI *table = module->file ? dwfl_module_eh_cfi(module->file, &bias) : NULL;
+    Dwarf_CFI *table = get_file(module) ? dwfl_module_eh_cfi(module->file, &bias) : NULL;
     g_autofree Dwarf_Frame *frame = NULL;
     Dwarf_Op room[3], *ops = NULL;
     size_t n_ops = 0;

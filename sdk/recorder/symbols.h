@@ -21,8 +21,8 @@ KymoSymbols *kymo_symbols_new(void);
 void kymo_symbols_free(KymoSymbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoSymbols, kymo_symbols_free)
 
-/* Opens the file, once for each file that comes to have that path, and reads it when first asked.
- * Never NULL: a module that cannot be read has no functions. */
+/* The file that has the path now. It is read when first asked. Never NULL: a module that cannot be
+ * read by then, or was replaced, has no functions. */
 KymoModule *kymo_symbols_get_module(KymoSymbols *symbols, const char *path);
 
 /* The address of the byte at `offset` in the file, or 0 if that is not loaded. */

@@ -40,6 +40,17 @@ KEPT void repeat(unsigned (*function)(unsigned), double ms)
         function(100000);
 }
 
+/* Deeper than the kernel follows a stack, which is no fault of frame pointers. */
+KEPT int descend(int depth)
+{
+    volatile int kept = depth;
+    if (depth > 0)
+        descend(depth - 1);
+    else
+        repeat(warm, 50);
+    return kept;
+}
+
 } // namespace work
 
 int main(int argc, char **argv)
@@ -52,7 +63,7 @@ int main(int argc, char **argv)
     work::repeat(reinterpret_cast<unsigned (*)(unsigned)>(dlsym(library, "spin_in_library")), 50);
     dlclose(library);
     if (fork() == 0) {
-        work::repeat(work::warm, 50);
+        work::descend(300);
         _exit(0);
     }
     wait(nullptr);
