@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -20,16 +21,28 @@ static KymoCountSource stand_in_for(KymoEvent event)
                                                            : KYMO_FROM_SWITCHES;
 }
 
-/* The program keeps its standard descriptors, and half of all that it may have. */
+static int move_descriptor(int fd, int least)
+{
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, least);
+    syscall(SYS_close, fd);
+    return moved;
+}
+
+/* The program keeps its standard descriptors, half of those that select() can take, and half of all
+ * that it may have. */
 static int keep_out_of_the_way(int fd)
 {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
-    if (fd > STDERR_FILENO && (rlim_t)fd < limit.rlim_cur / 2)
+    if (fd <= STDERR_FILENO)
+        fd = move_descriptor(fd, STDERR_FILENO + 1);
+    if (fd >= FD_SETSIZE / 2 && fd < FD_SETSIZE)
+        fd = move_descriptor(fd, FD_SETSIZE);
+    if (fd >= 0 && (rlim_t)fd < limit.rlim_cur / 2)
         return fd;
-    int moved = fd <= STDERR_FILENO ? fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
-    syscall(SYS_close, fd);
-    return moved >= 0 ? moved : -EMFILE;
+    if (fd >= 0)
+        syscall(SYS_close, fd);
+    return -EMFILE;
 }
 
 static int join_group(KymoGauge *gauge, KymoEvent event)

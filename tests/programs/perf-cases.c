@@ -117,6 +117,21 @@ static void unruly(void)
         CHECK(lseek(files[i], 0, SEEK_CUR) == 0);
 }
 
+/* The probe must leave it the last numbers that select() takes. */
+static void crowded(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    CHECK(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+    int fd;
+    while ((fd = dup(STDERR_FILENO)) < FD_SETSIZE - 1)
+        CHECK(fd >= 0);
+    close(fd);
+    touch_in_block(2000);
+    CHECK(dup(STDERR_FILENO) == fd);
+}
+
 static void toggle(void)
 {
     nap(10);
@@ -300,17 +315,10 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"three-ways", three_ways},
-        {"relatives", relatives},
-        {"unruly", unruly},
-        {"toggle", toggle},
-        {"wish", wish_then_start},
-        {"listen", listen_with_wish},
-        {"share", share_one_cpu},
-        {"many-naps", many_naps},
-        {"sets", sets},
-        {"touch-much", touch_much},
-        {"unruly-with-set", unruly_with_set},
+        {"three-ways", three_ways}, {"relatives", relatives},  {"unruly", unruly},
+        {"toggle", toggle},         {"wish", wish_then_start}, {"listen", listen_with_wish},
+        {"share", share_one_cpu},   {"many-naps", many_naps},  {"sets", sets},
+        {"touch-much", touch_much}, {"crowded", crowded},      {"unruly-with-set", unruly_with_set},
     };
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
