@@ -176,7 +176,7 @@ static gboolean copy_rows(Merge *merge, const Copy *copy, GError **error)
     if (row == NULL)
         return FALSE;
     const gint64 numbers[] = {merge->input->shift_ns, merge->outcome.n_processes};
-    for (int i = 0; i < MIN(sqlite3_bind_parameter_count(row), (int)G_N_ELEMENTS(numbers)); i++)
+    for (int i = 0; i < (int)G_N_ELEMENTS(numbers) && i < sqlite3_bind_parameter_count(row); i++)
         sqlite3_bind_int64(row, i + 1, numbers[i]);
     return kymo_writer_copy_rows(merge->writer, row, copy->insert, error);
 }

@@ -6,9 +6,13 @@
 #include "sdk/perf/plan.h"
 
 typedef enum {
- KYMO_FROM_NOWHERE, KYMO_FROM_GROUP, KYMO_FROM_CLOCK,
- KYMO_FROM_FAULTS, /* this and the rest are getrusage()'s */
- KYMO_FROM_MINOR_FAULTS, KYMO_FROM_MAJOR_FAULTS, KYMO_FROM_SWITCHES,
+    KYMO_FROM_NOWHERE,
+    KYMO_FROM_GROUP,
+    KYMO_FROM_CLOCK,
+    KYMO_FROM_FAULTS, /* this and the rest are getrusage()'s */
+    KYMO_FROM_MINOR_FAULTS,
+    KYMO_FROM_MAJOR_FAULTS,
+    KYMO_FROM_SWITCHES,
 } KymoCountSource;
 
 typedef struct {

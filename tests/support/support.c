@@ -17,6 +17,7 @@ void kymo_test_init(int *argc, char ***argv)
             g_unsetenv(*name);
     }
     g_setenv("HOME", "/dev/null", TRUE);
+    g_setenv("CCACHE_DISABLE", "1", TRUE); /* meson would use it, and it needs a home */
 }
 
 static int remove_entry(const char *path, const struct stat *entry, int type, struct FTW *place)

@@ -7,21 +7,11 @@
 
 /* In the order of --help. */
 static const KymoCommand *const commands[] = {
-    &kymo_record_command,
-    &kymo_ctl_command,
-    &kymo_info_command,
-    &kymo_report_command,
-    &kymo_sql_command,
-    &kymo_render_command,
-    &kymo_view_command,
-    &kymo_compare_command,
-    &kymo_ab_command,
-    &kymo_merge_command,
-    &kymo_recover_command,
-    &kymo_import_command,
-    &kymo_export_command,
-    &kymo_events_command,
-    NULL,
+    &kymo_record_command, &kymo_ctl_command,     &kymo_info_command,
+    &kymo_report_command, &kymo_sql_command,     &kymo_render_command,
+    &kymo_view_command,   &kymo_compare_command, &kymo_ab_command,
+    &kymo_merge_command,  &kymo_recover_command, &kymo_import_command,
+    &kymo_export_command, &kymo_events_command,  NULL,
 };
 
 static void print_help(void)

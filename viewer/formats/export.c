@@ -95,11 +95,11 @@ static gboolean refuse(const char *path, const char *cause, GError **error)
     return FALSE;
 }
 
-gboolean kymo_export(const KymoExtract *extract, const char *name, const char *output,
+gboolean kymo_export(const KymoExtract *extract, const char *format_name, const char *output,
                      GError **error)
 {
     const KymoTraceInfo *info = kymo_trace_get_info(extract->trace);
-    const Format *format = find_format(name);
+    const Format *format = find_format(format_name);
     if (info->weight_scale > 0 && (format->needs_times || kymo_extract_has_range(extract)))
         return refuse(info->path,
                       "it has weights and no times, so it can only be exported whole,"
@@ -113,6 +113,6 @@ gboolean kymo_export(const KymoExtract *extract, const char *name, const char *o
                               : refuse("stdout", "a database needs a file", error);
     if (!kymo_check_spares_inputs((const char *[]){info->path, NULL}, output, error))
         return FALSE;
-    return g_str_equal(name, "kymo") ? kymo_export_trace(extract, output, error)
-                                     : write_file(extract, format, output, error);
+    return g_str_equal(format_name, "kymo") ? kymo_export_trace(extract, output, error)
+                                            : write_file(extract, format, output, error);
 }

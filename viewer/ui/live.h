@@ -49,8 +49,7 @@ typedef enum {
 void kymo_live_order(KymoLive *self, KymoOrder order, gint64 flight_bytes);
 
 /* indexes are into its switches, which keep their places as more are added. */
-void kymo_live_set_mode(KymoLive *self, const guint32 *indexes,
-                           gsize count, KymoMode mode);
+void kymo_live_set_mode(KymoLive *self, const guint32 *indexes, gsize count, KymoMode mode);
 
 /* Saves a snapshot of the open trace, or else a copy of the last. */
 void kymo_live_save(KymoLive *self, const char *path);

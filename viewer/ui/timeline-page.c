@@ -423,7 +423,8 @@ GtkWidget *kymo_timeline_page_new(KymoDocument *document)
     self->document = g_object_ref(document);
     self->view = kymo_timeline_view_new(document->timeline);
     self->edition = kymo_edition_ref(document->edition);
-    self->slices = (KymoSlices){document->workers[KYMO_WORKER_TIMELINE], self->view, self->edition, .canvas = self->canvas};
+    self->slices = (KymoSlices){document->workers[KYMO_WORKER_TIMELINE], self->view, self->edition,
+                                .canvas = self->canvas};
     if (kymo_document_is_followed(document))
         kymo_timeline_page_start_following(self);
     kymo_details_pane_set_document(self->details, document);

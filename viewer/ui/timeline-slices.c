@@ -45,8 +45,8 @@ static gboolean run_slice_job(gpointer data, KymoTrace *trace, GCancellable *can
     SliceJob *job = data;
     G_GNUC_UNUSED g_autoptr(sqlite3_stmt) hold = kymo_store_hold(kymo_trace_get_store(trace));
     job->slice = kymo_timeline_query(job->edition->timeline, trace, job->query, error);
- if (job->slice != NULL)
- copy_reasons(job->slice);
+    if (job->slice != NULL)
+        copy_reasons(job->slice);
     return job->slice != NULL;
 }
 
@@ -59,7 +59,8 @@ static void finish_slice_job(gpointer data, gpointer listener)
     g_clear_pointer(&slices->newest, kymo_slice_free);
     slices->newest = g_steal_pointer(&job->slice);
     if (job->edition != slices->edition) {
-        g_autofree guint *map = kymo_timeline_map_tracks(job->edition->timeline, slices->edition->timeline);
+        g_autofree guint *map =
+            kymo_timeline_map_tracks(job->edition->timeline, slices->edition->timeline);
         renumber_tracks(slices->newest, map);
     }
     gtk_widget_queue_draw(slices->canvas);
@@ -78,8 +79,9 @@ static void free_slice_job(gpointer data)
 static void query(KymoSlices *slices, gint64 allowance)
 {
     static const KymoJobOps ops = {run_slice_job, finish_slice_job, free_slice_job};
-    SliceJob job = {kymo_edition_ref(slices->edition), kymo_timeline_view_plan(slices->view, QUERY_MARGIN_PX),
-                    ++slices->n_queries, NULL};
+    SliceJob job = {kymo_edition_ref(slices->edition),
+                    kymo_timeline_view_plan(slices->view, QUERY_MARGIN_PX), ++slices->n_queries,
+                    NULL};
     job.query->allowance = allowance;
     kymo_worker_submit(slices->worker, &ops, g_memdup2(&job, sizeof job), slices);
 }

@@ -14,8 +14,8 @@ typedef struct {
     KymoWorker *worker;
     KymoTimelineView *view;
     KymoEdition *edition; /* the view's; borrowed */
-    GtkWidget *canvas; /* is drawn again when a slice arrives */
-    KymoSlice *newest; /* or NULL */
+    GtkWidget *canvas;    /* is drawn again when a slice arrives */
+    KymoSlice *newest;    /* or NULL */
     guint n_queries;
 } KymoSlices;
 

@@ -33,7 +33,9 @@ static void on_flags_chosen(KymoWindow *self, int response)
     g_autoptr(GFile) file = dup_chosen(self, response);
     if (file == NULL)
         return;
-    g_autoptr(KymoSwitches) switches = kymo_dup_current_switches(kymo_live_bar_get_live(self->live_bar), self->n_runs > 0 ? self->runs[self->shown_run].document : NULL);
+    g_autoptr(KymoSwitches) switches =
+        kymo_dup_current_switches(kymo_live_bar_get_live(self->live_bar),
+                                  self->n_runs > 0 ? self->runs[self->shown_run].document : NULL);
     g_autofree char *text = kymo_flags_format(switches ? switches : &(KymoSwitches){0});
     g_autoptr(GError) error = NULL;
     if (g_file_peek_path(file) == NULL)
@@ -52,9 +54,9 @@ static void choose_file(KymoWindow *self, const char *title, GtkFileChooserActio
     self->chooser = gtk_file_chooser_native_new(title, GTK_WINDOW(self), action, NULL, NULL);
     GtkFileChooser *chooser = GTK_FILE_CHOOSER(self->chooser);
     /* The trace of another machine is in a folder that will not last. */
- gboolean has_folder = self->n_runs > 0 && kymo_document_is_kept(self->runs->document);
- g_autofree char *path = has_folder ? g_path_get_dirname(self->runs->document->info->path)
-                                             : g_get_current_dir();
+    gboolean has_folder = self->n_runs > 0 && kymo_document_is_kept(self->runs->document);
+    g_autofree char *path =
+        has_folder ? g_path_get_dirname(self->runs->document->info->path) : g_get_current_dir();
     g_autoptr(GFile) folder = g_file_new_for_path(path);
     gtk_file_chooser_set_current_folder(chooser, folder, NULL);
     if (action == GTK_FILE_CHOOSER_ACTION_SAVE)
@@ -88,10 +90,10 @@ static void act_save_flags(GSimpleAction *action, GVariant *parameter, gpointer 
 void kymo_window_add_dialog_actions(KymoWindow *self)
 {
     static const GActionEntry actions[] = {
-{.name = "open", .activate = act_open},
-{.name = "compare", .activate = act_compare},
-{.name = "open-folder", .activate = act_open_folder},
-{.name = "save-flags", .activate = act_save_flags},
+        {.name = "open", .activate = act_open},
+        {.name = "compare", .activate = act_compare},
+        {.name = "open-folder", .activate = act_open_folder},
+        {.name = "save-flags", .activate = act_save_flags},
     };
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
 }

@@ -56,7 +56,8 @@ void kymo_window_show_failure(KymoWindow *self, const char *message)
     }
     g_autofree char *valid = g_utf8_make_valid(message, -1);
     g_autofree char *markup = g_markup_escape_text(valid, -1);
-    adw_status_page_set_title(self->failure, live ? "Cannot Reach the Program" : "Cannot Open the Trace");
+    adw_status_page_set_title(self->failure,
+                              live ? "Cannot Reach the Program" : "Cannot Open the Trace");
     adw_status_page_set_description(self->failure, markup);
     gtk_stack_set_visible_child_name(self->screens, "failure");
 }
@@ -130,9 +131,12 @@ static void show_run(KymoWindow *self, guint index)
     adw_view_stack_page_set_visible(self->statistics_tab, has_times);
     adw_view_stack_page_set_visible(self->frames_tab,
                                     has_times && kymo_trace_may_have_frames(info));
-    g_simple_action_set_state(kymo_window_find_action(self, "run"), g_variant_new_int32((int)index));
+    g_simple_action_set_state(kymo_window_find_action(self, "run"),
+                              g_variant_new_int32((int)index));
     const KymoLive *live = self->runs[index].document->live;
-    const char *name = !live ? NULL : info->finished ? live->program->finished : live->program->output;
+    const char *name = !live            ? NULL
+                       : info->finished ? live->program->finished
+                                        : live->program->output;
     show_title(self, name ? name : info->path);
     show_page(self);
 }
@@ -384,7 +388,7 @@ static void act_reload(GSimpleAction *action, GVariant *parameter, gpointer data
         kymo_history_page_reload(KYMO_HISTORY_PAGE(history));
         return;
     }
-    if (kymo_document_is_followed(self->runs->document)) {
+    if (self->n_runs > 0 && kymo_document_is_followed(self->runs->document)) {
         g_signal_emit_by_name(self->runs->document, "renewed");
         return;
     }

@@ -26,11 +26,13 @@ constexpr color_t modify_alpha32(color_t base, color_t alpha)
 }
 
 /* A family's bare name is its shade 500. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): F is a name that is declared. */
 #define KYMO_SHADES_(F, s50, s100, s200, s300, s400, s500, s600, s700, s800, s900)   \
     constexpr color_t F##50 = 0xff##s50, F##100 = 0xff##s100, F##200 = 0xff##s200,   \
                       F##300 = 0xff##s300, F##400 = 0xff##s400, F##500 = 0xff##s500, \
                       F##600 = 0xff##s600, F##700 = 0xff##s700, F##800 = 0xff##s800, \
                       F##900 = 0xff##s900, F = F##500
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define KYMO_ACCENTS_(F, a100, a200, a400, a700)                                        \
     constexpr color_t F##A100 = 0xff##a100, F##A200 = 0xff##a200, F##A400 = 0xff##a400, \
                       F##A700 = 0xff##a700

@@ -122,7 +122,8 @@ template <class First, class... Rest> Options options(First first, Rest... rest)
 inline KymoEasySite *describe(const char *id, const char *name, const char *file, int line,
                               uint8_t type, Options given)
 {
-    const KymoEasyDescription description = {
+    /* It is not read where profiling is compiled away. */
+    const KymoEasyDescription description __attribute__((unused)) = {
         id, name, file, line, given.color, type, given.status, KYMO_EASY_HIDES_WHILE_OFF_};
     return KYMO_EASY_CALL_(kymo_easy_site(&description));
 }
@@ -271,10 +272,10 @@ inline const char *getContextSwitchLogFilename()
 } // namespace KYMO_EASY_VARIANT_
 } // namespace profiler
 
-#define KYMO_EASY_PLACE_(site, first)              \
-    ::profiler::kymo::Place                        \
-    {                                              \
-        &site, __FILE__, __LINE__, first[0] == '"' \
+#define KYMO_EASY_PLACE_(site, first)                  \
+    ::profiler::kymo::Place                            \
+    {                                                  \
+        &(site), __FILE__, __LINE__, (first)[0] == '"' \
     }
 
 #define KYMO_EASY_SCOPE_(n, ...) KYMO_EASY_NUMBERED_SCOPE_(n, __VA_ARGS__)
