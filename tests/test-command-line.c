@@ -59,13 +59,13 @@ static void test_bad_files(void)
     static const char *const cases[][2] = {
         {"missing", "No such file"}, {"empty", "empty"},           {"cut", "truncated"},
         {"cut-late", "truncated"},   {"text", "not a Kymo trace"}, {"foreign", "not a Kymo trace"},
-        {"newer", "newer"},          {"folder", "folder"},         {"pipe", "not a"},
+        {"newer", "newer"},          {"folder", "folder"},         {"device", "not a"},
     };
     record_sample();
     const char *script =
         ": >empty; head -c 5000 sample.kymo >cut; head -c -100 sample.kymo >cut-late;"
         "seq 1000 >text; sqlite3 foreign 'CREATE TABLE t (x)'; mkdir folder;"
-        "mkfifo pipe; cp sample.kymo newer; sqlite3 newer 'PRAGMA user_version = 99'";
+        "ln -s /dev/null device; cp sample.kymo newer; sqlite3 newer 'PRAGMA user_version = 99'";
     g_free(kymo_test_output(KYMO_WORDS("sh", "-ec", script), NULL));
 
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -33,7 +33,7 @@ static void test_cmake_finds_shared_and_static(void)
 {
     if (!kymo_test_has_tool("cmake"))
         return;
-    kymo_test_install_sdk("sdk-cmake", NULL);
+    kymo_test_install_sdk("sdk-native", NULL);
     g_free(run_script("cmake -G Ninja -S \"$0/tests/programs/consumer\" -B build"
                       " -DCMAKE_PREFIX_PATH=\"$PKG_CONFIG_PATH/../..\"; cmake --build build"));
     check_both_record();
@@ -51,7 +51,7 @@ static void test_subproject_records_from_its_build_tree(void)
         "printf '[wrap-git]\\nurl = file://%s\\nrevision = HEAD\\n' \"$PWD/upstream\""
         " >app/subprojects/kymo.wrap;"
         "meson setup app build --prefix \"$PWD/nowhere\" --force-fallback-for kymo"
-        " -Dkymo:viewer=disabled;"
+        " -Dkymo:viewer=disabled -Dc_args=-g0;"
         "ninja -C build shared static subprojects/kymo/sdk/recorder/kymo-recorder"));
     check_both_record();
     assert_script_prints("for file in app/app.c sdk/probe/thread.c"

@@ -17,7 +17,7 @@ static void show_state(KymoActivity *self, gboolean is_running)
 {
     gtk_widget_set_visible(self->bar, is_running);
     gtk_widget_set_visible(self->notice, !is_running);
-    gtk_button_set_label(GTK_BUTTON(self->button), is_running ? "_Cancel" : "Run A_gain");
+    gtk_button_set_label(GTK_BUTTON(self->button), is_running ? "_Cancel" : "Run Aga_in");
     gtk_widget_set_visible(GTK_WIDGET(self), TRUE);
 }
 

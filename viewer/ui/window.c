@@ -392,10 +392,10 @@ static void act_reload(GSimpleAction *action, GVariant *parameter, gpointer data
         g_signal_emit_by_name(self->runs->document, "renewed");
         return;
     }
-    char *subject = g_steal_pointer(&self->history_subject);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_object_unref);
     for (guint i = 0; i < self->n_runs; i++)
         g_ptr_array_add(files, g_file_new_for_path(self->runs[i].document->info->path));
+    char *subject = g_steal_pointer(&self->history_subject);
     kymo_window_open(self, (GFile **)files->pdata, files->len);
     self->is_reloading = TRUE;
     self->history_subject = subject;
