@@ -157,7 +157,7 @@ static void test_drift_is_told_from_change(void)
                 times[side][i] = exp(runs[side][i].time);
             }
         }
-        KymoDriftQuery query = {{runs[0], runs[1]}, {PROCESSES, PROCESSES}, 1, FALSE};
+        KymoDriftQuery query = {{runs[0], runs[1]}, {PROCESSES, PROCESSES}, 1, FALSE, FALSE};
         KymoChange change = kymo_estimate_change_despite_drift(&query, 0.01, &drift);
         missed += change.low > truth || change.high < truth;
         found += change.low > 0.01;
@@ -210,6 +210,57 @@ static void test_sequence_stays_valid_under_repeated_looks(void)
     g_assert_cmpint(found, >=, TRIALS * 0.95);
 }
 
+/* The later process of a pair is 8% slower, which hides a change of 3% unless it is taken out. */
+static void test_order_is_taken_out_of_pairs(void)
+{
+    enum { TRIALS = 100, PAIRS = 100 };
+    const double truth = 0.03;
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    int missed = 0, found = 0, found_as_measured = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double ratios[PAIRS];
+        gboolean is_later[PAIRS];
+        for (int i = 0; i < PAIRS; i++) {
+            is_later[i] = g_rand_boolean(random);
+            ratios[i] = log1p(truth) + (is_later[i] ? 0.08 : -0.08) + 0.02 * next_normal(random);
+        }
+        found_as_measured += kymo_estimate_paired_change(ratios, PAIRS, 0.01).low > 0.01;
+        kymo_take_out_order(ratios, is_later, PAIRS);
+        KymoChange change = kymo_estimate_paired_change(ratios, PAIRS, 0.01);
+        missed += change.low > truth || change.high < truth;
+        found += change.low > 0.01;
+    }
+    g_assert_cmpint(missed, <=, TRIALS / 100);
+    g_assert_cmpint(found, >=, TRIALS * 0.9);
+    g_assert_cmpint(found_as_measured, <, TRIALS / 2);
+}
+
+/* Memory got a tenth faster between the runs, and code that streams through it a sixth. Within
+ * each run the references only jitter, so nothing tells that the code follows them. */
+static void test_slow_drift_of_memory_is_no_change(void)
+{
+    enum { PROCESSES = 30 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    KymoObservation runs[2][PROCESSES];
+    for (int side = 0; side < 2; side++) {
+        for (KymoObservation *seen = runs[side]; seen < runs[side] + PROCESSES; seen++) {
+            seen->time = -0.16 * side + 0.02 * next_normal(random);
+            for (int j = 0; j < KYMO_N_REFERENCES; j++) {
+                gboolean is_memory = j >= KYMO_REFERENCE_LATENCY && j <= KYMO_REFERENCE_PAGES;
+                seen->references[j] = is_memory ? -0.1 * side + 0.06 * next_normal(random) : 0;
+            }
+        }
+    }
+    double drift;
+    KymoDriftQuery query = {{runs[0], runs[1]}, {PROCESSES, PROCESSES}, 1, FALSE, FALSE};
+    KymoChange with_little = kymo_estimate_change_despite_drift(&query, 0.01, &drift);
+    query.holds_much_memory = TRUE;
+    KymoChange with_much = kymo_estimate_change_despite_drift(&query, 0.01, &drift);
+    g_assert_cmpfloat(with_little.high, <, -0.01);
+    g_assert_cmpfloat(with_much.high, >, -0.01);
+    g_assert_cmpfloat(with_much.low, ==, with_little.low);
+}
+
 static void test_sequence_takes_many_equal_pairs(void)
 {
     enum { PAIRS = 5000 };
@@ -230,6 +281,9 @@ int main(int argc, char **argv)
     g_test_add_func("/statistics/drift-is-told-from-change", test_drift_is_told_from_change);
     g_test_add_func("/statistics/sequence-stays-valid-under-repeated-looks",
                     test_sequence_stays_valid_under_repeated_looks);
+    g_test_add_func("/statistics/order-is-taken-out-of-pairs", test_order_is_taken_out_of_pairs);
+    g_test_add_func("/statistics/slow-drift-of-memory-is-no-change",
+                    test_slow_drift_of_memory_is_no_change);
     g_test_add_func("/statistics/sequence-takes-many-equal-pairs",
                     test_sequence_takes_many_equal_pairs);
     return g_test_run();

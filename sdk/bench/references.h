@@ -26,6 +26,11 @@ typedef enum {
         "clock", "core", "multiplier", "cache", "latency", "bandwidth", "pages", "crowd" \
     }
 
+/* Stored beside them: the memory that the benchmark holds. With more than a little, it matters
+ * where in the machine those pages lie. */
+#define KYMO_FOOTPRINT_NAME "kilobytes"
+enum { KYMO_LITTLE_KILOBYTES = 4 << 10 };
+
 /* Adds each one's time to its sum. */
 void kymo_references_add_quick(int64_t sums_ns[KYMO_N_QUICK_REFERENCES]);
 

@@ -129,6 +129,8 @@ static void time_once(KymoRun *run, KymoTally *tally)
     if (tally->iteration_ns == 0 && !run_job(tally, &job))
         return;
     tally->iteration_ns = job.iteration_ns;
+    if (job.kilobytes > 0)
+        tally->kilobytes = job.kilobytes;
 
     /* Threads need longer samples, since they do not all wake at once. */
     long long threads = 1;
@@ -140,6 +142,8 @@ static void time_once(KymoRun *run, KymoTally *tally)
         return;
     store_samples(tally, &job);
     store_references(run, &job);
+    kymo_fact_send(&(KymoFact){
+        KYMO_FACT_REFERENCE, {job.pid, tally->kilobytes}, {job.benchmark, KYMO_FOOTPRINT_NAME}});
     int64_t took_ns = kymo_now() - start_ns;
     tally->spent_ns = spent_before_ns + took_ns;
     tally->latest_ns = took_ns;

@@ -99,7 +99,9 @@ static void take_sample(Reader *reader, sqlite3_stmt *row)
     if (process < 0) {
         process = (int)run->processes->len;
         g_array_append_vals(run->processes,
-                            &(KymoBenchmarkProcess){.pair = sqlite3_column_int64(row, 2)}, 1);
+                            &(KymoBenchmarkProcess){.pid = sqlite3_column_int64(row, 1),
+                                                    .pair = sqlite3_column_int64(row, 2)},
+                            1);
         g_hash_table_insert(reader->processes, g_strdup(reader->key->str),
                             GINT_TO_POINTER(process + 1));
     }
@@ -120,6 +122,8 @@ static void take_reference(Reader *reader, sqlite3_stmt *row)
     static const char *const names[] = KYMO_REFERENCE_NAMES;
     KymoBenchmarkRun *run = run_of_row(reader, row);
     int process = find_process(reader, run, row);
+    if (g_strcmp0(KYMO_FOOTPRINT_NAME, (const char *)sqlite3_column_text(row, 3)) == 0)
+        run->kilobytes = fmax(run->kilobytes, read_amount(row, 4));
     for (int i = 0; i < KYMO_N_REFERENCES && process >= 0; i++)
         if (g_strcmp0(names[i], (const char *)sqlite3_column_text(row, 3)) == 0)
             g_array_index(run->processes, KymoBenchmarkProcess, process).reference_ns[i] =

@@ -32,6 +32,7 @@ typedef struct {
 } KymoBenchmarkSample;
 
 typedef struct {
+    gint64 pid;
     gint64 pair;                            /* or -1 */
     double reference_ns[KYMO_N_REFERENCES]; /* 0 where there is none */
 } KymoBenchmarkProcess;
@@ -39,6 +40,7 @@ typedef struct {
 /* One benchmark in one trace. Figures are of one iteration. */
 typedef struct {
     gboolean present;
+    double kilobytes;             /* of memory that it holds, or 0 if that is not known */
     char *failure, *skipped;      /* why, or NULL */
     gboolean counts_instructions; /* then the fields named ns hold instructions, but for cpu_ns */
     GArray *samples;              /* of KymoBenchmarkSample, in the order they were taken */

@@ -140,6 +140,17 @@ static double allow_for_unseen_drift(const Side sides[2], double scatter, double
            scatter * (0.75 + 8 * scatter) + 0.05 * fabs(seen_drift);
 }
 
+/* How scattered the kernel's free pages are changes too slowly to be learnt within a run. Some code
+ * with much memory follows it more than the references do, and some not at all. So this widens only
+ * the side that it could explain. */
+static double allow_for_placement(const KymoDriftQuery *query, const double moves[N])
+{
+    double move = (moves[KYMO_REFERENCE_LATENCY] + moves[KYMO_REFERENCE_BANDWIDTH] +
+                   moves[KYMO_REFERENCE_PAGES]) /
+                  3;
+    return query->holds_much_memory ? 0.8 * query->cpu_share * move : 0;
+}
+
 /* Returns the scatter that is left, as a standard deviation. */
 static double fit(const KymoDriftQuery *query, Side sides[2], Equations *equations)
 {
@@ -189,6 +200,10 @@ KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, doubl
         shift.degrees_of_freedom *= pow(variance / fmax(shift.variance, variance / 100), 2);
     shift.variance = variance;
     *drift = expm1(dot(weights, moves));
-    return kymo_shift_to_change(shift, alpha,
-                                allow_for_unseen_drift(sides, scatter, dot(weights, moves)));
+    KymoChange change = kymo_shift_to_change(
+        shift, alpha, allow_for_unseen_drift(sides, scatter, dot(weights, moves)));
+    double placement = allow_for_placement(query, moves);
+    double *bound = placement > 0 ? &change.low : &change.high;
+    *bound = expm1(log1p(*bound) - placement);
+    return change;
 }

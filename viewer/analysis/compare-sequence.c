@@ -56,6 +56,35 @@ static double lower_bound(const Pairs *pairs, double alpha)
     return low;
 }
 
+/* Half the difference between the two orders' means, shrunk by how much of it may be chance. */
+static double estimate_order_effect(const double *ratios, const gboolean *new_is_later, gsize count)
+{
+    double sums[2] = {0}, counts[2] = {0}, squares = 0;
+    for (gsize i = 0; i < count; i++) {
+        sums[new_is_later[i] != 0] += ratios[i];
+        counts[new_is_later[i] != 0]++;
+    }
+    if (counts[0] < 2 || counts[1] < 2)
+        return 0;
+    double means[2] = {sums[0] / counts[0], sums[1] / counts[1]};
+    for (gsize i = 0; i < count; i++)
+        squares += pow(ratios[i] - means[new_is_later[i] != 0], 2);
+    double effect = (means[1] - means[0]) / 2;
+    double variance = squares / (double)(count - 2) * (1 / counts[0] + 1 / counts[1]) / 4;
+    return effect * effect > 3 * variance ? effect - 3 * variance / effect : 0;
+}
+
+void kymo_take_out_order(double *log_ratios, const gboolean *new_is_later, gsize count)
+{
+    enum { REMEMBERED = 24 };
+    /* Backwards, so that each looks back on ratios as they were measured. */
+    for (gsize i = count; i-- > 0;) {
+        gsize first = i - MIN(i, REMEMBERED);
+        double effect = estimate_order_effect(log_ratios + first, new_is_later + first, i - first);
+        log_ratios[i] -= new_is_later[i] ? effect : -effect;
+    }
+}
+
 guint kymo_pairs_needed(double alpha)
 {
     for (guint count = 1;; count++) {

@@ -8,4 +8,9 @@
  * interval before kymo_pairs_needed(). */
 KymoChange kymo_estimate_paired_change(const double *log_ratios, gsize count, double alpha);
 
+/* The process that starts second may get worse pages, or a warmer cache, for many pairs in a row.
+ * This takes that out of each ratio, as learnt from the pairs before it alone, so they stay
+ * symmetric about the true change. */
+void kymo_take_out_order(double *log_ratios, const gboolean *new_is_later, gsize count);
+
 guint kymo_pairs_needed(double alpha);

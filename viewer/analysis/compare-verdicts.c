@@ -45,15 +45,20 @@ static KymoChange compare_pairs(KymoBenchmarkChange *benchmark, double alpha)
 {
     const KymoBenchmarkRun *base = &benchmark->runs[KYMO_BASE], *new = &benchmark->runs[KYMO_NEW];
     g_autoptr(GArray) ratios = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) orders = g_array_new(FALSE, FALSE, sizeof(gboolean));
     for (guint i = 0, j = 0; i < base->processes->len && j < new->processes->len;) {
         gint64 left = processes_of(base)[i].pair, right = processes_of(new)[j].pair;
         double ratio = log(g_array_index(new->process_ns, double, j) /
                            g_array_index(base->process_ns, double, i));
-        if (left == right && left >= 0)
+        gboolean new_is_later = processes_of(new)[j].pid > processes_of(base)[i].pid;
+        if (left == right && left >= 0) {
             g_array_append_val(ratios, ratio);
+            g_array_append_val(orders, new_is_later);
+        }
         i += left <= right;
         j += right <= left;
     }
+    kymo_take_out_order((double *)ratios->data, (gboolean *)orders->data, ratios->len);
     benchmark->n_pairs = ratios->len;
     benchmark->n_pairs_needed = kymo_pairs_needed(alpha);
     return ratios->len > 0 ? kymo_estimate_paired_change((double *)ratios->data, ratios->len, alpha)
@@ -92,7 +97,8 @@ static KymoChange compare_apart(KymoBenchmarkChange *benchmark, double alpha,
         KymoDriftQuery query = {{(KymoObservation *)before->data, (KymoObservation *)after->data},
                                 {before->len, after->len},
                                 (cpu_share_of(base) + cpu_share_of(new)) / 2,
-                                !benchmark->leaves_out_stolen_time};
+                                !benchmark->leaves_out_stolen_time,
+                                fmax(base->kilobytes, new->kilobytes) > KYMO_LITTLE_KILOBYTES};
         return kymo_estimate_change_despite_drift(&query, alpha, &benchmark->drift);
     }
 

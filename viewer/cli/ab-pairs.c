@@ -11,7 +11,6 @@
 
 enum {
     CALIBRATING_NS = 10000000,
-    LITTLE_KILOBYTES = 4 << 10,
     MOST_KILOBYTES = 512 << 10, /* for two to be alive at once */
     TRIAL_PAIRS = 10, /* go both ways in turn; after them, one in so many goes the worse way */
     TURN_NS = 500000,
@@ -186,7 +185,7 @@ static gboolean calibrate(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GError
     gboolean keeps_cpu = plans[KYMO_BASE].keeps_to_itself && plans[KYMO_NEW].keeps_to_itself;
     long kilobytes = MAX(plans[KYMO_BASE].kilobytes, plans[KYMO_NEW].kilobytes);
     unit->may_take_turns = keeps_cpu && kilobytes < MOST_KILOBYTES;
-    for (int way = 0; way < 2 && unit->may_take_turns && kilobytes > LITTLE_KILOBYTES; way++)
+    for (int way = 0; way < 2 && unit->may_take_turns && kilobytes > KYMO_LITTLE_KILOBYTES; way++)
         unit->log_ratios[way] = g_array_new(FALSE, FALSE, sizeof(double));
     /* Both make the very same iterations, unless one of them would have next to nothing to do. */
     double slowest_ns = MAX(plans[KYMO_BASE].iteration_ns, plans[KYMO_NEW].iteration_ns);
