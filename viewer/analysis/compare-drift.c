@@ -148,7 +148,7 @@ static double allow_for_placement(const KymoDriftQuery *query, const double move
     double move = (moves[KYMO_REFERENCE_LATENCY] + moves[KYMO_REFERENCE_BANDWIDTH] +
                    moves[KYMO_REFERENCE_PAGES]) /
                   3;
-    return query->holds_much_memory ? 0.8 * query->cpu_share * move : 0;
+    return query->holds_much_memory ? 1.2 * query->cpu_share * move : 0;
 }
 
 /* Returns the scatter that is left, as a standard deviation. */
