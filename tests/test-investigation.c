@@ -1,4 +1,4 @@
-/* The walk of docs/investigating.md, from "a frame was slow" to the line of code, with real input.
+/* The walk of docs/tour.md, from "a frame was slow" to the line of code, with real input.
  * What the window must say is worked out from the trace by SQL, so no step depends on speed. */
 #include "tests/support/desktop.h"
 #include "viewer/analysis/exact.h"

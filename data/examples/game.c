@@ -1,4 +1,4 @@
-/* A game loop with one slow frame, for docs/investigating.md:
+/* A game loop with one slow frame, for docs/tour.md:
  *
  *   kymo record -o game.kymo -- game [FRAMES [PICTURE.pgm]]
  *

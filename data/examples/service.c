@@ -1,4 +1,4 @@
-/* A service that runs until it is stopped, for docs/watching.md:
+/* A service that runs until it is stopped, for docs/live-control.md:
  *
  *   service &
  *   kymo view $!

@@ -1,4 +1,4 @@
-/* Kymo's stand-in for the header of CodSpeed's instrument hooks. docs/codspeed.md is the manual.
+/* Kymo's stand-in for the header of CodSpeed's instrument hooks. docs/adapters.md is the manual.
  * Any thread may call these. A uint8_t result is 0 for success. */
 #ifndef CORE_H
 #define CORE_H

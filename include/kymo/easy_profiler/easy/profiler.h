@@ -79,7 +79,7 @@ template <class Unused = void> void stopCapture()
     setEnabled<Unused>(false);
 }
 
-/* Kymo opens no port: see docs/easy-profiler.md. */
+/* Kymo opens no port: see docs/adapters.md. */
 inline void startListen(uint16_t = DEFAULT_PORT)
 {
     KYMO_EASY_CALL_(kymo_easy_set_listening(true));

@@ -1,5 +1,5 @@
 /* What both generations of easy_profiler's interface share, for C++11. The including header sets
- * KYMO_EASY_ACTIVE_ and KYMO_EASY_HIDES_WHILE_OFF_. docs/easy-profiler.md is the manual. */
+ * KYMO_EASY_ACTIVE_ and KYMO_EASY_HIDES_WHILE_OFF_. docs/adapters.md is the manual. */
 #ifndef KYMO_EASY_COMMON_HPP
 #define KYMO_EASY_COMMON_HPP
 
