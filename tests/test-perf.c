@@ -2,6 +2,8 @@
 #include "tests/support/confinement.h"
 
 #include <signal.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
 
 #define CASE(name) kymo_test_program("perf-cases"), name
 #define NEEDS(event)                 \
@@ -240,10 +242,18 @@ static gboolean is_stopped(int pid)
 static void test_lost_records_are_counted(void)
 {
     NEEDS("task-clock");
-    /* The smallest rings. */
+    /* Room for small rings only. The user's shared allowance may be taken by another suite. */
+    int bytes = (300 << 10) * get_nprocs_conf();
+    g_autofree char *limit = g_strdup_printf("--memlock=%d:", bytes);
+
+    struct rlimit lockable;
+    if (getrlimit(RLIMIT_MEMLOCK, &lockable) == 0 && lockable.rlim_max < (rlim_t)bytes) {
+        g_test_skip("too little memory may be locked");
+        return;
+    }
     GSubprocess *program =
-        kymo_test_start(CONFINED(0, "prlimit", "--memlock=0", kymo_test_program("kymo"), "record",
-                                 "-o", TRACE, "--switches", CASE("many-naps")),
+        kymo_test_start(CONFINED(0, "prlimit", limit, kymo_test_program("kymo"), "record", "-o",
+                                 TRACE, "--switches", CASE("many-naps")),
                         NULL);
     int recorder = kymo_test_recorder();
     kill(recorder, SIGSTOP);
@@ -252,7 +262,8 @@ static void test_lost_records_are_counted(void)
     kymo_test_meet(program);
     kill(recorder, SIGCONT);
     kymo_test_resume(program);
-    kymo_test_run_free(kymo_test_finish(program));
+    g_autoptr(KymoTestRun) run = kymo_test_finish(program);
+    g_assert_null(strstr(run->err, "not recorded: context switches"));
     kymo_assert_query(TRACE, "SELECT DISTINCT reason, count > 0 FROM losses",
                       "the kernel's buffer for context switches and samples was full,1");
 }
