@@ -181,6 +181,23 @@ static void test_leads_with_losses_and_keeps_text_plain(void)
     kymo_assert_contains(markdown, "| \\<b\\>a\\|b\\</b\\>\\\\n\\\\x1b\\[1m@&#8203;all | 100 ns |");
 }
 
+static void test_markdown_keeps_the_news_and_fits_a_comment(void)
+{
+    const char *traces[] = {stage("base.kymo", "time:zz:100:8:0"),
+                            stage("new.kymo", "time:zz:200:8:0")};
+    for (int side = 0; side < 2; side++)
+        kymo_test_edit_trace(
+            traces[side], "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i "
+                          "< 3000) INSERT INTO benchmarks (name, traced_iterations) SELECT "
+                          "'unmeasured ' || i, 0 FROM n");
+    g_autoptr(KymoTestRun) run =
+        kymo_test_kymo("compare", traces[0], traces[1], "--format=markdown");
+    g_assert_cmpint(run->status, ==, 1);
+    g_assert_cmpuint(strlen(run->out), <, 65536);
+    kymo_assert_contains(run->out, "| zz | 100 ns |");
+    kymo_assert_contains(run->out, "2800 more that are the same or inconclusive");
+}
+
 static void test_paths_are_per_iteration(void)
 {
     g_autoptr(KymoTrace) base = kymo_trace_open(stage("base.kymo", "pass:a:10"), NULL);
@@ -290,5 +307,7 @@ int main(int argc, char **argv)
     g_test_add_func("/compare/one-process-gets-a-wider-margin",
                     test_one_process_gets_a_wider_margin);
     g_test_add_func("/compare/waits-and-rare-costs-are-found", test_waits_and_rare_costs_are_found);
+    g_test_add_func("/compare/markdown-keeps-the-news-and-fits-a-comment",
+                    test_markdown_keeps_the_news_and_fits_a_comment);
     return g_test_run();
 }

@@ -12,6 +12,7 @@
 
 /* A pull request's comment has a size limit. */
 #define MAX_MARKDOWN_NAMES 50
+#define MAX_MARKDOWN_QUIET_BENCHMARKS 200 /* those with news are always there */
 #define MAX_TABLE_PATHS 200
 
 typedef struct {
@@ -97,8 +98,15 @@ static void print_benchmarks(const KymoComparison *comparison, KymoFormat format
                           : begin_section(format, "lrrrrl",
                                           (const char *[]){"benchmark", "base", "new", "change",
                                                            "interval", "verdict"});
+    guint most_quiet = format == KYMO_FORMAT_MARKDOWN ? MAX_MARKDOWN_QUIET_BENCHMARKS : G_MAXUINT;
+    guint n_quiet = 0;
     for (guint i = 0; i < comparison->benchmarks->len; i++) {
         const KymoBenchmarkChange *benchmark = comparison->benchmarks->pdata[i];
+        if ((benchmark->verdict == KYMO_VERDICT_SAME ||
+             benchmark->verdict == KYMO_VERDICT_INCONCLUSIVE) &&
+            ++n_quiet > most_quiet)
+            continue;
+
         take_cell(&section, kymo_name_shorten(benchmark->name, KYMO_LONGEST_LISTED_NAME));
         for (const KymoBenchmarkRun *run = benchmark->runs; run < benchmark->runs + KYMO_SIDES;
              run++)
@@ -112,6 +120,10 @@ static void print_benchmarks(const KymoComparison *comparison, KymoFormat format
                                             : g_strdup(verdict));
     }
     end_section(&section);
+    if (n_quiet > most_quiet)
+        printf("%u more that are the same or inconclusive are left out; --format json has them "
+               "all.\n\n",
+               n_quiet - most_quiet);
 }
 
 static char *dup_title(const KymoNameChange *row, gboolean is_path, KymoFormat format)
