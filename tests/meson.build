@@ -36,6 +36,7 @@ suites = {
   'spans': {},
   'frames': {'dependencies': draw_dep},
   'bench': {},
+  'page-order': {'sources': files('../sdk/bench/pages.c')},
   'compare': {'dependencies': draw_dep},
   'compare-statistics': {},
   'compare-names': {'dependencies': [draw_dep, formats_dep]},

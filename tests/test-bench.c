@@ -122,7 +122,7 @@ static void test_traits_threads_and_pauses_are_stored(void)
     kymo_assert_query(
         "run.kymo",
         "SELECT count(*), min(dur) > 0 FROM benchmark_references WHERE benchmark = 'paused'",
-        "9,1");
+        "11,1");
 }
 
 static void test_total_time_bounds_the_suite(void)

@@ -157,7 +157,7 @@ static void test_drift_is_told_from_change(void)
                 times[side][i] = exp(runs[side][i].time);
             }
         }
-        KymoDriftQuery query = {{runs[0], runs[1]}, {PROCESSES, PROCESSES}, 1, FALSE, FALSE};
+        KymoDriftQuery query = {{runs[0], runs[1]}, {PROCESSES, PROCESSES}, .cpu_share = 1};
         KymoChange change = kymo_estimate_change_despite_drift(&query, 0.01, &drift);
         missed += change.low > truth || change.high < truth;
         found += change.low > 0.01;
@@ -235,7 +235,7 @@ static void test_order_is_taken_out_of_pairs(void)
     g_assert_cmpint(found_as_measured, <, TRIALS / 2);
 }
 
-/* Memory got a tenth faster between the runs, and code that streams through it a sixth. Within
+/* Fresh pages got a tenth faster between the runs, and code that streams through it a sixth. Within
  * each run the references only jitter, so nothing tells that the code follows them. */
 static void test_slow_drift_of_memory_is_no_change(void)
 {
@@ -246,19 +246,41 @@ static void test_slow_drift_of_memory_is_no_change(void)
         for (KymoObservation *seen = runs[side]; seen < runs[side] + PROCESSES; seen++) {
             seen->time = -0.16 * side + 0.02 * next_normal(random);
             for (int j = 0; j < KYMO_N_REFERENCES; j++) {
-                gboolean is_memory = j >= KYMO_REFERENCE_LATENCY && j <= KYMO_REFERENCE_PAGES;
+                gboolean is_memory = j == KYMO_REFERENCE_PAGES || j == KYMO_REFERENCE_SCATTER;
                 seen->references[j] = is_memory ? -0.1 * side + 0.06 * next_normal(random) : 0;
             }
         }
     }
     double drift;
-    KymoDriftQuery query = {{runs[0], runs[1]}, {PROCESSES, PROCESSES}, 1, FALSE, FALSE};
-    KymoChange with_little = kymo_estimate_change_despite_drift(&query, 0.01, &drift);
-    query.holds_much_memory = TRUE;
-    KymoChange with_much = kymo_estimate_change_despite_drift(&query, 0.01, &drift);
-    g_assert_cmpfloat(with_little.high, <, -0.01);
-    g_assert_cmpfloat(with_much.high, >, -0.01);
-    g_assert_cmpfloat(with_much.low, ==, with_little.low);
+    KymoDriftQuery query = {
+        {runs[0], runs[1]}, {PROCESSES, PROCESSES}, .cpu_share = 1, .holds_much_memory = TRUE};
+    KymoChange in_order = kymo_estimate_change_despite_drift(&query, 0.01, &drift);
+    query.holds_scattered_memory = TRUE;
+    KymoChange scattered = kymo_estimate_change_despite_drift(&query, 0.01, &drift);
+    g_assert_cmpfloat(in_order.high, <, -0.01);
+    g_assert_cmpfloat(scattered.high, >, -0.01);
+    g_assert_cmpfloat(scattered.low, ==, in_order.low);
+}
+
+/* A neighbour fights for memory through most of one run and the end of the other. The references
+ * feel that more, and less evenly, than the code does. */
+static void test_calm_spells_are_compared(void)
+{
+    enum { PROCESSES = 24 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    KymoObservation runs[2][PROCESSES] = {0};
+    for (int side = 0; side < 2; side++) {
+        for (int i = 0; i < PROCESSES; i++) {
+            gboolean is_fought = i >= (side == 0 ? 6 : 20);
+            runs[side][i].time = side * log(1.2) + 0.6 * is_fought + 0.01 * next_normal(random);
+            for (int j = KYMO_REFERENCE_CACHE; j <= KYMO_REFERENCE_BANDWIDTH; j++)
+                runs[side][i].references[j] = is_fought ? g_rand_double_range(random, 0.3, 1.5) : 0;
+        }
+    }
+    double drift;
+    KymoDriftQuery query = {{runs[0], runs[1]}, {PROCESSES, PROCESSES}, .cpu_share = 1};
+    KymoChange change = kymo_estimate_change_despite_drift(&query, 0.01, &drift);
+    g_assert_true(change.low > 0.15 && change.low < 0.2 && change.high > 0.2 && change.high < 0.25);
 }
 
 static void test_sequence_takes_many_equal_pairs(void)
@@ -282,6 +304,7 @@ int main(int argc, char **argv)
     g_test_add_func("/statistics/sequence-stays-valid-under-repeated-looks",
                     test_sequence_stays_valid_under_repeated_looks);
     g_test_add_func("/statistics/order-is-taken-out-of-pairs", test_order_is_taken_out_of_pairs);
+    g_test_add_func("/statistics/calm-spells-are-compared", test_calm_spells_are_compared);
     g_test_add_func("/statistics/slow-drift-of-memory-is-no-change",
                     test_slow_drift_of_memory_is_no_change);
     g_test_add_func("/statistics/sequence-takes-many-equal-pairs",

@@ -42,7 +42,7 @@ typedef struct {
     int pid, cpu;
     bool finished, waits_for_turn;
     bool keeps_to_itself; /* no second thread, open file or wait */
-    long kilobytes;
+    long kilobytes, scattered_kilobytes;
     char skipped[KYMO_MESSAGE_SIZE];
     int threads;
     int64_t bytes, items; /* of one iteration on every thread */

@@ -2,6 +2,7 @@
 
 #include "sdk/bench/batch.h"
 #include "sdk/bench/callgrind.h"
+#include "sdk/bench/pages.h"
 #include "sdk/bench/registry.h"
 #include "sdk/bench/team.h"
 #include "sdk/bench/turns.h"
@@ -35,6 +36,7 @@ static struct {
     int64_t start_ns;
     int n_batches;
     int64_t batch; /* iterations */
+    long ordered_kilobytes;
 } current;
 
 static _Thread_local bool is_in_block;
@@ -98,7 +100,7 @@ static bool calibrate(KymoJob *job, int64_t elapsed_ns)
     double wanted = (double)job->budget_ns / 3 / iteration_ns;
     double most = (double)current.batch * MAX_GROWTH;
     job->iteration_ns = iteration_ns;
-    job->kilobytes = kymo_turns_count_kilobytes();
+
     job->keeps_to_itself = kymo_turns_are_safe() && kymo_batch_count_sleeps() <= 1;
     current.batch = wanted < 1 ? 1 : (int64_t)(wanted < most ? wanted : most);
     return current.n_batches < 2 || wanted >= most ||
@@ -184,12 +186,16 @@ static void advance(KymoJob *job)
         kymo_benchmark_fail("reached KYMO_MEASURE a second time");
     if (current.phase == SETTING_UP) {
         kymo_turns_settle(job);
+        if (job->kind == KYMO_JOB_CALIBRATE || job->kind == KYMO_JOB_TIME)
+            current.ordered_kilobytes = kymo_pages_put_in_order();
         kymo_turns_pass(job);
         current.phase = RUNNING;
         current.start_ns = kymo_now();
         current.batch = job->iterations > 0 ? job->iterations : 1;
     } else if (!end_batch(job)) {
         current.phase = DONE;
+        job->kilobytes = kymo_pages_count_kilobytes();
+        job->scattered_kilobytes = job->kilobytes - current.ordered_kilobytes;
     }
     job->signs_of_life++;
     if (current.phase == DONE)

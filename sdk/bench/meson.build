@@ -5,6 +5,7 @@ bench_sources = job_sources + files(
   'callgrind.c',
   'measure.c',
   'options.c',
+  'pages.c',
   'plain.c',
   'references.c',
   'registry.c',

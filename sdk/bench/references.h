@@ -15,20 +15,23 @@ typedef enum {
     KYMO_REFERENCE_CACHE = KYMO_N_QUICK_REFERENCES,
     KYMO_REFERENCE_LATENCY,
     KYMO_REFERENCE_BANDWIDTH,
-    KYMO_REFERENCE_PAGES, /* the kernel hands out memory */
-    KYMO_REFERENCE_CROWD, /* not a time: 1000, and 1000 more for each thread that a CPU runs */
+    KYMO_REFERENCE_PAGES,   /* the kernel hands out memory */
+    KYMO_REFERENCE_SCATTER, /* bandwidth again, on those pages as they come */
+    KYMO_REFERENCE_CROWD,   /* not a time: 1000, and 1000 more for each thread that a CPU runs */
     KYMO_N_REFERENCES,
 } KymoReference;
 
 /* As they are stored. */
-#define KYMO_REFERENCE_NAMES                                                             \
-    {                                                                                    \
-        "clock", "core", "multiplier", "cache", "latency", "bandwidth", "pages", "crowd" \
+#define KYMO_REFERENCE_NAMES                                                                \
+    {                                                                                       \
+        "clock", "core", "multiplier", "cache", "latency", "bandwidth", "pages", "scatter", \
+            "crowd"                                                                         \
     }
 
-/* Stored beside them: the memory that the benchmark holds. With more than a little, it matters
- * where in the machine those pages lie. */
+/* Stored beside them: the memory that the benchmark holds, and how much of it could not be put in
+ * order. With more than a little of that, it matters where in the machine those pages lie. */
 #define KYMO_FOOTPRINT_NAME "kilobytes"
+#define KYMO_SCATTERED_NAME "scattered kilobytes"
 enum { KYMO_LITTLE_KILOBYTES = 4 << 10 };
 
 /* Adds each one's time to its sum. */

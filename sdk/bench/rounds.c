@@ -105,6 +105,11 @@ static void store_samples(KymoTally *tally, const KymoJob *job)
     tally->figures[tally->n_processes++] = (double)sum / (double)iterations;
 }
 
+static void store_reference(const KymoJob *job, const char *name, int64_t value)
+{
+    kymo_fact_send(&(KymoFact){KYMO_FACT_REFERENCE, {job->pid, value}, {job->benchmark, name}});
+}
+
 /* Those that run between processes count with their mean before and after this one. */
 static void store_references(KymoRun *run, const KymoJob *job)
 {
@@ -116,8 +121,7 @@ static void store_references(KymoRun *run, const KymoJob *job)
         int64_t before_ns = run->references_ns[i] > 0 ? run->references_ns[i] : after_ns[i];
         int64_t ns = i < KYMO_N_QUICK_REFERENCES ? job->reference_ns[i] / job->n_samples
                                                  : (before_ns + after_ns[i]) / 2;
-        kymo_fact_send(
-            &(KymoFact){KYMO_FACT_REFERENCE, {job->pid, ns}, {job->benchmark, names[i]}});
+        store_reference(job, names[i], ns);
         run->references_ns[i] = after_ns[i];
     }
 }
@@ -129,8 +133,6 @@ static void time_once(KymoRun *run, KymoTally *tally)
     if (tally->iteration_ns == 0 && !run_job(tally, &job))
         return;
     tally->iteration_ns = job.iteration_ns;
-    if (job.kilobytes > 0)
-        tally->kilobytes = job.kilobytes;
 
     /* Threads need longer samples, since they do not all wake at once. */
     long long threads = 1;
@@ -142,8 +144,9 @@ static void time_once(KymoRun *run, KymoTally *tally)
         return;
     store_samples(tally, &job);
     store_references(run, &job);
-    kymo_fact_send(&(KymoFact){
-        KYMO_FACT_REFERENCE, {job.pid, tally->kilobytes}, {job.benchmark, KYMO_FOOTPRINT_NAME}});
+    store_reference(&job, KYMO_FOOTPRINT_NAME, job.kilobytes);
+    store_reference(&job, KYMO_SCATTERED_NAME, job.scattered_kilobytes);
+
     int64_t took_ns = kymo_now() - start_ns;
     tally->spent_ns = spent_before_ns + took_ns;
     tally->latest_ns = took_ns;

@@ -4,7 +4,6 @@
 
 #include <dirent.h>
 #include <kymo/bench.h>
-#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,18 +26,6 @@ static int count_open_files(void)
     if (folder != NULL)
         closedir(folder);
     return count;
-}
-
-long kymo_turns_count_kilobytes(void)
-{
-    static const char label[] = "RssAnon:";
-    char text[4096] = "";
-    FILE *file = fopen("/proc/self/status", "re");
-    if (file == NULL)
-        return LONG_MAX;
-    const char *field = fread(text, 1, sizeof text - 1, file) > 0 ? strstr(text, label) : NULL;
-    fclose(file);
-    return field != NULL ? strtol(field + strlen(label), NULL, 10) : LONG_MAX;
 }
 
 static void await_turn(KymoJob *job)

@@ -19,6 +19,3 @@ void kymo_turns_pass(KymoJob *job);
 
 /* Whether the benchmark so far could have run beside a twin without either noticing. */
 bool kymo_turns_are_safe(void);
-
-/* Of memory that this process has to itself. */
-long kymo_turns_count_kilobytes(void);

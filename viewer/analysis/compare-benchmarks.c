@@ -122,10 +122,13 @@ static void take_reference(Reader *reader, sqlite3_stmt *row)
     static const char *const names[] = KYMO_REFERENCE_NAMES;
     KymoBenchmarkRun *run = run_of_row(reader, row);
     int process = find_process(reader, run, row);
-    if (g_strcmp0(KYMO_FOOTPRINT_NAME, (const char *)sqlite3_column_text(row, 3)) == 0)
+    const char *name = (const char *)sqlite3_column_text(row, 3);
+    if (g_strcmp0(KYMO_FOOTPRINT_NAME, name) == 0)
         run->kilobytes = fmax(run->kilobytes, read_amount(row, 4));
+    if (g_strcmp0(KYMO_SCATTERED_NAME, name) == 0)
+        run->scattered_kilobytes = fmax(run->scattered_kilobytes, read_amount(row, 4));
     for (int i = 0; i < KYMO_N_REFERENCES && process >= 0; i++)
-        if (g_strcmp0(names[i], (const char *)sqlite3_column_text(row, 3)) == 0)
+        if (g_strcmp0(names[i], name) == 0)
             g_array_index(run->processes, KymoBenchmarkProcess, process).reference_ns[i] =
                 read_amount(row, 4);
 }

@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     gboolean present;
     double kilobytes;             /* of memory that it holds, or 0 if that is not known */
+    double scattered_kilobytes;   /* those of them that could not be put in order */
     char *failure, *skipped;      /* why, or NULL */
     gboolean counts_instructions; /* then the fields named ns hold instructions, but for cpu_ns */
     GArray *samples;              /* of KymoBenchmarkSample, in the order they were taken */

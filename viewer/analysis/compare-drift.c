@@ -9,13 +9,27 @@
 
 enum { N = KYMO_N_REFERENCES, FITTING_ROUNDS = 4 };
 
-/* Each weight's guess and its doubt, for code that never waits. */
-static const double guesses[N] = {0.4, 0.2, 0.1, 0.05, 0.1, 0.05, 0, 0.6};
-static const double doubts[N] = {0.5, 0.4, 0.4, 0.3, 0.4, 0.3, 0.4, 0.5};
+/* Each weight's guess and its doubt, for code that never waits: with little memory, and with much.
+ */
+static const struct {
+    double guesses[N], doubts[N];
+} priors[2] = {
+    {{0.4, 0.2, 0.1, 0.05, 0.1, 0.05, 0, 0, 0.6}, {0.5, 0.4, 0.4, 0.3, 0.4, 0.3, 0.4, 0.3, 0.5}},
+    {{0.15, 0.05, 0.05, 0.05, 0.5, 0.2, 0, 0, 0.6},
+     {0.4, 0.3, 0.3, 0.2, 0.4, 0.3, 0.15, 0.15, 0.5}},
+};
 /* All but the crowd's add up to about 1. */
 #define DOUBT_OF_SUM 0.15
 /* How much each reference jitters by itself. No code follows that part. */
-static const double jitters[N] = {0.01, 0.015, 0.01, 0.04, 0.02, 0.025, 0.012, 0.05};
+static const double jitters[N] = {0.01, 0.015, 0.01, 0.04, 0.02, 0.025, 0.012, 0.025, 0.05};
+
+/* An allowance for code with much memory: how much of it stays cached depends on other machines
+ * that share the processor. */
+#define SHARED_CACHE 0.02
+
+/* Memory that is slower than at its best by no more than this logarithm is not being fought over.
+ */
+#define CALM 0.2
 
 /* Normal equations: the precision of the weights, and beside it the right-hand side. */
 typedef struct {
@@ -59,6 +73,8 @@ static double exposure(const KymoDriftQuery *query, int reference)
 
 static Equations guess_weights(const KymoDriftQuery *query)
 {
+    const double *guesses = priors[query->holds_much_memory].guesses;
+    const double *doubts = priors[query->holds_much_memory].doubts;
     Equations equations = {0};
     double all_but_crowd[N];
     for (int i = 0; i < N; i++) {
@@ -145,10 +161,8 @@ static double allow_for_unseen_drift(const Side sides[2], double scatter, double
  * the side that it could explain. */
 static double allow_for_placement(const KymoDriftQuery *query, const double moves[N])
 {
-    double move = (moves[KYMO_REFERENCE_LATENCY] + moves[KYMO_REFERENCE_BANDWIDTH] +
-                   moves[KYMO_REFERENCE_PAGES]) /
-                  3;
-    return query->holds_much_memory ? 1.2 * query->cpu_share * move : 0;
+    double move = (moves[KYMO_REFERENCE_PAGES] + moves[KYMO_REFERENCE_SCATTER]) / 2;
+    return query->holds_scattered_memory ? 1.4 * query->cpu_share * move : 0;
 }
 
 /* Returns the scatter that is left, as a standard deviation. */
@@ -171,8 +185,7 @@ static double fit(const KymoDriftQuery *query, Side sides[2], Equations *equatio
     }
 }
 
-KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, double alpha,
-                                              double *drift)
+static KymoChange estimate_change(const KymoDriftQuery *query, double alpha, double *drift)
 {
     g_autofree double *own = g_new(double, query->counts[0] + query->counts[1]);
     Side sides[2];
@@ -192,6 +205,7 @@ KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, doubl
     KymoShift shift = kymo_estimate_shift((KymoValues){sides[0].own, sides[0].count},
                                           (KymoValues){sides[1].own, sides[1].count});
     /* The weights' variance is known rather than estimated, so it adds degrees of freedom. */
+    const double *doubts = priors[query->holds_much_memory].doubts;
     double unlearnt = 0;
     for (int i = 0; i < N; i++)
         unlearnt += pow(share_of_jitter(sides, i) * doubts[i] * exposure(query, i) * moves[i], 2);
@@ -200,10 +214,44 @@ KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, doubl
         shift.degrees_of_freedom *= pow(variance / fmax(shift.variance, variance / 100), 2);
     shift.variance = variance;
     *drift = expm1(dot(weights, moves));
-    KymoChange change = kymo_shift_to_change(
-        shift, alpha, allow_for_unseen_drift(sides, scatter, dot(weights, moves)));
+    KymoChange change =
+        kymo_shift_to_change(shift, alpha,
+                             allow_for_unseen_drift(sides, scatter, dot(weights, moves)) +
+                                 (query->holds_much_memory ? SHARED_CACHE * query->cpu_share : 0));
     double placement = allow_for_placement(query, moves);
     double *bound = placement > 0 ? &change.low : &change.high;
     *bound = expm1(log1p(*bound) - placement);
     return change;
+}
+
+static double memory_pressure(const KymoObservation *observation)
+{
+    return (observation->references[KYMO_REFERENCE_LATENCY] +
+            observation->references[KYMO_REFERENCE_BANDWIDTH]) /
+           2;
+}
+
+/* A fight over memory can double a time, and no weight is known well enough to take that out. So
+ * where both runs had calm spells, only those are compared. The benchmark's own times have no say
+ * in which they are. */
+KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, double alpha,
+                                              double *drift)
+{
+    double least = INFINITY;
+    for (int side = 0; side < 2; side++)
+        for (gsize i = 0; i < query->counts[side]; i++)
+            least = fmin(least, memory_pressure(&query->observations[side][i]));
+
+    g_autofree KymoObservation *kept = g_new(KymoObservation, query->counts[0] + query->counts[1]);
+    KymoDriftQuery calm = *query;
+    for (int side = 0; side < 2; side++) {
+        KymoObservation *own = kept + side * query->counts[0];
+        calm.observations[side] = own;
+        calm.counts[side] = 0;
+        for (gsize i = 0; i < query->counts[side]; i++)
+            if (memory_pressure(&query->observations[side][i]) <= least + CALM)
+                own[calm.counts[side]++] = query->observations[side][i];
+    }
+    gboolean has_enough = MIN(calm.counts[0], calm.counts[1]) >= KYMO_MIN_VALUES;
+    return estimate_change(has_enough ? &calm : query, alpha, drift);
 }

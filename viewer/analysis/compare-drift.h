@@ -16,6 +16,7 @@ typedef struct {
     double cpu_share;     /* how much of its time the code runs rather than waits, from 0 to 1 */
     gboolean feels_crowd; /* its times include those in which other programs had the CPU */
     gboolean holds_much_memory;
+    gboolean holds_scattered_memory; /* much that could not be put in order */
 } KymoDriftQuery;
 
 /* The code's own change. drift gets the machine's part, which is left out of it. */

@@ -98,7 +98,9 @@ static KymoChange compare_apart(KymoBenchmarkChange *benchmark, double alpha,
                                 {before->len, after->len},
                                 (cpu_share_of(base) + cpu_share_of(new)) / 2,
                                 !benchmark->leaves_out_stolen_time,
-                                fmax(base->kilobytes, new->kilobytes) > KYMO_LITTLE_KILOBYTES};
+                                fmax(base->kilobytes, new->kilobytes) > KYMO_LITTLE_KILOBYTES,
+                                fmax(base->scattered_kilobytes, new->scattered_kilobytes) >
+                                    KYMO_LITTLE_KILOBYTES};
         return kymo_estimate_change_despite_drift(&query, alpha, &benchmark->drift);
     }
 

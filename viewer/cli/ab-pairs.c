@@ -185,7 +185,8 @@ static gboolean calibrate(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GError
     gboolean keeps_cpu = plans[KYMO_BASE].keeps_to_itself && plans[KYMO_NEW].keeps_to_itself;
     long kilobytes = MAX(plans[KYMO_BASE].kilobytes, plans[KYMO_NEW].kilobytes);
     unit->may_take_turns = keeps_cpu && kilobytes < MOST_KILOBYTES;
-    for (int way = 0; way < 2 && unit->may_take_turns && kilobytes > KYMO_LITTLE_KILOBYTES; way++)
+    long scattered = MAX(plans[KYMO_BASE].scattered_kilobytes, plans[KYMO_NEW].scattered_kilobytes);
+    for (int way = 0; way < 2 && unit->may_take_turns && scattered > KYMO_LITTLE_KILOBYTES; way++)
         unit->log_ratios[way] = g_array_new(FALSE, FALSE, sizeof(double));
     /* Both make the very same iterations, unless one of them would have next to nothing to do. */
     double slowest_ns = MAX(plans[KYMO_BASE].iteration_ns, plans[KYMO_NEW].iteration_ns);
@@ -212,7 +213,8 @@ static double spread_of(GArray *values)
 }
 
 /* Turns cancel the machine's moods. But a process that follows another gets the same pages, and
- * where many pages lie can matter more. The choice rests on past pairs alone, so it biases none. */
+ * where many scattered ones lie can matter more. The choice rests on past pairs alone, so it biases
+ * none. */
 static gboolean chooses_turns(KymoAbUnit *unit)
 {
     if (unit->log_ratios[0] == NULL)

@@ -1,0 +1,12 @@
+/* The kernel hands out pages in whatever order they were last freed, and that alone moves the time
+ * of code that streams through memory by a tenth or more, for minutes on end. Putting them in order
+ * gives every process the memory of a machine that has just started. */
+#pragma once
+
+/* Moves this process's own memory to consecutive pages, wherever a whole aligned stretch is in use.
+ * Addresses, contents and the size of its pages stay as they are. Returns how many kilobytes of
+ * its memory are now in order. Before Linux 6.1, only huge pages are. */
+long kymo_pages_put_in_order(void);
+
+/* All of its own memory that is resident, or LONG_MAX if that is not known. */
+long kymo_pages_count_kilobytes(void);
