@@ -73,6 +73,16 @@ static const Case cases[] = {
      "SELECT key, typeof(value), replace(replace(value, '\"', ''''), ',', ';') FROM args",
      "i,integer,-9007199254740993\nr,real,1.0\nt,text,NaN 'é\no.b,text,true\n"
      "o.l,text,[1;{'k':'v'}]\nn,null,\nf,real,Inf\nlate,integer,1"},
+    {"zero-does-not-end-a-text",
+     "[" X("a\\u0000b", 0, 1) X("a\\u0000c", 1, 1)
+         X("a\\\\u0000", 2,
+           1) "{'ph':'X','name':'a','ts':3,'dur':1,'args':{'k\\u0000l':'\\u0000v'}}]",
+     "SELECT blocks.name, key, value FROM blocks LEFT JOIN args ON block_id = id",
+     "a␀b,,\na␀c,,\na\\u0000,,\na,k␀l,␀v"},
+    {"half-a-surrogate-pair-takes-nothing-with-it",
+     "[" X("\\ud83dxy", 0, 1) X("\\uD83D\\u0041", 1, 1) X("\\ud83d\\uDE00", 2, 1)
+         X("z\\ud83d", 3, 1),
+     "SELECT name FROM blocks", "\uFFFDxy\n\uFFFDA\n\U0001F600\nz\uFFFD"},
     {"detail-and-category", "[{'ph':'X','ts':0,'dur':1,'cat':'cc','args':{'detail':'a.h'}}]",
      "SELECT text, value, file FROM blocks, args, descriptors WHERE kind = 'block'", "a.h,a.h,cc"},
     {"instants",

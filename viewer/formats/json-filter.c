@@ -33,16 +33,32 @@ static gboolean skip_word(const char **in, const char *word)
     return is_there;
 }
 
+static gboolean is_surrogate(const char *escape, const char *second_digits)
+{
+    return g_ascii_strncasecmp(escape, "\\ud", 3) == 0 && escape[1] == 'u' && escape[3] != '\0' &&
+           strchr(second_digits, g_ascii_tolower(escape[3])) != NULL;
+}
+
+/* A zero would end the text, and the parser swallows what follows half of a surrogate pair. */
+static char *filter_escape(const char **in, char *out)
+{
+    enum { UNICODE_BYTES = sizeof "\\u0000" - 1 };
+    const char *escape = *in;
+    gsize size = strnlen(escape, escape[1] == 'u' ? UNICODE_BYTES : 2);
+    *in += size;
+    if (size == UNICODE_BYTES && memcmp(escape, "\\u0000", size) == 0)
+        escape = "\\u2400";
+    else if (size == UNICODE_BYTES && is_surrogate(escape, "89ab") && !is_surrogate(*in, "cdef"))
+        escape = "\\ufffd";
+    return mempcpy(out, escape, size);
+}
+
 /* Takes one byte, escape or word. */
 static char *filter_one(KymoJsonFilter *filter, const char **in, const char *start, char *out)
 {
     char byte = **in;
-    if (filter->in_string && byte == '\\') {
-        gsize size = strnlen(*in, (*in)[1] == 'u' ? strlen("\\u0000") : 2);
-        out = mempcpy(out, *in, size);
-        *in += size;
-        return out;
-    }
+    if (filter->in_string && byte == '\\')
+        return filter_escape(in, out);
     if (!filter->in_string && g_ascii_isalpha(byte)) {
         if (skip_word(in, "nan"))
             return g_stpcpy(out - (out > start && out[-1] == '-'), "null");

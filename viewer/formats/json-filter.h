@@ -1,5 +1,6 @@
 /* Makes what real programs write fit for a strict parser: a bare NaN becomes null, and a bare
- * Infinity 1e999, in either case and also as inf. */
+ * Infinity 1e999, in either case and also as inf. In a string, a zero becomes its symbol U+2400,
+ * and half of a surrogate pair U+FFFD. */
 #pragma once
 
 #include <glib.h>
