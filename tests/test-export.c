@@ -146,6 +146,24 @@ static void write_json(const char *name, const char *quoted)
     g_assert_true(g_file_set_contents(kymo_test_path(name), text, -1, NULL));
 }
 
+#define COUNT(name, ts, value) \
+    "{'ph':'C','name':'" name "','ts':" #ts ",'args':{'value':" #value "}},"
+
+static void test_carried_over_counter_is_exact(void)
+{
+    write_json("in.json",
+               "[" COUNT("wide", 0, 1) COUNT("wide", 1, 2) COUNT("wide", 1, 9007199254740993)
+                   COUNT("least", 1, -9223372036854775807) COUNT("real", 2, 5.0)
+                       COUNT("end", 40, 0));
+    static const char *const formats[] = {"kymo", "chrome"};
+    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
+        export_as(formats[i], formats[i], "in.json", "--from", "10us", "--to", "30us");
+        kymo_assert_query(formats[i], "SELECT name, value, typeof(value) FROM counters ORDER BY 1",
+                          "least,-9223372036854775807,integer\nreal,5.0,real\n"
+                          "wide,9007199254740993,integer");
+    }
+}
+
 #define HALF(phase, pid, tid, ts) \
     "{'ph':'" phase "','name':'a','bp':'e','id':1,'pid':" #pid ",'tid':" #tid ",'ts':" #ts "},"
 
@@ -257,6 +275,7 @@ int main(int argc, char **argv)
     g_test_add_func("/export/spans-and-flows-come-back", test_spans_and_flows_come_back);
     g_test_add_func("/export/range-keeps-what-began-before-it",
                     test_range_keeps_what_began_before_it);
+    g_test_add_func("/export/carried-over-counter-is-exact", test_carried_over_counter_is_exact);
     g_test_add_func("/export/part-leaves-no-half-alone", test_part_leaves_no_half_alone);
     g_test_add_func("/export/processes-keep-their-spans-apart",
                     test_processes_keep_their_spans_apart);

@@ -3,8 +3,6 @@
 #include "schema/node.h"
 #include "schema/runs.h"
 
-#include <math.h>
-
 enum { PIECES_A_REPORT = 1 << 14, FIRST_SPARE_ID = 1 << 30 };
 
 typedef struct {
@@ -100,10 +98,7 @@ static void note_held_value(const Run *run, GHashTable *held, const KymoThread *
     char *key =
         g_strdup_printf("%u %u", thread->process, run->info->descriptors[last->lane].name_id);
     const HeldValue *known = g_hash_table_lookup(held, key);
-    HeldValue value = {thread->id,
-                       {last->end_ns, last->lane, {KYMO_VALUE_REAL, .real = last->last}}};
-    if (fabs(last->last) <= 0x1p53 && last->last == floor(last->last))
-        value.point.value = (KymoValue){KYMO_VALUE_INT, .integer = (gint64)last->last};
+    HeldValue value = {thread->id, {.time_ns = last->end_ns, .descriptor = last->lane}};
     if (known != NULL && known->point.time_ns > last->end_ns)
         value = *known;
     g_hash_table_replace(held, key, g_memdup2(&value, sizeof value));
@@ -131,13 +126,25 @@ static GList *dup_held_values(Run *run)
     return g_steal_pointer(&values);
 }
 
+/* A summary tells when it was set, but holds it only as a double. */
+static void give_held_value(Run *run, const KymoThread *thread, KymoPoint held)
+{
+    g_autoptr(KymoPointCursor) cursor =
+        kymo_point_cursor_new(run->extract->trace, thread->id, held.time_ns, held.time_ns);
+    for (const KymoPoint *point; (point = kymo_point_cursor_next(cursor, &run->error)) != NULL;)
+        if (point->descriptor == held.descriptor)
+            held.value = point->value;
+    held.time_ns = run->from_ns;
+    if (run->error == NULL && held.value.type != KYMO_VALUE_NONE)
+        run->sink->point(run->data, thread, &held, &run->error);
+}
+
 static void give_points(Run *run, const KymoThread *thread, const GList *held)
 {
     for (; held != NULL && run->error == NULL; held = held->next) {
-        HeldValue value = *(const HeldValue *)held->data;
-        value.point.time_ns = run->from_ns;
-        if (value.thread == thread->id)
-            run->sink->point(run->data, thread, &value.point, &run->error);
+        const HeldValue *value = held->data;
+        if (value->thread == thread->id)
+            give_held_value(run, thread, value->point);
     }
     g_autoptr(KymoPointCursor) cursor =
         kymo_point_cursor_new(run->extract->trace, thread->id, run->from_ns, run->to_ns - 1);
