@@ -43,4 +43,5 @@ static const KymoSqlColumn *const columns[] = {
     NULL,
 };
 
-const KymoSqlTable kymo_sql_args = {"args", KYMO_STREAM_BLOCKS, columns, "block_id, seq", next_arg};
+const KymoSqlTable kymo_sql_args = {"args",          KYMO_STREAM_BLOCKS, columns,
+                                    "block_id, seq", next_arg,           KYMO_KIND_BLOCK};

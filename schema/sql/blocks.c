@@ -52,5 +52,5 @@ static const KymoSqlColumn *const columns[] = {
     NULL,
 };
 
-const KymoSqlTable kymo_sql_blocks = {"blocks", KYMO_STREAM_BLOCKS, columns, "id",
-                                      kymo_sql_scan_next_block};
+const KymoSqlTable kymo_sql_blocks = {"blocks", KYMO_STREAM_BLOCKS,       columns,
+                                      "id",     kymo_sql_scan_next_block, KYMO_KIND_BLOCK};

@@ -29,18 +29,12 @@ static void get_descriptor(const KymoSqlScan *scan, sqlite3_context *result)
 
 void kymo_sql_get_name(const KymoSqlScan *scan, sqlite3_context *result)
 {
-    sqlite3_result_text(result, scan->catalog->info->descriptors[scan->descriptor].name, -1,
-                        SQLITE_STATIC);
+    sqlite3_result_text(result, kymo_sql_scan_get_descriptor(scan)->name, -1, SQLITE_STATIC);
 }
 
 static void get_pid(const KymoSqlScan *scan, sqlite3_context *result)
 {
     sqlite3_result_int(result, scan->thread->pid);
-}
-
-static void get_point_text(const KymoSqlScan *scan, sqlite3_context *result)
-{
-    kymo_sql_give_value(&scan->point->value, result);
 }
 
 static void get_process(const KymoSqlScan *scan, sqlite3_context *result)
@@ -77,7 +71,7 @@ const KymoSqlColumn kymo_sql_descriptor = {"descriptor INTEGER", KYMO_SQL_DESCRI
                                            get_descriptor};
 const KymoSqlColumn kymo_sql_name = {"name TEXT", KYMO_SQL_NAME, kymo_sql_get_name};
 const KymoSqlColumn kymo_sql_pid = {"pid INTEGER", KYMO_SQL_PID, get_pid};
-const KymoSqlColumn kymo_sql_point_text = {"text TEXT", KYMO_SQL_NO_ROLE, get_point_text};
+
 const KymoSqlColumn kymo_sql_process = {"process INTEGER", KYMO_SQL_PROCESS, get_process};
 const KymoSqlColumn kymo_sql_seq = {"seq INTEGER HIDDEN", KYMO_SQL_NO_ROLE, get_seq};
 const KymoSqlColumn kymo_sql_thread = {"thread TEXT", KYMO_SQL_THREAD_NAME, get_thread};

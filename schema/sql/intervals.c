@@ -1,24 +1,9 @@
 /* The tables frames, spans, span_args and flows. */
 #include "schema/sql/table.h"
 
-static gboolean next_frame(KymoSqlScan *scan, GError **error)
-{
-    return kymo_sql_scan_next_interval(scan, KYMO_KIND_FRAME, error);
-}
-
-static gboolean next_span(KymoSqlScan *scan, GError **error)
-{
-    return kymo_sql_scan_next_interval(scan, KYMO_KIND_SPAN, error);
-}
-
 static gboolean next_span_arg(KymoSqlScan *scan, GError **error)
 {
-    return kymo_sql_next_arg(scan, next_span, error);
-}
-
-static gboolean next_flow(KymoSqlScan *scan, GError **error)
-{
-    return kymo_sql_scan_next_interval(scan, KYMO_KIND_FLOW_OUT, error);
+    return kymo_sql_next_arg(scan, kymo_sql_scan_next_interval, error);
 }
 
 static void get_row_id(const KymoSqlScan *scan, sqlite3_context *result)
@@ -96,11 +81,11 @@ static const KymoSqlColumn *const span_arg_columns[] = {
 static const KymoSqlColumn *const flow_columns[] = {&kymo_sql_pid, &id,  &kymo_sql_ts, &dur,
                                                     &unfinished,   ENDS, &serial,      NULL};
 
-const KymoSqlTable kymo_sql_frames = {"frames", KYMO_STREAM_POINTS, frame_columns, "serial",
-                                      next_frame};
-const KymoSqlTable kymo_sql_spans = {"spans", KYMO_STREAM_POINTS, span_columns, "span_id",
-                                     next_span};
-const KymoSqlTable kymo_sql_span_args = {"span_args", KYMO_STREAM_POINTS, span_arg_columns,
-                                         "span_id, seq", next_span_arg};
-const KymoSqlTable kymo_sql_flows = {"flows", KYMO_STREAM_POINTS, flow_columns, "serial",
-                                     next_flow};
+const KymoSqlTable kymo_sql_frames = {"frames", KYMO_STREAM_POINTS,          frame_columns,
+                                      "serial", kymo_sql_scan_next_interval, KYMO_KIND_FRAME};
+const KymoSqlTable kymo_sql_spans = {"spans",   KYMO_STREAM_POINTS,          span_columns,
+                                     "span_id", kymo_sql_scan_next_interval, KYMO_KIND_SPAN};
+const KymoSqlTable kymo_sql_span_args = {"span_args",    KYMO_STREAM_POINTS, span_arg_columns,
+                                         "span_id, seq", next_span_arg,      KYMO_KIND_SPAN};
+const KymoSqlTable kymo_sql_flows = {"flows",  KYMO_STREAM_POINTS,          flow_columns,
+                                     "serial", kymo_sql_scan_next_interval, KYMO_KIND_FLOW_OUT};

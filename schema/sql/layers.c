@@ -1,39 +1,24 @@
 /* The tables of context switches and of samples. */
 #include "schema/sql/table.h"
 
-static const KymoDescriptor *descriptor_of(const KymoSqlScan *scan)
-{
-    return &scan->catalog->info->descriptors[scan->descriptor];
-}
-
-static gboolean next_state(KymoSqlScan *scan, KymoKind kind, GError **error)
+static gboolean next_state(KymoSqlScan *scan, GError **error)
 {
     kymo_sql_scan_enter_layer(scan, KYMO_LAYER_SWITCHES);
     while (kymo_sql_scan_next_block(scan, error))
-        if (descriptor_of(scan)->kind == kind && scan->block->depth == 0)
+        if (kymo_sql_scan_get_descriptor(scan)->kind == scan->kind && scan->block->depth == 0)
             return TRUE;
     return FALSE;
-}
-
-static gboolean next_switch(KymoSqlScan *scan, GError **error)
-{
-    return next_state(scan, KYMO_KIND_OFF_CPU, error);
-}
-
-static gboolean next_turn(KymoSqlScan *scan, GError **error)
-{
-    return next_state(scan, KYMO_KIND_ON_CPU, error);
 }
 
 static gboolean next_sample(KymoSqlScan *scan, GError **error)
 {
     kymo_sql_scan_enter_layer(scan, KYMO_LAYER_SAMPLES);
-    return kymo_sql_scan_next_point(scan, KYMO_KIND_SAMPLED, error);
+    return kymo_sql_scan_next_point(scan, error);
 }
 
 static void get_cpu(const KymoSqlScan *scan, sqlite3_context *result)
 {
-    const char *name = descriptor_of(scan)->name;
+    const char *name = kymo_sql_scan_get_descriptor(scan)->name;
     if (g_str_has_prefix(name, KYMO_CPU_PREFIX))
         sqlite3_result_int64(result, g_ascii_strtoll(name + strlen(KYMO_CPU_PREFIX), NULL, 10));
 }
@@ -80,8 +65,10 @@ static const KymoSqlColumn *const sample_columns[] = {
     NULL,
 };
 
-const KymoSqlTable kymo_sql_switches = {"switches", KYMO_STREAM_BLOCKS, switch_columns, "id",
-                                        next_switch};
-const KymoSqlTable kymo_sql_on_cpu = {"on_cpu", KYMO_STREAM_BLOCKS, turn_columns, "id", next_turn};
-const KymoSqlTable kymo_sql_samples = {"samples", KYMO_STREAM_POINTS, sample_columns,
-                                       "layer_thread, ts, seq", next_sample};
+const KymoSqlTable kymo_sql_switches = {"switches", KYMO_STREAM_BLOCKS, switch_columns,
+                                        "id",       next_state,         KYMO_KIND_OFF_CPU};
+const KymoSqlTable kymo_sql_on_cpu = {"on_cpu", KYMO_STREAM_BLOCKS, turn_columns,
+                                      "id",     next_state,         KYMO_KIND_ON_CPU};
+const KymoSqlTable kymo_sql_samples = {"samples",      KYMO_STREAM_POINTS,
+                                       sample_columns, "layer_thread, ts, seq",
+                                       next_sample,    KYMO_KIND_SAMPLED};

@@ -120,27 +120,27 @@ gboolean kymo_sql_scan_next_block(KymoSqlScan *scan, GError **error)
     }
 }
 
-static gboolean admits_point(const KymoSqlScan *scan, KymoKind kind, guint32 descriptor)
+static gboolean admits_point(const KymoSqlScan *scan, guint32 descriptor)
 {
-    return scan->catalog->info->descriptors[descriptor].kind == kind &&
+    return scan->catalog->info->descriptors[descriptor].kind == scan->kind &&
            admits_descriptor(scan, descriptor);
 }
 
 /* NULL if the thread has nothing to give. */
-static KymoPointCursor *open_points(const KymoSqlScan *scan, KymoKind kind)
+static KymoPointCursor *open_points(const KymoSqlScan *scan)
 {
     const KymoSqlRange *times = &scan->filter.ranges[KYMO_SQL_TS];
     gboolean has_some = scan->layer != KYMO_LAYER_BLOCKS;
     const GArray *series =
         has_some ? NULL : g_ptr_array_index(scan->catalog->series, scan->thread->id);
     for (guint i = 0; !has_some && i < series->len; i++)
-        has_some = admits_point(scan, kind, g_array_index(series, guint32, i));
+        has_some = admits_point(scan, g_array_index(series, guint32, i));
     return has_some ? kymo_point_cursor_new(scan->catalog->trace, scan->thread->id, times->low,
                                             times->high)
                     : NULL;
 }
 
-gboolean kymo_sql_scan_next_point(KymoSqlScan *scan, KymoKind kind, GError **error)
+gboolean kymo_sql_scan_next_point(KymoSqlScan *scan, GError **error)
 {
     for (;;) {
         const KymoPoint *point = scan->points ? kymo_point_cursor_next(scan->points, error) : NULL;
@@ -148,14 +148,14 @@ gboolean kymo_sql_scan_next_point(KymoSqlScan *scan, KymoKind kind, GError **err
             g_clear_pointer(&scan->points, kymo_point_cursor_free);
             if (*error != NULL || !next_thread(scan))
                 return FALSE;
-            scan->points = open_points(scan, kind);
+            scan->points = open_points(scan);
             scan->seq = -1;
             continue;
         }
         /* Every point is counted, so that seq does not depend on the filter. */
         scan->seq = point->time_ns == scan->time_ns ? scan->seq + 1 : 0;
         scan->time_ns = point->time_ns;
-        if (admits_point(scan, kind, point->descriptor)) {
+        if (admits_point(scan, point->descriptor)) {
             scan->point = point;
             scan->descriptor = point->descriptor;
             return TRUE;
@@ -164,13 +164,13 @@ gboolean kymo_sql_scan_next_point(KymoSqlScan *scan, KymoKind kind, GError **err
 }
 
 /* NULL if the lane has nothing to give. */
-static KymoBlockCursor *open_lane(KymoSqlScan *scan, const KymoLaneInfo *lane, KymoKind kind)
+static KymoBlockCursor *open_lane(KymoSqlScan *scan, const KymoLaneInfo *lane)
 {
     const KymoTraceInfo *info = scan->catalog->info;
     const KymoSqlRange *times = &scan->filter.ranges[KYMO_SQL_TS];
     guint32 name_number = scan->filter.name_number;
     scan->thread = &info->threads[lane->thread];
-    if (info->descriptors[lane->descriptor].kind != kind ||
+    if (info->descriptors[lane->descriptor].kind != scan->kind ||
         (name_number != 0 && scan->catalog->name_numbers[lane->descriptor] != name_number))
         return NULL;
     if (lane->reach_ns == 0 || !is_bounded(times))
@@ -179,7 +179,7 @@ static KymoBlockCursor *open_lane(KymoSqlScan *scan, const KymoLaneInfo *lane, K
                                  MIN(times->high, G_MAXINT64 / 2) + lane->reach_ns);
 }
 
-gboolean kymo_sql_scan_next_interval(KymoSqlScan *scan, KymoKind kind, GError **error)
+gboolean kymo_sql_scan_next_interval(KymoSqlScan *scan, GError **error)
 {
     const KymoTraceInfo *info = scan->catalog->info;
     if (scan->next_lane == 0 && !kymo_trace_check_paired(info, error))
@@ -191,7 +191,7 @@ gboolean kymo_sql_scan_next_interval(KymoSqlScan *scan, KymoKind kind, GError **
         g_clear_pointer(&scan->blocks, kymo_block_cursor_free);
         if (*error != NULL || scan->next_lane == info->n_lanes || scan->filter.admits_nothing)
             return FALSE;
-        scan->blocks = open_lane(scan, &info->lanes[scan->next_lane++], kind);
+        scan->blocks = open_lane(scan, &info->lanes[scan->next_lane++]);
     }
     if (!kymo_interval_read(&scan->interval, info, scan->block, scan->blocks, error))
         return FALSE;

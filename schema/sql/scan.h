@@ -6,6 +6,7 @@
 
 typedef struct {
     const KymoSqlCatalog *catalog;
+    KymoKind kind; /* its table's */
     KymoSqlFilter filter;
     guint32 next_thread, last_thread;
     guint32 next_lane;
@@ -24,6 +25,11 @@ typedef struct {
     KymoInterval interval; /* block is then how it is stored, and thread is where it began */
 } KymoSqlScan;
 
+static inline const KymoDescriptor *kymo_sql_scan_get_descriptor(const KymoSqlScan *scan)
+{
+    return &scan->catalog->info->descriptors[scan->descriptor];
+}
+
 /* Drops the position and the filter, and with them all that the scan holds. */
 void kymo_sql_scan_reset(KymoSqlScan *scan);
 
@@ -35,5 +41,5 @@ void kymo_sql_scan_enter_layer(KymoSqlScan *scan, KymoLayer layer);
 
 /* FALSE at the end, or with *error set; error is not NULL. Blocks come in order of id. */
 gboolean kymo_sql_scan_next_block(KymoSqlScan *scan, GError **error);
-gboolean kymo_sql_scan_next_point(KymoSqlScan *scan, KymoKind kind, GError **error);
-gboolean kymo_sql_scan_next_interval(KymoSqlScan *scan, KymoKind kind, GError **error);
+gboolean kymo_sql_scan_next_point(KymoSqlScan *scan, GError **error);
+gboolean kymo_sql_scan_next_interval(KymoSqlScan *scan, GError **error);

@@ -15,6 +15,7 @@ typedef struct {
     const KymoSqlColumn *const *columns; /* ends with NULL */
     const char *primary_key;             /* SQLite joins the branches of an OR by it */
     gboolean (*next)(KymoSqlScan *scan, GError **error);
+    KymoKind kind; /* of its rows' descriptors */
 } KymoSqlTable;
 
 extern const KymoSqlTable kymo_sql_args, kymo_sql_blocks, kymo_sql_counters, kymo_sql_events,
@@ -22,10 +23,8 @@ extern const KymoSqlTable kymo_sql_args, kymo_sql_blocks, kymo_sql_counters, kym
     kymo_sql_switches, kymo_sql_on_cpu, kymo_sql_samples;
 
 extern const KymoSqlColumn kymo_sql_arg_key, kymo_sql_arg_value, kymo_sql_dur;
-extern const KymoSqlColumn kymo_sql_descriptor, kymo_sql_name, kymo_sql_pid, kymo_sql_point_text,
-    kymo_sql_process, kymo_sql_seq, kymo_sql_thread, kymo_sql_thread_id, kymo_sql_tid, kymo_sql_ts;
-
-#define KYMO_SQL_POINT_KEY "thread_id, ts, seq"
+extern const KymoSqlColumn kymo_sql_descriptor, kymo_sql_name, kymo_sql_pid, kymo_sql_process,
+    kymo_sql_seq, kymo_sql_thread, kymo_sql_thread_id, kymo_sql_tid, kymo_sql_ts;
 
 void kymo_sql_get_name(const KymoSqlScan *scan, sqlite3_context *result);
 void kymo_sql_get_block_id(const KymoSqlScan *scan, sqlite3_context *result);

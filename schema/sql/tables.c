@@ -108,7 +108,8 @@ static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **result)
 {
     const Table *table = (Table *)base;
     Cursor *cursor = g_new(Cursor, 1);
-    *cursor = (Cursor){.definition = table->definition, .scan.catalog = table->shared->catalog};
+    *cursor = (Cursor){.definition = table->definition,
+                       .scan = {table->shared->catalog, .kind = table->definition->kind}};
     *result = &cursor->base;
     return SQLITE_OK;
 }
