@@ -90,6 +90,9 @@ built_programs += {
   'scale-workload': executable('scale-workload', 'bench/scale-workload.c', dependencies: [kymo_dep, threads_dep]),
 }
 executable('scale-queries', 'bench/scale-queries.c', dependencies: draw_dep)
+executable('shape-workload', 'bench/shape-workload.c', dependencies: [kymo_dep, threads_dep])
+executable('timed-action', 'bench/timed-action.c', dependencies: [draw_dep, sql_dep])
+executable('easy-workload', ['bench/easy-workload.c', 'support/easy-file.c'], include_directories: root_include, dependencies: glib_dep)
 
 scenario_sources = []
 foreach name : ['load', 'main', 'processes', 'rules', 'threads']

@@ -18,6 +18,8 @@ class Run:
     seconds: float  # until the command itself ended
     cpu_ns: float  # of all its processes
     megabytes: float  # if watched: the most that the peak sizes of those alive at one time came to
+    largest_megabytes: float  # the peak size of its largest process, and at least that of this one
+    status: int
 
 
 def descendants(pid):
@@ -48,6 +50,14 @@ def cpu_ns_so_far(pids):
     return total
 
 
+def wait_for_orphans(daemons=()):
+    """Returns what each of them used."""
+    usages = []
+    while left := [pid for pid in descendants(os.getpid()) if pid not in daemons]:
+        usages.append(os.wait4(left[0], 0)[2])
+    return usages
+
+
 def run(command, folder, env=None, daemons=(), watch_memory=False):
     """Orphans come to this process, so a detached recorder's time is counted too."""
     kilobytes = 0
@@ -61,12 +71,11 @@ def run(command, folder, env=None, daemons=(), watch_memory=False):
             time.sleep(0.001)
         _, process.returncode, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
-        usages = [usage]
-        while left := [pid for pid in descendants(os.getpid()) if pid not in daemons]:
-            usages.append(os.wait4(left[0], 0)[2])
+        usages = [usage, *wait_for_orphans(daemons)]
         cpu_ns += cpu_ns_so_far(daemons) + sum(u.ru_utime + u.ru_stime for u in usages) * 1e9
         output.seek(0)
-        return Run(output.read(), seconds, cpu_ns, kilobytes / 1024)
+        return Run(output.read(), seconds, cpu_ns, kilobytes / 1024,
+                   max(u.ru_maxrss for u in usages) / 1024, os.waitstatus_to_exitcode(process.returncode))
 
 
 def print_table(heading, rows):
