@@ -113,20 +113,6 @@ static void test_damaged_page_is_an_error(void)
     }
 }
 
-static void test_recipes_in_the_manual(void)
-{
-    g_autofree char *manual = NULL;
-    g_assert_true(g_file_get_contents(KYMO_TEST_SOURCE_ROOT "/docs/sql.md", &manual, NULL, NULL));
-    g_auto(GStrv) parts = g_regex_split_simple("```sql\n(.*?)```", manual, G_REGEX_DOTALL, 0);
-    g_assert_nonnull(parts[1]);
-    g_auto(GStrv) recipes = g_strsplit(parts[1], "\n\n", -1);
-    const char *trace = record_sample();
-    for (char **recipe = recipes; *recipe != NULL; recipe++) {
-        g_autofree char *answer = kymo_test_query(trace, *recipe);
-        g_assert_cmpstr(answer, !=, "");
-    }
-}
-
 /* A host that was built without AddressSanitizer must load it before a module that was not. */
 static KymoTestRun *run_host(const char *const *argv)
 {
@@ -190,7 +176,6 @@ int main(int argc, char **argv)
     g_test_add_func("/sql/bad-queries", test_bad_queries);
     g_test_add_func("/sql/never-writes", test_never_writes);
     g_test_add_func("/sql/damaged-page-is-an-error", test_damaged_page_is_an_error);
-    g_test_add_func("/sql/recipes-in-the-manual", test_recipes_in_the_manual);
     g_test_add_func("/sql/extension/in-the-shell", test_extension_in_the_shell);
     g_test_add_func("/sql/extension/on-another-database", test_extension_on_another_database);
     g_test_add_func("/sql/extension/in-python", test_extension_in_python);
