@@ -55,10 +55,10 @@ static void compile(const char *language, const char *command, const char *heade
         const KymoExample *example = examples->pdata[i];
         gboolean is_file = g_str_has_prefix(example->code, "#include");
         g_autofree char *name = g_strdup_printf("%u.%s", i, language);
-        g_autofree char *source = g_strdup_printf(
-            "%s%s\n#line %d \"%s\"\n%s%s", is_file ? "" : headers_of_a_body,
-            is_file ? "" : "void example(void) {", example->line, example->page, example->code,
-            is_file ? "" : "}\n");
+        g_autofree char *source =
+            g_strdup_printf("%s%s\n#line %d \"%s\"\n%s%s", is_file ? "" : headers_of_a_body,
+                            is_file ? "" : "void example(void) {", example->line, example->page,
+                            example->code, is_file ? "" : "}\n");
         write_file(name, source);
     }
     g_autofree char *script =
@@ -120,9 +120,10 @@ static void run_command(const char *page, const char *line, char **words, const 
     }
     g_auto(GStrv) halves = g_strsplit(line + strlen("kymo"), " -- ", 2);
     g_autofree char *script = g_strconcat("\"$0\"", halves[0], halves[1] ? " -- \"$1\"" : "", NULL);
-    g_autoptr(KymoTestRun) run = kymo_test_run(
-        KYMO_WORDS("sh", "-c", script, kymo_test_program("kymo"), kymo_test_program("manual-sample")),
-        NULL);
+    g_autoptr(KymoTestRun) run =
+        kymo_test_run(KYMO_WORDS("sh", "-c", script, kymo_test_program("kymo"),
+                                 kymo_test_program("manual-sample")),
+                      NULL);
     if (run->status != 0)
         g_test_fail_printf("%s: %s: status %d: %s", page, line, run->status, run->err);
 }
@@ -152,10 +153,11 @@ static void test_command_lines_run(void)
 static void test_getting_started_runs(void)
 {
     kymo_test_install_sdk("sdk-native", NULL);
-    g_autoptr(GString) script = g_string_new(
-        "kymo() { [ \"$1\" != view ] || { shift; set -- render -o view.png \"$@\"; }; \"$0\" \"$@\"; }\n"
-        "ln -s \"$PKG_CONFIG_PATH/../..\" sdk; export LD_LIBRARY_PATH=sdk/lib\n"
-        "alias pkg-config='pkg-config --define-variable=prefix=sdk'\n");
+    g_autoptr(GString) script =
+        g_string_new("kymo() { [ \"$1\" != view ] || { shift; set -- render -o view.png \"$@\"; }; "
+                     "\"$0\" \"$@\"; }\n"
+                     "ln -s \"$PKG_CONFIG_PATH/../..\" sdk; export LD_LIBRARY_PATH=sdk/lib\n"
+                     "alias pkg-config='pkg-config --define-variable=prefix=sdk'\n");
     const GPtrArray *examples = kymo_manual_find_page("docs/getting-started.md")->examples;
     for (guint i = 0; i < examples->len; i++) {
         const KymoExample *example = examples->pdata[i];

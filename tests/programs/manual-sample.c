@@ -21,7 +21,8 @@ int main(void)
     KymoSite *job = kymo_site_new(KYMO_SITE_BLOCK, "job", __FILE__, __LINE__, 0, false, NULL);
     int64_t start_ns = kymo_now(), second_ns = 1000000000;
     for (int i = 0; i < SECONDS; i++)
-        kymo_block_at("worker", job, start_ns + i * second_ns, start_ns + (i + 1) * second_ns, NULL);
+        kymo_block_at("worker", job, start_ns + i * second_ns, start_ns + (i + 1) * second_ns,
+                      NULL);
     kymo_site_free(job);
     return 0;
 }
