@@ -38,14 +38,20 @@ void kymo_pen_begin(KymoPen *pen, guint32 descriptor, gint64 time_ns)
     pen->newest++;
 }
 
+/* Makes room for a value in the page, and copies its text there. */
+static KymoValue keep_value(KymoPen *pen, KymoValue value)
+{
+    if (kymo_draft_is_full(pen->draft))
+        turn_page(pen);
+    return value.type == KYMO_VALUE_TEXT
+               ? kymo_draft_add_text(pen->draft, value.text, strlen(value.text))
+               : value;
+}
+
 void kymo_pen_note(KymoPen *pen, KymoArg note)
 {
-    KymoDraft *draft = pen->draft;
-    if (kymo_draft_is_full(draft))
-        turn_page(pen);
-    if (note.value.type == KYMO_VALUE_TEXT)
-        note.value = kymo_draft_add_text(draft, note.value.text, strlen(note.value.text));
-    draft->notes[draft->n_notes++] = (KymoNote){pen->newest, note};
+    note.value = keep_value(pen, note.value);
+    pen->draft->notes[pen->draft->n_notes++] = (KymoNote){pen->newest, note};
 }
 
 void kymo_pen_end(KymoPen *pen, gint64 time_ns, gboolean unfinished)
@@ -56,12 +62,8 @@ void kymo_pen_end(KymoPen *pen, gint64 time_ns, gboolean unfinished)
 
 void kymo_pen_point(KymoPen *pen, KymoPoint point)
 {
-    KymoDraft *draft = pen->draft;
-    if (kymo_draft_is_full(draft))
-        turn_page(pen);
-    if (point.value.type == KYMO_VALUE_TEXT)
-        point.value = kymo_draft_add_text(draft, point.value.text, strlen(point.value.text));
-    draft->points[draft->n_points++] = point;
+    point.value = keep_value(pen, point.value);
+    pen->draft->points[pen->draft->n_points++] = point;
 }
 
 void kymo_pen_finish(KymoPen *pen)
