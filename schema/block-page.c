@@ -102,6 +102,19 @@ gboolean kymo_block_page_expand(KymoBlockPage *page, const KymoOps *ops, const K
     return TRUE;
 }
 
+guint32 kymo_block_page_find(const KymoBlockPage *page, gint64 time_ns)
+{
+    guint32 low = 1;
+    for (guint32 high = page->n_blocks; low < high;) {
+        guint32 middle = low + (high - low) / 2;
+        if (page->blocks[middle].start_ns < time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void kymo_block_page_set_label(KymoBlockPage *page, guint32 block, const char *text)
 {
     if (page->labels == NULL)

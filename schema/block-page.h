@@ -75,6 +75,9 @@ void kymo_block_page_clear(KymoBlockPage *page);
 gboolean kymo_block_page_expand(KymoBlockPage *page, const KymoOps *ops, const KymoBlock *inherited,
                                 guint32 n_inherited, gint64 end_ns);
 
+/* The first block that begins at a time or after it, or n_blocks. */
+guint32 kymo_block_page_find(const KymoBlockPage *page, gint64 time_ns);
+
 /* Takes the labels from notes, and borrows their texts. */
 void kymo_block_page_label(KymoBlockPage *page, const KymoNote *notes, gsize n_notes);
 void kymo_block_page_set_label(KymoBlockPage *page, guint32 block, const char *text);

@@ -79,6 +79,13 @@ char *kymo_db_dup_text(sqlite3_stmt *statement, int column)
     return text ? g_utf8_make_valid(text, -1) : NULL;
 }
 
+const char *kymo_db_keep_text(sqlite3_stmt *statement, int column, GStringChunk *strings,
+                              const char *if_null)
+{
+    g_autofree char *text = kymo_db_dup_text(statement, column);
+    return text ? g_string_chunk_insert_const(strings, text) : if_null;
+}
+
 static void finalize_statement(gpointer statement)
 {
     sqlite3_finalize(statement);

@@ -35,6 +35,10 @@ gboolean kymo_db_step(sqlite3_stmt *statement, GError **error);
 /* A column as valid UTF-8, or NULL for NULL. (transfer full) */
 char *kymo_db_dup_text(sqlite3_stmt *statement, int column);
 
+/* The same, kept once in strings. */
+const char *kymo_db_keep_text(sqlite3_stmt *statement, int column, GStringChunk *strings,
+                              const char *if_null);
+
 /* One parameter of a statement. Text and blobs are not copied. */
 typedef struct {
     int type;      /* SQLITE_INTEGER and so on */

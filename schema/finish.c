@@ -1,8 +1,11 @@
 #include "schema/finish.h"
 
 #include "schema/destination.h"
+#include "schema/epoch-writer.h"
 #include "schema/flight.h"
+#include "schema/layers.h"
 #include "schema/pairing.h"
+#include "schema/roster.h"
 #include "schema/thread-writer.h"
 #include "schema/totals.h"
 
@@ -82,6 +85,37 @@ static void store_totals(KymoWriter *writer, const KymoTotals *totals)
     kymo_writer_set_meta(writer, "has_totals", KYMO_INT(TRUE));
 }
 
+void kymo_writer_store_roster(KymoWriter *writer)
+{
+    kymo_writer_run(writer,
+                    "CREATE TABLE main.roster (part INTEGER PRIMARY KEY, count INTEGER NOT NULL,"
+                    " data BLOB NOT NULL)",
+                    NULL, 0);
+    for (KymoRosterPart part = 0; part < KYMO_ROSTER_PART_COUNT; part++) {
+        gint64 count;
+        g_autoptr(GBytes) data =
+            kymo_roster_pack(kymo_writer_get_database(writer), part, &count, NULL);
+        if (data == NULL)
+            return;
+        KYMO_WRITE(writer, "INSERT INTO main.roster VALUES (?, ?, ?)", KYMO_INT(part),
+                   KYMO_INT(count), kymo_bytes_parameter(data));
+    }
+    kymo_writer_set_meta(writer, "has_roster", KYMO_INT(TRUE));
+}
+
+/* What keeps a trace of many threads quick to read. It is whole without. */
+static void store_shortcuts(KymoTrace *trace, KymoWriter *writer)
+{
+    enum { FEW_ROWS = 100 };
+    const KymoTraceInfo *info = kymo_trace_get_info(trace);
+    guint n_epochs;
+    g_autoptr(GArray) threads = kymo_epochs_plan(info, &n_epochs);
+    if (threads != NULL)
+        kymo_epochs_write(trace, writer, threads, n_epochs);
+    if (kymo_last_thread(info) > FEW_ROWS)
+        kymo_writer_store_roster(writer);
+}
+
 gboolean kymo_writer_finish(KymoWriter *writer, gint64 end_ns, GError **error)
 {
     if (kymo_writer_get_meta(writer, "finished", FALSE))
@@ -111,6 +145,8 @@ gboolean kymo_writer_finish(KymoWriter *writer, gint64 end_ns, GError **error)
     if (totals != NULL && kymo_writer_get_meta(writer, "paired", TRUE) &&
         !kymo_pair_points(trace, writer, &failure))
         g_clear_pointer(&totals, kymo_totals_free);
+    if (totals != NULL)
+        store_shortcuts(trace, writer);
     g_clear_pointer(&trace, kymo_trace_free);
     if (totals != NULL)
         store_totals(writer, totals);

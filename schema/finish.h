@@ -8,6 +8,9 @@
  * Pairs frames, spans and flows, unless the meta key "paired" has been set to 0. */
 gboolean kymo_writer_finish(KymoWriter *writer, gint64 end_ns, GError **error);
 
+/* Part of finishing a trace of many threads; see roster.h. */
+void kymo_writer_store_roster(KymoWriter *writer);
+
 /* Makes the finished trace at path one plain file. Frees the writer. */
 gboolean kymo_writer_seal(KymoWriter *writer, const char *path, GError **error);
 

@@ -51,6 +51,12 @@ static inline KymoPlace kymo_place_child(KymoPlace place, int child)
                        place.seq * KYMO_FANOUT + child};
 }
 
+/* Those of its blocks. */
+static inline gint64 kymo_thread_count_pages(const KymoThread *thread)
+{
+    return thread->end_page[KYMO_STREAM_BLOCKS] - thread->first_page[KYMO_STREAM_BLOCKS];
+}
+
 /* The level of the node that covers all of a stream's pages. One small page needs no other. */
 static inline guint32 kymo_root_level(const KymoThread *thread, KymoStream stream)
 {

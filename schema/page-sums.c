@@ -396,6 +396,29 @@ static gboolean is_before(const KymoPageBlock *block, gint64 from_ns)
     return block->end_ns <= from_ns && block->start_ns < from_ns;
 }
 
+/* Pushes the blocks that began before a range and reach into it. Its own are from first up to end.
+ */
+static Frame *push_earlier(const Sums *sums, const KymoPageBlock *blocks, guint32 first,
+                           guint32 end, gint64 from_ns, gint64 low_ns)
+{
+    /* A parent that ends at from_ns still gives its path to a child that begins there. */
+    guint32 innermost = first - 1, n_parents = first < end ? blocks[first].depth : 0;
+    while (innermost > 0 && blocks[innermost].depth >= n_parents &&
+           is_before(&blocks[innermost], from_ns))
+        innermost = blocks[innermost].parent;
+    for (guint32 i = innermost; i > 0; i = blocks[i].parent)
+        sums->frames[blocks[i].depth + 1].place = i;
+    Frame *top = sums->frames;
+    for (guint32 place = 0; place != innermost;) {
+        place = top[1].place;
+        const KymoPageBlock *block = &blocks[place];
+        if (!is_before(block, from_ns))
+            note_length(&sums->rows[block->code], block->end_ns - block->start_ns);
+        top = push(top, begin(sums, top, &sums->rows[block->code], low_ns, place));
+    }
+    return top;
+}
+
 void kymo_sum_stored_page(const KymoBlockPage *page, const KymoNode *node,
                           const KymoDescriptor *descriptors, gint64 from_ns, gint64 to_ns,
                           gboolean is_first, KymoTally *tally)
@@ -405,24 +428,19 @@ void kymo_sum_stored_page(const KymoBlockPage *page, const KymoNode *node,
     for (guint32 code = KYMO_FIRST_CODE; code < page->n_codes; code++)
         add_row(&sums, page->descriptors[code]);
 
+    const KymoPageBlock *blocks = page->blocks;
     gint64 low_ns = MAX(from_ns, node->start_ns), high_ns = MIN(to_ns, node->end_ns);
-    guint32 first_counted = is_first ? 1 : page->first_new;
-    Frame *top = sums.frames;
-    for (guint32 i = 1;; i++) {
-        const KymoPageBlock *block = &page->blocks[i];
-        gboolean is_past = i == page->n_blocks || block->start_ns >= to_ns;
-        /* A parent that ends at from_ns still gives its path to a child that begins there. */
-        if (!is_past && is_before(block, from_ns) &&
-            (block->end_ns < from_ns || i + 1 == page->n_blocks || block[1].parent != i))
-            continue;
-        while (top > sums.frames + (is_past ? 0 : block->depth))
-            top =
-                pop(&sums, top, MIN(page->blocks[top->place].end_ns, high_ns),
-                    top->place >= first_counted && !is_before(&page->blocks[top->place], from_ns));
-        if (is_past)
+    guint32 first = kymo_block_page_find(page, from_ns), end = kymo_block_page_find(page, to_ns);
+    guint32 first_counted = is_first ? 1 : MAX(first, page->first_new);
+    Frame *top = push_earlier(&sums, blocks, first, end, from_ns, low_ns);
+    for (guint32 i = first;; i++) {
+        const KymoPageBlock *block = &blocks[i];
+        while (top > sums.frames + (i < end ? block->depth : 0))
+            top = pop(&sums, top, MIN(blocks[top->place].end_ns, high_ns),
+                      top->place >= first_counted && !is_before(&blocks[top->place], from_ns));
+        if (i >= end)
             break;
-        if (!is_before(block, from_ns))
-            note_length(&sums.rows[block->code], block->end_ns - block->start_ns);
+        note_length(&sums.rows[block->code], block->end_ns - block->start_ns);
         top =
             push(top, begin(&sums, top, &sums.rows[block->code], MAX(block->start_ns, low_ns), i));
     }

@@ -32,8 +32,8 @@ typedef struct {
 void kymo_sum_new_page(const KymoNewPage *page, KymoTally *tally, KymoRunBuilder *runs,
                        KymoPageOutcome *outcome);
 
-/* Adds the page's share of the time from from_ns up to to_ns. A block is counted in the page where
- * it begins; is_first counts those that began earlier too. */
+/* Adds the page's share of the time from from_ns up to to_ns. A block is counted in the page and
+ * the range where it begins; is_first counts those that began earlier too. */
 void kymo_sum_stored_page(const KymoBlockPage *page, const KymoNode *node,
                           const KymoDescriptor *descriptors, gint64 from_ns, gint64 to_ns,
                           gboolean is_first, KymoTally *tally);

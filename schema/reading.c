@@ -1,6 +1,7 @@
 #include "schema/reading.h"
 
 #include "schema/modes.h"
+#include "schema/roster.h"
 
 #include <string.h>
 
@@ -20,7 +21,9 @@ typedef struct {
     KymoTraceInfo info; /* first, so that it leads to the rest */
     Names *names;
     gboolean is_later; /* than another of the same recording */
+    gboolean has_roster;
     gint64 stated_end_ns;
+
     GArray *processes, *maps, *threads, *series, *lanes;
 } Reading;
 
@@ -97,16 +100,19 @@ const KymoIdMap *kymo_reading_get_maps(const KymoTraceInfo *info)
 
 static const char *keep_text(Reading *self, sqlite3_stmt *row, int column, const char *if_null)
 {
-    g_autofree char *text = kymo_db_dup_text(row, column);
-    return text ? g_string_chunk_insert_const(self->names->strings, text) : if_null;
+    return kymo_db_keep_text(row, column, self->names->strings, if_null);
 }
 
-/* Clears *possible if the column is out of bounds. */
+/* Clears *possible if the value is out of bounds. */
+static gint64 within(gint64 value, gint64 low, gint64 high, gboolean *possible)
+{
+    *possible &= kymo_is_within(value, low, high);
+    return CLAMP(value, low, high);
+}
+
 static gint64 bounded(sqlite3_stmt *row, int column, gint64 low, gint64 high, gboolean *possible)
 {
-    gint64 value = sqlite3_column_int64(row, column);
-    *possible &= value >= low && value <= high;
-    return CLAMP(value, low, high);
+    return within(sqlite3_column_int64(row, column), low, high, possible);
 }
 
 static gint64 time_at(sqlite3_stmt *row, int column, gboolean *possible)
@@ -115,10 +121,9 @@ static gint64 time_at(sqlite3_stmt *row, int column, gboolean *possible)
 }
 
 /* For one who follows a recording, what has not ended lasts up to the recorder's last round. */
-static gint64 stretch(const Reading *self, gint64 end_ns, sqlite3_stmt *row, int has_ended_column)
+static gint64 stretch(const Reading *self, gint64 end_ns, gboolean has_ended)
 {
-    gboolean goes_on = self->is_later && !sqlite3_column_int(row, has_ended_column);
-    return goes_on ? MAX(end_ns, self->stated_end_ns) : end_ns;
+    return self->is_later && !has_ended ? MAX(end_ns, self->stated_end_ns) : end_ns;
 }
 
 static gboolean add_descriptor(Reading *self, sqlite3_stmt *row)
@@ -157,7 +162,7 @@ static gboolean add_process(Reading *self, sqlite3_stmt *row)
                            .ending = keep_text(self, row, 3, NULL),
                            .start_ns = time_at(row, 4, &possible),
                            .end_ns = time_at(row, 5, &possible)};
-    process.end_ns = stretch(self, process.end_ns, row, 7);
+    process.end_ns = stretch(self, process.end_ns, sqlite3_column_int(row, 7));
     g_array_append_val(self->processes, process);
 
     KymoIdMap map = {NULL, self->names->n_descriptors};
@@ -176,40 +181,43 @@ static gboolean add_process(Reading *self, sqlite3_stmt *row)
     return possible;
 }
 
-#define THREAD_COLUMNS                                                               \
-    "id, process, pid, tid, name, ts, end_ts, depths, blocks, points, next_ordinal," \
-    " first_block_page, end_block_page, first_point_page, end_point_page, closed"
-
-static gboolean add_thread(Reading *self, sqlite3_stmt *row)
+static gboolean add_thread(Reading *self, const KymoRoster *row)
 {
-    gboolean is_of_layer = sqlite3_column_count(row) > 16;
-    gboolean possible = TRUE;
+    const gint64 *numbers = row->numbers;
+    gboolean is_of_layer = row->part == KYMO_ROSTER_LAYER_THREADS, possible = TRUE;
     guint32 id = self->threads->len;
     const KymoThread *before = &g_array_index(self->threads, KymoThread, id - 1);
-    KymoThread thread = {.id = id,
-                         .process = bounded(row, 1, 1, self->processes->len - 1, &possible),
-                         .pid = sqlite3_column_int(row, 2),
-                         .tid = sqlite3_column_int(row, 3),
-                         .name = keep_text(self, row, 4, ""),
-                         .start_ns = time_at(row, 5, &possible),
-                         .end_ns = time_at(row, 6, &possible),
-                         .depths = bounded(row, 7, 0, KYMO_MAX_DEPTH, &possible),
-                         .n_blocks = bounded(row, 8, 0, MAX_COUNT - self->info.n_blocks, &possible),
-                         .n_points = bounded(row, 9, 0, MAX_COUNT - self->info.n_points, &possible),
-                         .first_block_id = MAX(before->first_block_id + before->next_ordinal, 1)};
-    thread.next_ordinal = bounded(row, 10, 0, 64 * MAX_COUNT - thread.first_block_id, &possible);
+    KymoThread thread = {
+        .id = id,
+        .process = within(numbers[KYMO_ROSTER_PROCESS], 1, self->processes->len - 1, &possible),
+        .pid = (int)numbers[KYMO_ROSTER_PID],
+        .tid = (int)numbers[KYMO_ROSTER_TID],
+        .name = row->name,
+        .start_ns =
+            within(numbers[KYMO_ROSTER_START], -KYMO_MAX_TIME_NS, KYMO_MAX_TIME_NS, &possible),
+        .end_ns = within(numbers[KYMO_ROSTER_END], -KYMO_MAX_TIME_NS, KYMO_MAX_TIME_NS, &possible),
+        .depths = within(numbers[KYMO_ROSTER_DEPTHS], 0, KYMO_MAX_DEPTH, &possible),
+        .n_blocks =
+            within(numbers[KYMO_ROSTER_BLOCKS], 0, MAX_COUNT - self->info.n_blocks, &possible),
+        .n_points =
+            within(numbers[KYMO_ROSTER_POINTS], 0, MAX_COUNT - self->info.n_points, &possible),
+        .first_block_id = MAX(before->first_block_id + before->next_ordinal, 1)};
+    thread.next_ordinal = within(numbers[KYMO_ROSTER_NEXT_ORDINAL], 0,
+                                 64 * MAX_COUNT - thread.first_block_id, &possible);
     for (int stream = 0; stream < KYMO_STREAM_COUNT; stream++) {
-        thread.first_page[stream] = bounded(row, 11 + 2 * stream, 0, MAX_PAGES, &possible);
-        thread.end_page[stream] =
-            bounded(row, 12 + 2 * stream, thread.first_page[stream], MAX_PAGES, &possible);
+        const gint64 *pages = &numbers[KYMO_ROSTER_PAGES + 2 * stream];
+        thread.first_page[stream] = within(pages[0], 0, MAX_PAGES, &possible);
+        thread.end_page[stream] = within(pages[1], thread.first_page[stream], MAX_PAGES, &possible);
     }
     if (is_of_layer) {
-        thread.layer_row = bounded(row, 0, KYMO_FIRST_LAYER_ROW, G_MAXINT32, &possible);
-        thread.layer = bounded(row, 16, KYMO_LAYER_SWITCHES, KYMO_LAYER_SAMPLES, &possible);
+        thread.layer_row =
+            within(numbers[KYMO_ROSTER_ID], KYMO_FIRST_LAYER_ROW, G_MAXINT32, &possible);
+        thread.layer = within(numbers[KYMO_ROSTER_LAYER], MAX(before->layer, KYMO_LAYER_SWITCHES),
+                              KYMO_LAYER_SAMPLES, &possible);
     } else {
-        possible &= sqlite3_column_int64(row, 0) == id;
+        possible &= numbers[KYMO_ROSTER_ID] == id;
     }
-    thread.end_ns = stretch(self, thread.end_ns, row, 15);
+    thread.end_ns = stretch(self, thread.end_ns, numbers[KYMO_ROSTER_CLOSED] != 0);
     g_array_append_val(self->threads, thread);
     self->info.n_in_layer[thread.layer]++;
     self->info.n_blocks += is_of_layer ? 0 : thread.n_blocks;
@@ -222,11 +230,11 @@ static gboolean add_thread(Reading *self, sqlite3_stmt *row)
     return possible;
 }
 
-static gboolean add_series(Reading *self, sqlite3_stmt *row)
+static gboolean add_series(Reading *self, const KymoRoster *row)
 {
     gboolean possible = TRUE;
-    KymoSeries series = {bounded(row, 0, 1, self->names->n_descriptors, &possible),
-                         bounded(row, 1, 1, self->threads->len - 1, &possible)};
+    KymoSeries series = {within(row->numbers[0], 1, self->names->n_descriptors, &possible),
+                         within(row->numbers[1], 1, self->threads->len - 1, &possible)};
     g_array_append_val(self->series, series);
     return possible;
 }
@@ -270,6 +278,10 @@ static gboolean add_meta(Reading *self, sqlite3_stmt *row)
         self->info.finished = sqlite3_column_int(row, 1) != 0;
     else if (g_strcmp0(key, "has_totals") == 0)
         self->info.has_totals = sqlite3_column_int(row, 1) != 0;
+    else if (g_strcmp0(key, "has_epochs") == 0)
+        self->info.has_epochs = sqlite3_column_int(row, 1) != 0;
+    else if (g_strcmp0(key, "has_roster") == 0)
+        self->has_roster = sqlite3_column_int(row, 1) != 0;
     else if (g_strcmp0(key, "paired") == 0)
         self->info.is_paired = sqlite3_column_int(row, 1) != 0;
     else if (g_strcmp0(key, "start_ns") == 0)
@@ -283,46 +295,70 @@ static gboolean add_meta(Reading *self, sqlite3_stmt *row)
     return possible;
 }
 
+typedef struct {
+    gboolean (*add)(Reading *self, sqlite3_stmt *row);
+    const char *complaint, *sql;
+} Table;
+
+static gboolean load_table(Reading *self, sqlite3 *db, const Table *table, GError **error)
+{
+    g_autoptr(sqlite3_stmt) row = NULL;
+    if (sqlite3_prepare_v2(db, table->sql, -1, &row, NULL) != SQLITE_OK)
+        return kymo_db_damaged(db, sqlite3_errmsg(db), error);
+    if (table->add == add_descriptor)
+        sqlite3_bind_int64(row, 1, self->is_later ? self->names->n_descriptors : G_MININT64);
+    while (kymo_db_step(row, error))
+        if (!table->add(self, row))
+            return kymo_db_damaged(db, table->complaint, error);
+    return *error == NULL;
+}
+
+static gboolean load_roster(Reading *self, sqlite3 *db, KymoRosterPart part, const char *complaint,
+                            GError **error)
+{
+    g_auto(KymoRoster) row;
+    if (!kymo_roster_open(&row, db, part, self->has_roster, self->names->strings, error))
+        return FALSE;
+    /* Makes room at once. */
+    GArray *array = part == KYMO_ROSTER_SERIES ? self->series : self->threads;
+    guint length = array->len;
+    g_array_set_size(g_array_set_size(array, length + row.n_rows), length);
+    while (kymo_roster_next(&row, error))
+        if (!(part == KYMO_ROSTER_SERIES ? add_series : add_thread)(self, &row))
+            return kymo_db_damaged(db, complaint, error);
+    return *error == NULL;
+}
+
 static gboolean load_tables(Reading *self, sqlite3 *db, GError **error)
 {
-    static const struct {
-        gboolean (*add)(Reading *self, sqlite3_stmt *row);
-        const char *complaint, *sql;
-    } tables[] = {
-        {add_meta, "its times are impossible", "SELECT key, value FROM main.meta"},
-        {add_descriptor, "a descriptor is impossible",
-         "SELECT id, kind, name, file, line, color, enabled, unit, mode FROM main.descriptors"
-         " WHERE id > ? ORDER BY id"},
-        {add_process, "a process is impossible",
-         "SELECT id, pid, name, ending, ts, ifnull(end_ts, ts), descriptor_map, end_ts NOT NULL"
-         " FROM main.processes ORDER BY id"},
-        {add_thread, "a thread is impossible",
-         "SELECT " THREAD_COLUMNS " FROM main.threads ORDER BY id"},
-        {add_series, "a series is impossible",
-         "SELECT descriptor, thread FROM main.series ORDER BY 1, 2"},
-        {add_lane, "a lane is impossible",
-         "SELECT id, process, descriptor, row, reach, ts, end_ts, blocks, pages FROM main.lanes"
-         " ORDER BY id"},
-        {add_thread, "a thread's switches or samples are impossible",
-         "SELECT " THREAD_COLUMNS
-         ", layer FROM main.layer_threads ORDER BY layer, pid, tid, ts, id"},
-    };
-    for (gsize i = 0; i < G_N_ELEMENTS(tables) && *error == NULL; i++) {
-        g_autoptr(sqlite3_stmt) row = NULL;
-        if (sqlite3_prepare_v2(db, tables[i].sql, -1, &row, NULL) != SQLITE_OK)
-            return kymo_db_damaged(db, sqlite3_errmsg(db), error);
-        if (tables[i].add == add_descriptor)
-            sqlite3_bind_int64(row, 1, self->is_later ? self->names->n_descriptors : G_MININT64);
-        while (kymo_db_step(row, error))
-            if (!tables[i].add(self, row))
-                return kymo_db_damaged(db, tables[i].complaint, error);
-    }
-    return *error == NULL;
+    static const Table meta = {add_meta, "its times are impossible",
+                               "SELECT key, value FROM main.meta"};
+    static const Table descriptors = {
+        add_descriptor, "a descriptor is impossible",
+        "SELECT id, kind, name, file, line, color, enabled, unit, mode FROM main.descriptors"
+        " WHERE id > ? ORDER BY id"};
+    static const Table processes = {
+        add_process, "a process is impossible",
+        "SELECT id, pid, name, ending, ts, ifnull(end_ts, ts), descriptor_map, end_ts NOT NULL"
+        " FROM main.processes ORDER BY id"};
+    static const Table lanes = {
+        add_lane, "a lane is impossible",
+        "SELECT id, process, descriptor, row, reach, ts, end_ts, blocks, pages FROM main.lanes"
+        " ORDER BY id"};
+    return load_table(self, db, &meta, error) && load_table(self, db, &descriptors, error) &&
+           load_table(self, db, &processes, error) &&
+           load_roster(self, db, KYMO_ROSTER_THREADS, "a thread is impossible", error) &&
+           load_roster(self, db, KYMO_ROSTER_SERIES, "a series is impossible", error) &&
+           load_table(self, db, &lanes, error) &&
+           load_roster(self, db, KYMO_ROSTER_LAYER_THREADS,
+                       "a thread's switches or samples are impossible", error);
 }
 
 static GArray *new_array_from_1(guint element_size)
 {
-    return g_array_set_size(g_array_new(FALSE, TRUE, element_size), 1);
+    GArray *array = g_array_set_size(g_array_new(FALSE, FALSE, element_size), 1);
+    memset(array->data, 0, element_size);
+    return array;
 }
 
 const KymoTraceInfo *kymo_reading_load(sqlite3 *db, const char *path, const KymoTraceInfo *earlier,

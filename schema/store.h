@@ -51,6 +51,9 @@ const KymoIdMap *kymo_trace_get_id_map(const KymoTrace *trace, guint32 process);
  * failed, which the next read will report. (transfer full) */
 sqlite3_stmt *kymo_store_hold(KymoStore *store);
 
+/* Starts on a blob that a statement has selected. */
+void kymo_store_unpack(KymoStore *store, sqlite3_stmt *row, int column, KymoUnpacker *unpacker);
+
 /* FALSE without error if there is none, which is an error only at level 0. */
 gboolean kymo_store_find_node(KymoStore *store, KymoPlace place, KymoNode *node, GError **error);
 

@@ -1,5 +1,6 @@
 #include "schema/totals.h"
 
+#include "schema/epochs.h"
 #include "schema/layers.h"
 #include "schema/page-sums.h"
 #include "schema/store.h"
@@ -11,15 +12,13 @@ typedef struct {
     const KymoTraceInfo *info;
     KymoStore *store;
     KymoTally *tally;
-    const KymoThread *thread;
-    gboolean is_first;
     gint64 pages_before, all_pages;
+    /* Of the walk through one thread. */
+    const KymoThread *thread;
+    gint64 from_ns, to_ns;
+    gboolean continues; /* the blocks that began before from_ns are counted elsewhere */
+    gboolean is_first;
 } Sum;
-
-static gint64 count_pages(const KymoThread *thread)
-{
-    return thread->end_page[KYMO_STREAM_BLOCKS] - thread->first_page[KYMO_STREAM_BLOCKS];
-}
 
 /* In a recording, blocks may still be open after the last page, and last as long as the thread. */
 static gboolean is_left_open(const Sum *sum, const KymoNode *node)
@@ -32,11 +31,10 @@ static gboolean is_left_open(const Sum *sum, const KymoNode *node)
  * at its end, so those must come from a neighbour. */
 static gboolean can_take_whole(const Sum *sum, const KymoNode *node)
 {
-    const KymoTotalsQuery *query = sum->query;
-    return query->focus == NULL && node->start_ns >= query->from_ns &&
-           node->end_ns < query->to_ns &&
+    return sum->query->focus == NULL && node->start_ns >= sum->from_ns &&
+           node->end_ns < sum->to_ns &&
            (node->open_before == KYMO_NO_BLOCK ||
-            (!sum->is_first && node->start_ns > query->from_ns)) &&
+            (!sum->is_first && node->start_ns > sum->from_ns)) &&
            !is_left_open(sum, node);
 }
 
@@ -51,17 +49,29 @@ static gboolean report_progress(const Sum *sum, const KymoNode *node, GError **e
     return FALSE;
 }
 
+/* Nothing has counted the blocks that a flight recording's oldest page inherits. */
+static void continue_at(Sum *sum, const KymoNode *node)
+{
+    sum->continues = FALSE;
+    sum->is_first =
+        node->start_ns >= sum->from_ns &&
+        kymo_place_first_page(node->place) == sum->thread->first_page[KYMO_STREAM_BLOCKS];
+    if (sum->is_first)
+        sum->from_ns = G_MININT64;
+}
+
 static KymoVisit add_node(const KymoNode *node, gpointer data, GError **error)
 {
     Sum *sum = data;
-    const KymoTotalsQuery *query = sum->query;
     KymoNode stretched = *node;
     if (is_left_open(sum, node))
         stretched.end_ns = MAX(node->end_ns, sum->thread->end_ns);
-    if (stretched.end_ns < query->from_ns)
+    if (stretched.end_ns < sum->from_ns)
         return KYMO_GO_ON;
-    if (node->start_ns >= query->to_ns || !report_progress(sum, node, error))
+    if (node->start_ns >= sum->to_ns || !report_progress(sum, node, error))
         return KYMO_STOP;
+    if (sum->continues)
+        continue_at(sum, node);
 
     if (node->place.level > 0) {
         g_autoptr(KymoTotals) totals = can_take_whole(sum, node)
@@ -74,11 +84,41 @@ static KymoVisit add_node(const KymoNode *node, gpointer data, GError **error)
         g_autoptr(KymoPage) page = kymo_store_ref_page(sum->store, node->place, FALSE, error);
         if (page == NULL)
             return KYMO_STOP;
-        kymo_sum_stored_page(&page->blocks, &stretched, sum->info->descriptors, query->from_ns,
-                             query->to_ns, sum->is_first, sum->tally);
+        kymo_sum_stored_page(&page->blocks, &stretched, sum->info->descriptors, sum->from_ns,
+                             sum->to_ns, sum->is_first, sum->tally);
     }
     sum->is_first = FALSE;
     return KYMO_GO_ON;
+}
+
+static gboolean add_stretch(Sum *sum, gint64 from_ns, gint64 to_ns, gboolean continues,
+                            GError **error)
+{
+    sum->from_ns = from_ns;
+    sum->to_ns = to_ns;
+    sum->continues = continues;
+    sum->is_first = TRUE;
+    return sum->thread->end_ns < from_ns || sum->thread->start_ns >= to_ns ||
+           kymo_store_walk(sum->store, sum->thread->id, KYMO_STREAM_BLOCKS, add_node, sum, error);
+}
+
+static gboolean add_thread(Sum *sum, const KymoEpochEdges *edges, GError **error)
+{
+    guint32 id = sum->thread->id;
+    if (edges->count == 0 || edges->edges[0].states[id] == KYMO_EPOCH_APART)
+        return add_stretch(sum, sum->query->from_ns, sum->query->to_ns, FALSE, error);
+    for (guint i = 0; i < edges->count; i++) {
+        const KymoEpochEdge *edge = &edges->edges[i];
+        if (edge->states[id] == KYMO_EPOCH_ACTIVE &&
+            !add_stretch(sum, edge->from_ns, edge->to_ns, i > 0, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean is_of_all_blocks(const KymoTotalsQuery *query)
+{
+    return query->thread == 0 && query->focus == NULL && query->layer == KYMO_LAYER_BLOCKS;
 }
 
 static KymoTotals *add_up(KymoTrace *trace, const KymoTotalsQuery *query, GError **error)
@@ -93,16 +133,17 @@ static KymoTotals *add_up(KymoTrace *trace, const KymoTotalsQuery *query, GError
     G_GNUC_UNUSED g_autoptr(sqlite3_stmt) hold = kymo_store_hold(sum.store);
     guint32 first = query->thread ? query->thread : kymo_layer_first(sum.info, query->layer);
     guint32 last = query->thread ? query->thread : kymo_layer_last(sum.info, query->layer);
+    g_auto(KymoEpochEdges) edges = {0};
+    if (sum.info->has_epochs && is_of_all_blocks(query) && query->from_ns < query->to_ns &&
+        !kymo_epochs_add_stored(trace, query, &tally, &edges, error))
+        return NULL;
     for (guint32 id = first; id <= last; id++)
-        sum.all_pages += count_pages(&sum.info->threads[id]);
+        sum.all_pages += kymo_thread_count_pages(&sum.info->threads[id]);
     for (guint32 id = first; id <= last && query->from_ns < query->to_ns; id++) {
         sum.thread = &sum.info->threads[id];
-        sum.is_first = TRUE;
-        if (id % MAX(query->n_parts, 1) == query->part && sum.thread->end_ns >= query->from_ns &&
-            sum.thread->start_ns < query->to_ns &&
-            !kymo_store_walk(sum.store, id, KYMO_STREAM_BLOCKS, add_node, &sum, error))
+        if (id % MAX(query->n_parts, 1) == query->part && !add_thread(&sum, &edges, error))
             return NULL;
-        sum.pages_before += count_pages(sum.thread);
+        sum.pages_before += kymo_thread_count_pages(sum.thread);
     }
     KymoTotals *totals = kymo_tally_finish(&tally);
     if (query->layer == KYMO_LAYER_SAMPLES)
@@ -172,8 +213,7 @@ static KymoTotals *read_stored(KymoTrace *trace, GError **error)
 
 gboolean kymo_totals_are_stored(const KymoTraceInfo *info, const KymoTotalsQuery *query)
 {
-    gboolean is_everything = query->thread == 0 && query->n_parts == 0 && query->focus == NULL &&
-                             query->layer == KYMO_LAYER_BLOCKS;
+    gboolean is_everything = is_of_all_blocks(query) && query->n_parts == 0;
     for (guint32 id = 1; id <= info->n_threads && is_everything; id++)
         is_everything =
             query->from_ns <= info->threads[id].start_ns && query->to_ns > info->threads[id].end_ns;

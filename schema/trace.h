@@ -17,6 +17,7 @@ typedef struct {
     const char *path;
     gboolean finished;       /* FALSE while it is being recorded, or until it is recovered */
     gboolean has_totals;     /* the tables totals and paths are filled */
+    gboolean has_epochs;     /* see epochs.h */
     gint64 start_ns, end_ns; /* start_ns is 0 unless the start was dropped or a track is earlier */
     gint64 wall_start_ns;    /* time 0, since 1970 */
     gint64 weight_scale;     /* 0, unless it has no times: lengths are then weights times this */

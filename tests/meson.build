@@ -32,6 +32,7 @@ suites = {
   'units': {},
   'export': {'sources': story_sources},
   'format': {'sources': proof_sources},
+  'many-threads': {'sources': proof_sources},
   'kills': {'sources': 'proof/replay.c', 'dependencies': declare_dependency(include_directories: public_include)},
   'pairing': {'dependencies': [sql_dep, analysis_dep]},
   'spans': {},

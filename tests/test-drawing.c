@@ -149,11 +149,10 @@ static void test_needles_show(Scene *scene, gconstpointer mode)
 
 static void test_losses_are_marked(Scene *scene, gconstpointer mode)
 {
-    KymoLoss loss = {
-        .dur_ns = scene->view->whole.to_ns / 2, .count = 7, .reason = g_strdup("full")};
+    KymoLoss loss = {.end_ns = scene->view->whole.to_ns / 2, .count = 7, .reason = "full"};
     paint(scene, scene->picture);
     cairo_rectangle_int_t before = find_color(scene->picture, OUTER);
-    g_array_append_val(scene->timeline->losses, loss);
+    g_array_append_val(scene->timeline->losses->rows, loss);
     paint(scene, scene->picture);
     g_assert_cmpint(find_color(scene->picture, OUTER).x, >=,
                     (KYMO_TIMELINE_GUTTER_PX + 1000) / 2 - 1);

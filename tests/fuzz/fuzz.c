@@ -97,6 +97,9 @@ gboolean kymo_fuzz_read_everything(KymoTrace *trace, GError **error)
     for (guint32 id = 1; id <= reading.info->n_threads; id++)
         read_thread(&reading, &reading.info->threads[id]);
     read_totals(&reading, KYMO_TOTALS_QUERY_ALL);
+    gint64 third_ns = (reading.info->end_ns - reading.info->start_ns) / 3;
+    read_totals(&reading, (KymoTotalsQuery){.from_ns = reading.info->start_ns + third_ns,
+                                            .to_ns = reading.info->end_ns - third_ns});
     next_error(&reading);
     if (reading.first == NULL)
         return TRUE;

@@ -88,6 +88,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     add_cells("meta", "key");
     add_cells("totals", "descriptor");
     add_cells("paths", "min(id, 2)");
+    add_cells("roster", "part");
+    add_cells("epochs", "ts");
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "tests/proof/story.h"
 
+#include "schema/epoch-writer.h"
 #include "schema/finish.h"
 
 #include <math.h>
@@ -313,6 +314,26 @@ static void cut_open_blocks(KymoStory *story, gint64 end_ns)
             note_end(&story->threads[i], end_ns, TRUE);
 }
 
+/* Most stories have too few threads to get them by themselves. A steady one always gets them. */
+static gboolean add_shortcuts(KymoStory *story, KymoWriter *writer, GError **error)
+{
+    if (kymo_writer_get_meta(writer, "has_roster", FALSE) ||
+        (!story->shape.is_steady && below(story->random, 3) == 0))
+        return TRUE;
+    g_autoptr(KymoTrace) trace =
+        kymo_trace_new_for_database(kymo_writer_get_database(writer), error);
+    if (trace == NULL)
+        return FALSE;
+    g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(guint32));
+    for (guint32 id = 1; id <= kymo_trace_get_info(trace)->n_threads; id++)
+        if (story->shape.is_steady || below(story->random, 4) > 0)
+            g_array_append_val(threads, id);
+    kymo_epochs_write(trace, writer, threads,
+                      1 + below(story->random, 2 << below(story->random, 8)));
+    kymo_writer_store_roster(writer);
+    return kymo_writer_commit(writer, error);
+}
+
 void kymo_story_finish(KymoStory *story, KymoWriter *writer, const char *path)
 {
     gint64 end_ns = 0;
@@ -325,7 +346,7 @@ void kymo_story_finish(KymoStory *story, KymoWriter *writer, const char *path)
             note_resumed(&story->threads[i], writer);
     cut_open_blocks(story, end_ns);
     g_autoptr(GError) error = NULL;
-    if (kymo_writer_finish(writer, end_ns, &error))
+    if (kymo_writer_finish(writer, end_ns, &error) && add_shortcuts(story, writer, &error))
         kymo_writer_seal(writer, path, &error);
     g_assert_no_error(error);
 }

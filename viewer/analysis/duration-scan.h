@@ -52,11 +52,6 @@ static inline gboolean kymo_node_is_last(const KymoNode *node, const KymoThread 
            kymo_place_end_page(node->place) >= thread->end_page[KYMO_STREAM_BLOCKS];
 }
 
-static inline gint64 kymo_thread_count_pages(const KymoThread *thread)
-{
-    return thread->end_page[KYMO_STREAM_BLOCKS] - thread->first_page[KYMO_STREAM_BLOCKS];
-}
-
 /* FALSE, with KYMO_ERROR_CANCELLED, if progress says to stop. It may be NULL. */
 gboolean kymo_scan_report(KymoTrace *trace, KymoProgress progress, gpointer data, double fraction,
                           GError **error);

@@ -66,36 +66,27 @@ GArray *kymo_facts_read_environment(KymoTrace *trace, GError **error)
     return read_rows(trace, &query, error);
 }
 
+typedef struct {
+    gint64 count;
+    char *reason;
+} LossTotal;
+
 static void read_loss(sqlite3_stmt *statement, gpointer row)
 {
-    *(KymoLoss *)row = (KymoLoss){
-        .pid = sqlite3_column_int(statement, 0),
-        .tid = sqlite3_column_int(statement, 1),
-        .start_ns = sqlite3_column_int64(statement, 2),
-        .dur_ns = sqlite3_column_int64(statement, 3),
-        .count = sqlite3_column_int64(statement, 4),
-        .reason = dup_text_or_empty(statement, 5),
-    };
+    *(LossTotal *)row =
+        (LossTotal){sqlite3_column_int64(statement, 0), dup_text_or_empty(statement, 1)};
 }
 
 static void clear_loss(gpointer row)
 {
-    g_free(((KymoLoss *)row)->reason);
-}
-
-GArray *kymo_facts_read_losses(KymoTrace *trace, GError **error)
-{
-    static const RowQuery query = {
-        "SELECT pid, tid, ts, dur, count, reason FROM losses ORDER BY ts", sizeof(KymoLoss),
-        read_loss, clear_loss};
-    return read_rows(trace, &query, error);
+    g_free(((LossTotal *)row)->reason);
 }
 
 static GArray *read_losses_by_reason(KymoTrace *trace, GError **error)
 {
     static const RowQuery query = {
-        "SELECT 0, 0, 0, 0, sum(count), reason FROM losses GROUP BY reason ORDER BY 5 DESC",
-        sizeof(KymoLoss), read_loss, clear_loss};
+        "SELECT sum(count), reason FROM losses GROUP BY reason ORDER BY 1 DESC", sizeof(LossTotal),
+        read_loss, clear_loss};
     return read_rows(trace, &query, error);
 }
 
@@ -152,7 +143,7 @@ gboolean kymo_facts_read_overload(KymoTrace *trace, KymoOverload *overload, GErr
     if (losses == NULL)
         return FALSE;
     for (guint i = 0; i < losses->len; i++)
-        overload->n_lost += g_array_index(losses, KymoLoss, i).count;
+        overload->n_lost += g_array_index(losses, LossTotal, i).count;
     return add_waits(trace, overload, error);
 }
 
@@ -177,7 +168,7 @@ static void warn_of_endings(GPtrArray *lines, const KymoTraceInfo *info)
                                                     "more processes ended abnormally"));
 }
 
-static char *describe_loss(const KymoLoss *loss)
+static char *describe_loss(const LossTotal *loss)
 {
     if (!g_str_has_prefix(loss->reason, KYMO_SHORT_CALLS_REASON)) {
         g_autofree char *lost = kymo_format_quantity(loss->count, "record was", "records were");
@@ -217,7 +208,7 @@ GStrv kymo_facts_read_warnings(KymoTrace *trace, GError **error)
     if (unfinished != NULL)
         g_ptr_array_add(lines, unfinished);
     for (guint i = 0; i < losses->len; i++)
-        g_ptr_array_add(lines, describe_loss(&g_array_index(losses, KymoLoss, i)));
+        g_ptr_array_add(lines, describe_loss(&g_array_index(losses, LossTotal, i)));
     if (overload.n_waits > 0) {
         g_autofree char *times = kymo_format_quantity(overload.n_waits, "time", "times");
         g_autofree char *duration = kymo_format_duration((double)overload.wait_ns);

@@ -11,16 +11,6 @@ typedef struct {
 /* KymoFact rows by section, then in the order they were stored. (transfer full) */
 GArray *kymo_facts_read_environment(KymoTrace *trace, GError **error);
 
-typedef struct {
-    int pid, tid; /* 0 if the loss is not one process's, or one thread's */
-    gint64 start_ns, dur_ns;
-    gint64 count;
-    char *reason;
-} KymoLoss;
-
-/* KymoLoss rows in order of time. (transfer full) */
-GArray *kymo_facts_read_losses(KymoTrace *trace, GError **error);
-
 /* How much the recording lost, and how much it held the program up. */
 typedef struct {
     gint64 n_lost;

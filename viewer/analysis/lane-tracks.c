@@ -17,10 +17,9 @@ void kymo_lane_tracks_add(const KymoTraceInfo *info, GArray *tracks)
         if (index == tracks->len) {
             KymoTrack track = {descriptor->kind == KYMO_KIND_FRAME ? KYMO_TRACK_FRAMES
                                                                    : KYMO_TRACK_SPANS,
-                               descriptor->name,
-                               &info->processes[thread->process],
+                               descriptor->name, &info->processes[thread->process],
                                g_memdup2(thread, sizeof *thread),
-                               g_array_new(FALSE, FALSE, sizeof(KymoSeries)),
+
                                .lanes = g_array_new(FALSE, FALSE, sizeof(guint32))};
             g_array_append_val(tracks, track);
         }

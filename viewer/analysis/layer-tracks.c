@@ -5,7 +5,7 @@ static void add_layer(const KymoTraceInfo *info, KymoLayer layer, KymoTrackKind 
 {
     guint32 first = kymo_layer_first(info, layer);
     g_autofree guint32 *owners = g_new0(guint32, info->n_in_layer[layer]);
-    for (guint32 id = 1; id <= info->n_threads; id++) {
+    for (guint32 id = 1; id <= info->n_threads && info->n_in_layer[layer] > 0; id++) {
         const KymoThread *thread = kymo_layer_find(info, layer, &info->threads[id]);
         if (thread != NULL)
             owners[thread->id - first] = id;
@@ -17,7 +17,7 @@ static void add_layer(const KymoTraceInfo *info, KymoLayer layer, KymoTrackKind 
                            .name = named->name,
                            .process = &info->processes[named->process],
                            .thread = thread,
-                           .series = g_array_new(FALSE, FALSE, sizeof(KymoSeries)),
+
                            .owner = owners[i] ? named : NULL};
         g_array_append_val(tracks, track);
     }

@@ -32,6 +32,7 @@ analysis_sources = files(
   'layer-tracks.c',
   'least-effects.c',
   'links.c',
+  'losses.c',
   'names.c',
   'overview.c',
   'preferences.c',
@@ -48,6 +49,7 @@ analysis_sources = files(
   'spread.c',
   'switches.c',
   'timeline.c',
+  'tracks.c',
   'units.c',
 )
 

@@ -3,6 +3,7 @@
 
 #include "schema/runs.h"
 #include "viewer/analysis/changes.h"
+#include "viewer/analysis/losses.h"
 
 typedef enum {
     KYMO_TRACK_CHANGES, /* flag changes and pauses; only in an edition's timeline */
@@ -22,7 +23,8 @@ typedef struct {
     const char *name;
     const KymoProcess *process; /* NULL for markers */
     const KymoThread *thread;   /* of a thread's track */
-    GArray *series;             /* of KymoSeries, by thread: its events, markers or values */
+    KymoSeries *series;         /* by thread: its events, markers or values */
+    guint n_series;
     /* Of frames and spans, else NULL: the lanes from the top, as threads' ids. thread then stands
      * for them all, with a depth for each. */
     GArray *lanes;
@@ -40,12 +42,17 @@ typedef struct {
     const KymoTraceInfo *info;
     KymoTrack *tracks;
     guint n_tracks;
-    guint *track_of;            /* by the id of a real thread */
-    GArray *losses;             /* of KymoLoss */
+    guint *track_of;    /* by the id of a real thread */
+    KymoSeries *series; /* of all tracks */
+    KymoLosses *losses;
     const KymoChanges *changes; /* its edition's, or NULL */
 } KymoTimeline;
 
 KymoTimeline *kymo_timeline_new(KymoTrace *trace, GError **error);
+
+/* For an edition, whose changes it borrows. earlier is NULL, or of the same recording. */
+KymoTimeline *kymo_timeline_new_after(KymoTrace *trace, const KymoChanges *changes,
+                                      const KymoTimeline *earlier, GError **error);
 void kymo_timeline_free(KymoTimeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoTimeline, kymo_timeline_free)
 

@@ -27,7 +27,8 @@ static void draw_as_lane(const KymoTrackPlace *place, cairo_t *cr,
     g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(KymoRun));
     KymoTrack track = *place->track;
     track.thread = &(KymoThread){.depths = 1};
-    track.series = track.lanes = none;
+    track.n_series = 0;
+    track.lanes = none;
     KymoTrackPlace lane = *place;
     lane.track = &track;
     lane.slice =

@@ -23,7 +23,7 @@ static const struct {
     const char *select, *insert;
 } copies[] = {
     {"SELECT key, value FROM meta WHERE key NOT IN ('writer', 'finished', 'has_totals', 'paired',"
-     " 'spool', 'permissions', 'end_ns', 'cut_halves')",
+     " 'spool', 'permissions', 'end_ns', 'cut_halves', 'has_epochs', 'has_roster')",
      "REPLACE INTO meta VALUES (?, ?)"},
     {"SELECT pid, section, key, value FROM environment ORDER BY rowid",
      "INSERT OR IGNORE INTO environment VALUES (?, ?, ?, ?)"},
