@@ -27,6 +27,14 @@ static void test_crossing_a_disabled_block_spares_later_ones(void)
     kymo_assert_query(TRACE, "SELECT name, count(*) FROM args GROUP BY name", "later,4");
 }
 
+static void test_crossing_a_disabled_block_moves_no_label(void)
+{
+    record("crossing-labels");
+    kymo_assert_query(TRACE, "SELECT name, key, count(*) FROM args GROUP BY 1, 2",
+                      "around,around,11\nbegin,begin,2\nscope,scope,3");
+    kymo_assert_no_losses(TRACE);
+}
+
 static void test_deep_begins_pair_up(void)
 {
     record("deep-begins");
@@ -151,6 +159,8 @@ int main(int argc, char **argv)
     g_test_add_func("/sdk/end-closes-the-innermost-begin", test_end_closes_the_innermost_begin);
     g_test_add_func("/sdk/crossing-a-disabled-block-spares-later-ones",
                     test_crossing_a_disabled_block_spares_later_ones);
+    g_test_add_func("/sdk/crossing-a-disabled-block-moves-no-label",
+                    test_crossing_a_disabled_block_moves_no_label);
     g_test_add_func("/sdk/deep-begins-pair-up", test_deep_begins_pair_up);
     g_test_add_func("/sdk/pause-keeps-the-ends-of-open-blocks",
                     test_pause_keeps_the_ends_of_open_blocks);

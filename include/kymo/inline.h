@@ -63,42 +63,47 @@ enum { KYMO_TYPE_BITS_ = 4, KYMO_TAG_BITS_ = 24, KYMO_TICK_BITS_ = 40 };
 enum { KYMO_RECORD_BEGIN_, KYMO_RECORD_END_, KYMO_RECORD_OPEN_, KYMO_RECORD_CLOSE_ };
 #define KYMO_RECORD_INSTANT_ 4U
 
+/* A thread's state is these two marks and, if the innermost block is a KYMO_BEGIN, a serial number
+ * for that. So an end can tell whether it crosses another block. */
 #define KYMO_MUTED_ 1U /* the innermost block is not recorded, so neither are its labels */
 #define KYMO_BUSY_ 2U  /* a record is being written: a signal handler must keep out */
+#define KYMO_SERIAL_STEP_ 8U
 
-/* In place of a token's state: the library must end this block. */
-#define KYMO_SPECIAL_ 2U
+/* A KYMO_BEGIN that awaits its end: the thread's state before it, and inside it. */
+typedef struct {
+    uint32_t before, inside;
+} KymoOpened;
 
-/* The marks that start KymoThreadHead.opened. */
-enum { KYMO_OPENED_BOTTOM_ = 1, KYMO_OPENED_MORE_ = 2 };
+enum { KYMO_INLINE_OPENED_ = 16 };
 
 typedef struct {
-    /* Where inline code writes, by a token's state: chunk, or one with no room for the library's
-     * turn. That is always so for KYMO_SPECIAL_, and for all while the thread is hiding. */
-    KymoChunkHead *ways[KYMO_SPECIAL_ + 1];
+    KymoChunkHead *way; /* where inline code writes: chunk, or while hiding one with no room */
     KymoChunkHead *chunk;
-    size_t state;       /* wide, since it indexes ways */
+    uint32_t state;
     uint32_t is_hiding; /* a block that hides its children is open */
-    /* A mark, then for each open KYMO_BEGIN two bits: it is recorded; the thread was muted. */
-    uint64_t opened;
+    uint32_t serial;    /* of the last KYMO_BEGIN */
+    uint32_t n_crossed; /* while there are any, state may be that of a KYMO_BEGIN that has ended */
+    size_t n_opened;
+    KymoOpened opened[KYMO_INLINE_OPENED_]; /* the outermost; the library has the rest */
 } KymoThreadHead;
 
 /* What a block's end needs to know of its begin. */
 typedef struct {
-    uint32_t gate; /* 0 if the begin was not recorded */
-    size_t before; /* the thread's state */
+    uint32_t gate;   /* 0 if the begin was not recorded, or the library must end the block */
+    uint64_t before; /* the thread's state; the library's own is marked busy, and has more above */
 } KymoToken;
 
 KYMO_API extern __thread KymoThreadHead kymo_thread_ __attribute__((tls_model("initial-exec")));
 KYMO_API extern int32_t kymo_idle_gate_; /* the gate of every site that is not registered */
 KYMO_API extern int32_t kymo_paused_;    /* below zero while paused */
 
-KYMO_API KymoToken kymo_enter_slowly_(KymoSite *site, uint32_t type, size_t before)
+KYMO_API KymoToken kymo_enter_slowly_(KymoSite *site, uint32_t type, uint32_t before)
     __attribute__((cold));
-KYMO_API void kymo_leave_slowly_(uint32_t tag, size_t after) __attribute__((cold));
+KYMO_API void kymo_leave_slowly_(uint32_t tag, uint64_t after) __attribute__((cold));
 KYMO_API bool kymo_is_on_slowly_(KymoSite *site) __attribute__((cold));
-KYMO_API void kymo_spill_opened_(void) __attribute__((cold));
-KYMO_API void kymo_refill_opened_(void) __attribute__((cold));
+KYMO_API void kymo_open_slowly_(uint64_t before) __attribute__((cold));
+KYMO_API void kymo_close_slowly_(void) __attribute__((cold));
+KYMO_API void kymo_settle_state_(void) __attribute__((cold));
 KYMO_API void kymo_sized_text_(const char *text, size_t size);
 KYMO_API void kymo_sized_arg_(KymoSite *site, const char *text, size_t size);
 KYMO_API void kymo_value_int_(KymoSite *site, int64_t value);
@@ -125,7 +130,7 @@ KYMO_INLINE_ int32_t kymo_gate_(const KymoSite *site)
 }
 
 /* The fences order the state against a signal handler on this thread; they emit nothing. */
-KYMO_INLINE_ void kymo_set_state_(size_t state)
+KYMO_INLINE_ void kymo_set_state_(uint32_t state)
 {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     kymo_thread_.state = state;
@@ -133,10 +138,10 @@ KYMO_INLINE_ void kymo_set_state_(size_t state)
 }
 
 /* Writes a one-word record and sets the state. On failure the thread is left busy. */
-KYMO_INLINE_ bool kymo_put_(uint32_t tag, size_t way, size_t after)
+KYMO_INLINE_ bool kymo_put_(uint32_t tag, uint32_t after)
 {
     kymo_set_state_(KYMO_BUSY_);
-    KymoChunkHead *chunk = kymo_thread_.ways[way];
+    KymoChunkHead *chunk = kymo_thread_.way;
     uint32_t length = KYMO_PEEK_(chunk->length);
     if (!KYMO_LIKELY_(length < KYMO_PEEK_(chunk->limit)))
         return false;
@@ -154,50 +159,74 @@ KYMO_INLINE_ bool kymo_put_(uint32_t tag, size_t way, size_t after)
 KYMO_INLINE_ KymoToken kymo_enter_(KymoSite *site, uint32_t type)
 {
     int32_t gate = kymo_gate_(site);
-    KymoToken token = {0, kymo_thread_.state};
+    uint64_t before = kymo_thread_.state;
+    KymoToken token = {0, before};
     if (KYMO_IS_OFF_(gate < 0)) {
-        if (KYMO_LIKELY_(token.before == 0))
+        if (KYMO_LIKELY_(before == 0) || !(before & KYMO_BUSY_))
             kymo_thread_.state = KYMO_MUTED_;
         return token;
     }
     token.gate = (uint32_t)gate;
-    if (KYMO_LIKELY_(gate != 0 && token.before < KYMO_BUSY_ && kymo_put_(token.gate + type, 0, 0)))
+    if (KYMO_LIKELY_(gate != 0 && !(before & KYMO_BUSY_) && kymo_put_(token.gate + type, 0)))
         return token;
-    return kymo_enter_slowly_(site, type, token.before);
+    return kymo_enter_slowly_(site, type, (uint32_t)before);
+}
+
+/* False if it is the library's turn, as when a KYMO_BEGIN inside it is still open. */
+KYMO_INLINE_ bool kymo_leave_unrecorded_(uint64_t before)
+{
+    if (!KYMO_LIKELY_(kymo_thread_.state == KYMO_MUTED_))
+        return false;
+    if (KYMO_LIKELY_(before == 0))
+        kymo_thread_.state = 0;
+    else if (!KYMO_LIKELY_(!(before & KYMO_BUSY_)))
+        return false;
+    else if (before != KYMO_MUTED_)
+        kymo_thread_.state = (uint32_t)before;
+    return true;
 }
 
 KYMO_INLINE_ void kymo_leave_(const KymoToken *token)
 {
     if (KYMO_IS_OFF_(token->gate == 0)) {
-        if (KYMO_LIKELY_(token->before == 0))
-            kymo_thread_.state = 0;
-    } else if (!kymo_put_(token->gate + KYMO_RECORD_END_, token->before, token->before)) {
+        if (!kymo_leave_unrecorded_(token->before))
+            kymo_leave_slowly_(KYMO_RECORD_END_, token->before);
+    } else if (!kymo_put_(token->gate + KYMO_RECORD_END_, (uint32_t)token->before)) {
         kymo_leave_slowly_(token->gate + KYMO_RECORD_END_, token->before);
     }
 }
 
+/* Its place is taken before it is filled, and given up last, so a signal handler uses the next. */
 KYMO_INLINE_ void kymo_open_(KymoSite *site)
 {
     KymoToken token = kymo_enter_(site, KYMO_RECORD_OPEN_);
-    if (!KYMO_LIKELY_(kymo_thread_.opened >> 62 == 0))
-        kymo_spill_opened_();
-    kymo_thread_.opened =
-        kymo_thread_.opened << 2 | (token.gate ? 2U : 0U) | (token.before & KYMO_MUTED_);
+    size_t level = kymo_thread_.n_opened;
+    if (!KYMO_LIKELY_(level < KYMO_INLINE_OPENED_ && !(token.before & KYMO_BUSY_))) {
+        kymo_open_slowly_(token.before);
+        return;
+    }
+    uint32_t inside = (kymo_thread_.serial += KYMO_SERIAL_STEP_) + (token.gate ? 0 : KYMO_MUTED_);
+    kymo_thread_.n_opened = level + 1;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    kymo_thread_.opened[level].before = (uint32_t)token.before;
+    kymo_thread_.opened[level].inside = inside;
+    kymo_set_state_(inside);
 }
 
 KYMO_INLINE_ void kymo_close_(void)
 {
-    uint64_t opened = kymo_thread_.opened;
-    if (!KYMO_LIKELY_(opened != KYMO_OPENED_BOTTOM_))
+    size_t level = kymo_thread_.n_opened - 1;
+    uint32_t state = kymo_thread_.state;
+    if (!KYMO_LIKELY_(level < KYMO_INLINE_OPENED_ && kymo_thread_.opened[level].inside == state)) {
+        kymo_close_slowly_();
         return;
-    size_t after = (kymo_thread_.state & KYMO_BUSY_) | (opened & 1 ? KYMO_MUTED_ : 0);
-    if (!(opened & 2) || after & KYMO_BUSY_)
-        kymo_thread_.state = after;
-    else if (!kymo_put_(KYMO_RECORD_CLOSE_, 0, after))
+    }
+    uint32_t after = kymo_thread_.opened[level].before;
+    if (state & KYMO_MUTED_)
+        kymo_set_state_(after);
+    else if (!kymo_put_(KYMO_RECORD_CLOSE_, after))
         kymo_leave_slowly_(KYMO_RECORD_CLOSE_, after);
-    kymo_thread_.opened = opened >> 2;
-    if (!KYMO_LIKELY_(opened >> 2 != KYMO_OPENED_MORE_))
-        kymo_refill_opened_();
+    kymo_thread_.n_opened = level;
 }
 
 KYMO_INLINE_ void kymo_instant_(KymoSite *site)
@@ -205,9 +234,9 @@ KYMO_INLINE_ void kymo_instant_(KymoSite *site)
     int32_t gate = kymo_gate_(site);
     if (gate < 0)
         return;
-    size_t state = kymo_thread_.state;
+    uint32_t state = kymo_thread_.state;
     if (KYMO_LIKELY_(gate != 0 && !(state & KYMO_BUSY_) &&
-                     kymo_put_((uint32_t)gate | KYMO_RECORD_INSTANT_, 0, state)))
+                     kymo_put_((uint32_t)gate | KYMO_RECORD_INSTANT_, state)))
         return;
     kymo_set_state_(state);
     kymo_instant_slowly_(site);
@@ -221,6 +250,8 @@ KYMO_INLINE_ bool kymo_is_on_(KymoSite *site)
 
 KYMO_INLINE_ bool kymo_takes_notes_(void)
 {
+    if (!KYMO_LIKELY_(kymo_thread_.n_crossed == 0))
+        kymo_settle_state_();
     return !(kymo_thread_.state & KYMO_MUTED_);
 }
 

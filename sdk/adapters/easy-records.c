@@ -87,7 +87,7 @@ KYMO_HOT uint32_t push(KymoEasyThread *thread, KymoToken token, const void *owne
 KYMO_HOT uint32_t enter(KymoEasyThread *thread, KymoSite *site, const void *owner)
 {
     KymoToken token = kymo_enter_(site, KYMO_RECORD_BEGIN_);
-    count_record(thread, kymo_takes_notes_());
+    count_record(thread, !(kymo_thread_.state & KYMO_MUTED_));
     return push(thread, token, owner, ENTERED);
 }
 

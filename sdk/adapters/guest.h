@@ -64,6 +64,6 @@ bool kymo_adapter_thread_grow(KymoAdapterThread *thread, size_t frame_size);
  * provided that it sees the outer end and cannot take that for the inner one. */
 static inline void kymo_cut_short(const KymoToken *inner, const KymoToken *outer)
 {
-    if (outer->gate == 0 || outer->before == KYMO_SPECIAL_ || outer->gate == inner->gate)
+    if (outer->gate == 0 || outer->gate == inner->gate)
         kymo_leave_(inner);
 }

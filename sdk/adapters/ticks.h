@@ -30,13 +30,13 @@ static inline uint64_t kymo_ticks_of_last(const KymoToken *token)
 }
 
 /* kymo_put_() for a caller that wants the time too. On failure nothing has changed. */
-static inline bool kymo_ticks_put(uint32_t tag, size_t after, uint64_t *now)
+static inline bool kymo_ticks_put(uint32_t tag, uint32_t after, uint64_t *now)
 {
-    size_t before = kymo_thread_.state;
+    uint32_t before = kymo_thread_.state;
     kymo_set_state_(KYMO_BUSY_);
-    KymoChunkHead *chunk = kymo_thread_.ways[0];
+    KymoChunkHead *chunk = kymo_thread_.way;
     uint32_t length = KYMO_PEEK_(chunk->length);
-    bool has_room = KYMO_LIKELY_(before < KYMO_BUSY_ && length < KYMO_PEEK_(chunk->limit));
+    bool has_room = KYMO_LIKELY_(!(before & KYMO_BUSY_) && length < KYMO_PEEK_(chunk->limit));
     uint64_t ticks =
         has_room ? (*now = kymo_counter_ticks_()) - KYMO_PEEK_(chunk->base) : UINT64_MAX;
     if (!KYMO_LIKELY_(ticks >> KYMO_TICK_BITS_ == 0)) {

@@ -6,6 +6,7 @@ probe_sources = session_sources + bench_sources + perf_sources + files(
   'adapting.c',
   'facts.c',
   'lifecycle.c',
+  'opened.c',
   'records.c',
   'rules.c',
   'sites.c',

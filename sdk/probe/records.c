@@ -50,13 +50,12 @@ static inline __attribute__((always_inline)) bool is_hidden(const KymoSite *site
            !(descriptor->traits & KYMO_MODE_FORCED << KYMO_TAG_BITS_);
 }
 
-KymoToken kymo_enter_slowly_(KymoSite *site, uint32_t type, size_t state)
+KymoToken kymo_enter_slowly_(KymoSite *site, uint32_t type, uint32_t before)
 {
-    uint32_t before = state;
     kymo_set_state_(before);
     if (!is_hidden(site) && approach(site, &before) >= 0)
         return kymo_block_enter(kymo_site_traits(site), type, before);
-    kymo_set_state_(before != 0 ? before : KYMO_MUTED_);
+    kymo_set_state_(before & KYMO_BUSY_ ? before : KYMO_MUTED_);
     return (KymoToken){0, before};
 }
 

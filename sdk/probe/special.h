@@ -20,5 +20,17 @@ extern const KymoBlockWatcher *_Atomic kymo_block_watcher;
  */
 KymoToken kymo_block_enter(uint32_t traits, uint32_t type, uint32_t before);
 
-/* For a thread that ends. */
-void kymo_forget_spills(void);
+/* The upper half of a special block's token: what its end must know. 0 for any other block. */
+static inline uint32_t kymo_special_of(uint64_t before)
+{
+    return before >> 32;
+}
+
+/* The thread's state before a block. */
+static inline uint32_t kymo_state_of(uint64_t before)
+{
+    return kymo_special_of(before) ? (uint32_t)before & ~KYMO_BUSY_ : before;
+}
+
+/* Ends a special KYMO_BEGIN. */
+void kymo_block_close_special(uint32_t special);

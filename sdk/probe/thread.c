@@ -3,7 +3,7 @@
 #include "sdk/perf/counting.h"
 #include "sdk/probe/facts.h"
 #include "sdk/probe/lifecycle.h"
-#include "sdk/probe/special.h"
+#include "sdk/probe/opened.h"
 #include "sdk/probe/system.h"
 
 #include <errno.h>
@@ -39,9 +39,7 @@ static KymoChunk no_chunk;
 static pthread_key_t exit_key;
 static _Atomic bool has_exit_key;
 
-__thread KymoThreadHead kymo_thread_ = {.ways = {&no_chunk.head, &no_chunk.head, &no_chunk.head},
-                                        .chunk = &no_chunk.head,
-                                        .opened = KYMO_OPENED_BOTTOM_};
+__thread KymoThreadHead kymo_thread_ = {.way = &no_chunk.head, .chunk = &no_chunk.head};
 static __thread Thread thread __attribute__((tls_model("initial-exec")));
 
 void kymo_count_loss(KymoLoss loss)
@@ -56,8 +54,7 @@ void kymo_count_loss(KymoLoss loss)
 static void set_chunk(KymoChunkHead *chunk)
 {
     kymo_thread_.chunk = chunk;
-    kymo_thread_.ways[0] = kymo_thread_.ways[KYMO_MUTED_] =
-        kymo_thread_.is_hiding ? &no_chunk.head : chunk;
+    kymo_thread_.way = kymo_thread_.is_hiding ? &no_chunk.head : chunk;
 }
 
 void kymo_thread_set_hiding(bool is_hiding)
@@ -114,6 +111,12 @@ static void write_pair(KymoChunk *chunk, uint32_t type, uint64_t value)
     kymo_thread_publish(&slot, 2);
 }
 
+void kymo_thread_await_exit(void)
+{
+    if (atomic_load(&has_exit_key))
+        pthread_setspecific(exit_key, &thread);
+}
+
 static void introduce_thread(KymoChunk *chunk)
 {
     char name[17] = "";
@@ -121,8 +124,7 @@ static void introduce_thread(KymoChunk *chunk)
     write_name(chunk, KYMO_FACT_SYSTEM_THREAD_NAME, name);
     if (thread.name[0] != '\0')
         write_name(chunk, KYMO_FACT_THREAD_NAME, thread.name);
-    if (atomic_load(&has_exit_key))
-        pthread_setspecific(exit_key, &thread);
+    kymo_thread_await_exit();
 }
 
 /* One call is cheaper than sixteen page faults, and they would fall inside the program's blocks. */
@@ -285,7 +287,7 @@ static void end_thread(void *data)
         atomic_store_explicit(&((KymoChunk *)kymo_thread_.chunk)->use, KYMO_CHUNK_LAST,
                               memory_order_release);
     kymo_thread_forget_chunk();
-    kymo_forget_spills();
+    kymo_opened_forget();
     kymo_counting_forget_thread();
     kymo_set_state_(before);
 }

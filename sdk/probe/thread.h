@@ -83,7 +83,10 @@ static inline bool kymo_thread_become_busy(uint32_t *before)
     return true;
 }
 
+/* Once for the process, and then for each thread that has something to tidy up. */
 void kymo_thread_watch_exits(void);
+void kymo_thread_await_exit(void);
+
 void kymo_thread_forget_chunk(void);
 
 /* The name that the kernel knows it by, if this thread has recorded anything. */

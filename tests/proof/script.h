@@ -39,32 +39,17 @@ typedef struct {
     uint64_t state;
     int number; /* of the last step, from 1; it is also the step's value */
     int n_scopes, n_begins;
-    uint64_t orderly; /* a 1, then for each open block that no end has crossed, 1 if it is scoped */
 } KymoScript;
 
 static inline KymoScript kymo_script_start(uint32_t seed, int thread)
 {
-    return (KymoScript){.state = (uint64_t)seed * KYMO_SCRIPT_THREADS + thread, .orderly = 1};
+    return (KymoScript){.state = (uint64_t)seed * KYMO_SCRIPT_THREADS + thread};
 }
 
 static inline uint32_t kymo_script_below(KymoScript *script, uint32_t limit)
 {
     script->state = script->state * 6364136223846793005U + 1442695040888963407U;
     return (script->state >> 33) % limit;
-}
-
-/* After an end that crosses another block, it is not defined whether a label counts as one of a
- * disabled block. So there are none until the next block begins. */
-static inline KymoStep kymo_script_keep_order(KymoScript *script, KymoStep step)
-{
-    uint64_t orderly = script->orderly, is_scoped = step <= KYMO_STEP_SCOPE_END;
-    if (step == KYMO_STEP_SCOPE_END || step == KYMO_STEP_END)
-        script->orderly = orderly > 1 && (orderly & 1) == is_scoped ? orderly >> 1 : 1;
-    else if (step < KYMO_STEP_END)
-        script->orderly = orderly >> 63 ? 1 : orderly << 1 | is_scoped;
-    else if (step <= KYMO_STEP_ARG_OFF && orderly == 1)
-        return KYMO_STEP_COUNTER_INT;
-    return step;
 }
 
 static inline KymoStep kymo_script_next(KymoScript *script)
@@ -82,7 +67,7 @@ static inline KymoStep kymo_script_next(KymoScript *script)
     script->n_begins += (step == KYMO_STEP_BEGIN || step == KYMO_STEP_BEGIN_OFF) -
                         (step == KYMO_STEP_END && script->n_begins > 0);
     script->number++;
-    return kymo_script_keep_order(script, step);
+    return step;
 }
 
 /* The label or argument of the step with this number. */

@@ -1,5 +1,6 @@
 #include "sdk/adapters/functions/calls.h"
 
+#include "sdk/probe/special.h"
 #include "sdk/probe/system.h"
 
 #include <errno.h>
@@ -212,7 +213,8 @@ void kymo_calls_visit_recorded(void (*visit)(uintptr_t key))
     for (Stack *stack = atomic_load(&stacks); stack != NULL; stack = stack->next) {
         uintptr_t key;
         for (KymoCall *call = stack->calls + 1; (key = KYMO_LOAD_(call->key)) != 0; call++)
-            if (KYMO_LOAD_(call->token.gate) != 0)
+            if (KYMO_LOAD_(call->token.gate) != 0 ||
+                kymo_special_of(KYMO_LOAD_(call->token.before)))
                 visit(key);
     }
 }

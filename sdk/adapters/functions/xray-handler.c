@@ -18,13 +18,13 @@
 KYMO_API __typeof__(kymo_xray_enter_probe_) kymo_enter_slowly_;
 KYMO_API __typeof__(kymo_xray_leave_probe_) kymo_leave_slowly_;
 
-KymoToken kymo_xray_enter_probe_(KymoSite *site, uint32_t type, size_t before)
+KymoToken kymo_xray_enter_probe_(KymoSite *site, uint32_t type, uint32_t before)
 {
     KYMO_KEEPING_VECTORS;
     return kymo_enter_slowly_(site, type, before);
 }
 
-void kymo_xray_leave_probe_(uint32_t tag, size_t after)
+void kymo_xray_leave_probe_(uint32_t tag, uint64_t after)
 {
     KYMO_KEEPING_VECTORS;
     kymo_leave_slowly_(tag, after);

@@ -76,6 +76,49 @@ static void crossing_disabled(char **arguments)
     label_a_later_block();
 }
 
+static void cross(bool is_begin_off, bool is_scope_off)
+{
+    KymoSite *begin =
+        kymo_site_new(KYMO_SITE_BLOCK, "begin", NULL, is_begin_off, 0, is_begin_off, NULL);
+    KYMO_BLOCK("around");
+    kymo_begin(begin);
+    if (is_scope_off) {
+        KYMO_BLOCK("scope", .off = true);
+        KYMO_END();
+        KYMO_ARG("scope", 1);
+    } else {
+        KYMO_BLOCK("scope");
+        KYMO_END();
+        KYMO_ARG("scope", 1);
+    }
+    KYMO_ARG("around", 1);
+    {
+        KYMO_BLOCK("scope", .off = true);
+        kymo_begin(begin);
+    }
+    KYMO_ARG("begin", 1);
+    KYMO_END();
+    KYMO_ARG("around", 1);
+    kymo_site_free(begin);
+}
+
+/* Each argument is named after its block. The last part leaves many crossings unsettled. */
+static void crossing_labels(char **arguments)
+{
+    for (int i = 0; i < 4; i++)
+        cross(i & 1, i & 2);
+    KYMO_BLOCK("around");
+    for (int i = 0; i < 5000; i++) {
+        {
+            KYMO_BLOCK("scope");
+            KYMO_BEGIN("begin", .off = true);
+        }
+        KYMO_END();
+    }
+    cross(true, false);
+    KYMO_ARG("around", 1);
+}
+
 static void deep_begins(char **arguments)
 {
     for (int i = 0; i < 1000; i++) {
@@ -225,6 +268,7 @@ const Scenario rule_scenarios[] = {
     {"work", just_work},
     {"pairing", pairing},
     {"crossing-disabled", crossing_disabled},
+    {"crossing-labels", crossing_labels},
     {"deep-begins", deep_begins},
     {"pausing", pausing},
     {"switches", switches},
