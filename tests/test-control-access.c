@@ -137,6 +137,27 @@ static void test_stalled_and_vanished_clients_hold_nothing_up(void)
     close(deaf);
 }
 
+static gboolean takes_a_client(GSubprocess *puppet)
+{
+    g_autoptr(KymoTestRun) run = kymo_test_kymo("ctl", kymo_test_pid_text(puppet), "list");
+    return run->status == 0;
+}
+
+static void test_one_client_too_many_is_told_so(void)
+{
+    GSubprocess *puppet = kymo_test_start(PUPPET, LISTENING);
+    g_autofree char *name = find_socket(puppet);
+    int clients[256];
+    for (gsize i = 0; i < G_N_ELEMENTS(clients); i++)
+        g_assert_no_errno(clients[i] = kymo_wire_open_socket(name, FALSE));
+    g_autoptr(KymoTestRun) refused = kymo_test_kymo("ctl", kymo_test_pid_text(puppet), "list");
+    kymo_assert_refused(refused, "it has 256 clients already");
+    for (gsize i = 0; i < G_N_ELEMENTS(clients); i++)
+        close(clients[i]);
+    kymo_test_await(takes_a_client(puppet));
+    kymo_test_dismiss(puppet);
+}
+
 /* Returns how many checkpoints were tried in vain. */
 static guint commit_often(sqlite3 *db, const KymoCheckpoints *checkpoints, int n_commits)
 {
@@ -319,6 +340,7 @@ int main(int argc, char **argv)
                     test_stalled_and_vanished_clients_hold_nothing_up);
     g_test_add_func("/access/stalled-reader-costs-few-checkpoints",
                     test_stalled_reader_costs_few_checkpoints);
+    g_test_add_func("/access/one-client-too-many-is-told-so", test_one_client_too_many_is_told_so);
     g_test_add_func("/access/another-version-is-named", test_another_version_is_named);
     g_test_add_func("/access/flags-and-live-data-cross-ssh", test_flags_and_live_data_cross_ssh);
     return g_test_run();

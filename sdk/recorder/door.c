@@ -86,16 +86,21 @@ static gboolean let_in(KymoDoor *door, int fd)
 {
     uid_t peer = kymo_wire_get_peer(fd);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&door->lock);
-    if ((peer != geteuid() && peer != 0) || g_hash_table_size(door->callers) >= MOST_CALLERS)
+    if (peer != geteuid() && peer != 0)
         return FALSE;
+    guint n_callers = g_hash_table_size(door->callers);
     Caller *caller = g_new(Caller, 1);
     *caller = (Caller){door, fd};
-    g_autoptr(GThread) thread = g_thread_try_new("caller", serve, caller, NULL);
-    if (thread == NULL)
-        g_free(caller);
-    else
-        g_hash_table_add(door->callers, GINT_TO_POINTER(fd));
-    return thread != NULL;
+    g_autoptr(GThread) thread =
+        n_callers < MOST_CALLERS ? g_thread_try_new("caller", serve, caller, NULL) : NULL;
+    if (thread != NULL)
+        return g_hash_table_add(door->callers, GINT_TO_POINTER(fd));
+    g_free(caller);
+    g_autoptr(GError) error =
+        g_error_new(KYMO_ERROR, KYMO_ERROR_FAILED,
+                    "it has %u clients already, and can take no more; close one", n_callers);
+    kymo_wire_answer(fd, NULL, error);
+    return FALSE;
 }
 
 static gpointer keep_door(gpointer data)
