@@ -80,6 +80,28 @@ static void test_programs_of_a_script_join(void)
     kymo_assert_query(TRACE, "SELECT count(*) FROM blocks GROUP BY process", "1\n10\n100");
 }
 
+static void test_late_job_of_a_script_joins(void)
+{
+    g_autoptr(KymoTestRun) run = kymo_test_run(
+        KYMO_RECORD("sh", "-c", "$0 work 1; (sleep 1.2; $0 work 10) &", kymo_test_scenarios()),
+        NULL);
+    g_assert_cmpint(run->status, ==, 0);
+    g_assert_null(strstr(run->err, "not in"));
+    kymo_assert_counts(TRACE, "work,11");
+}
+
+static void test_process_that_outlasts_the_trace_is_reported(void)
+{
+    static const char script[] = "mkfifo left go; $0 work 1;"
+                                 "setsid sh -c ': >left; : <go' >/dev/null 2>&1 & : <left";
+    g_autoptr(KymoTestRun) run =
+        kymo_test_run(KYMO_RECORD("sh", "-c", script, kymo_test_scenarios()), NULL);
+    kymo_test_run_quietly(KYMO_WORDS("sh", "-c", ": >go"), NULL);
+    g_assert_cmpint(run->status, ==, 0);
+    kymo_assert_one_line(run->err, "what they start from now on is not in");
+    kymo_assert_counts(TRACE, "work,1");
+}
+
 static void test_daemon_keeps_recording(void)
 {
     kymo_test_run_quietly(SCENARIO("daemon"), KYMO_WORDS(TO_TRACE));
@@ -168,6 +190,9 @@ int main(int argc, char **argv)
     g_test_add_func("/any-program/recorder-leaves-the-working-folder",
                     test_recorder_leaves_the_working_folder);
     g_test_add_func("/any-program/programs-of-a-script-join", test_programs_of_a_script_join);
+    g_test_add_func("/any-program/late-job-of-a-script-joins", test_late_job_of_a_script_joins);
+    g_test_add_func("/any-program/process-that-outlasts-the-trace-is-reported",
+                    test_process_that_outlasts_the_trace_is_reported);
     g_test_add_func("/any-program/daemon-keeps-recording", test_daemon_keeps_recording);
     g_test_add_func("/any-program/main-may-leave-by-pthread-exit",
                     test_main_may_leave_by_pthread_exit);

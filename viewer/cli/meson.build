@@ -19,6 +19,7 @@ cli_sources = files(
   'merge.c',
   'open.c',
   'output.c',
+  'orphans.c',
   'preload.c',
   'record.c',
   'recorder-path.c',

@@ -4,6 +4,7 @@
 #include "sdk/probe/session.h"
 #include "sdk/probe/system.h"
 #include "viewer/cli/command.h"
+#include "viewer/cli/orphans.h"
 #include "viewer/cli/preload.h"
 #include "viewer/cli/recorder-path.h"
 #include "viewer/cli/terminal.h"
@@ -16,7 +17,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-enum { LIFE_CHECK_MS = 100, JOIN_MS = 1000, JOIN_CHECK_MS = 5, EXIT_CANNOT_RUN = 127 };
+enum { LIFE_CHECK_MS = 100, EXIT_CANNOT_RUN = 127 };
 
 static char *output;
 static GStrv meta;
@@ -159,24 +160,6 @@ static gboolean join_recorder(KymoSession *session, const char *command, int pip
            kymo_fail_with_errno(error, command, errno);
 }
 
-/* Returns whether any child is still running. */
-static gboolean reap_orphans(void)
-{
-    pid_t ended;
-    do
-        ended = waitpid(-1, NULL, WNOHANG);
-    while (ended > 0);
-    return ended == 0;
-}
-
-/* A script that starts a program in the background may end before that program has joined. The
- * wait is bounded, since what it leaves may be a daemon that never will. */
-static void let_orphans_join(void)
-{
-    for (int waited_ms = 0; waited_ms < JOIN_MS && reap_orphans(); waited_ms += JOIN_CHECK_MS)
-        g_usleep(JOIN_CHECK_MS * G_TIME_SPAN_MILLISECOND);
-}
-
 static void wait_for_trace(const KymoSession *session)
 {
     KymoSpool *spool = session->spool;
@@ -189,10 +172,9 @@ static void wait_for_trace(const KymoSession *session)
             break;
         }
         if (waits == 1000 / LIFE_CHECK_MS && state == KYMO_SPOOL_RECORDING)
-            kymo_print_line(stderr, "kymo: waiting for the processes that the command left running;"
-                                    " after Ctrl+C, the trace is still finished when they end");
+            kymo_orphans_tell_of_wait();
         kymo_futex_wait(&spool->state, state, LIFE_CHECK_MS);
-        reap_orphans();
+        kymo_orphans_reap();
     }
     if (result != 0)
         kymo_session_tell_failure(session);
@@ -249,9 +231,10 @@ static int run(const KymoArguments *arguments, GError **error)
         return KYMO_EXIT_ERROR;
     session.member->ended_pid = command_pid;
     session.member->wait_status = status;
-    if (getpid() != 1) /* whose children include the recorder */
-        let_orphans_join();
+    gboolean may_come_late = kymo_orphans_let_join();
     wait_for_trace(&session);
+    if (may_come_late)
+        kymo_orphans_warn(session.spool->output);
     return exit_like(status);
 }
 
