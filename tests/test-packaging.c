@@ -75,16 +75,26 @@ static void check_server_packages(void)
                          "name,count\nmain,1\nstep,100\n");
 }
 
+/* Each library's soname, and what it exports besides kymo_*: the names that it stands in for.
+ * The SQLite extension is a module that nothing links, so it has no soname. */
 static void check_exported_symbols(void)
 {
-    assert_script_prints("readelf -d server/usr/lib/*/libkymo.so | grep -o 'soname.*'",
-                         "soname: [libkymo.so.0]\n");
-    assert_script_prints("nm -D --defined-only -j server/usr/lib/*/libkymo.so |"
-                         " sed 's/^kymo_.*/kymo_/' | sort -u",
-                         "kymo_\n");
-    assert_script_prints("nm -g --defined-only -j server/usr/lib/*/libkymo.a |"
-                         " sed -E '/^$|:$/d; s/^kymo_.*/kymo_/' | sort -u",
-                         "kymo_\n");
+    assert_script_prints(
+        "export LC_ALL=C; for library in $(find server -name '*.so*' -type f | sort); do"
+        " echo $(objdump -p $library | sed -n 's/ *SONAME//p' | grep . || basename $library)"
+        " $(nm -D --defined-only -j $library |"
+        " sed -E '/^kymo_/d; s/^(ps_tool_|instrument_hooks_|callgrind_).*/\\1*/' | sort -u); done",
+        "libkymo-codspeed.so.0 callgrind_* instrument_hooks_*\n"
+        "libkymo-easy.so.0\n"
+        "libkymo-functions.so.0 _Unwind_SetIP __cxa_begin_catch __cyg_profile_func_enter"
+        " __cyg_profile_func_exit __longjmp_chk _longjmp dlclose longjmp siglongjmp\n"
+        "libkymo-perfstubs.so.0 ps_tool_*\n"
+        "libkymo-sqlite.so sqlite3_kymosqlite_init\n"
+        "libkymo-xray.so.0\n"
+        "libkymo.so.0\n");
+    assert_script_prints("nm -g --defined-only -j server/usr/lib/*/libkymo*.a |"
+                         " sed -E '/^(|.*:|kymo_.*|instrument_hooks_.*|callgrind_.*)$/d'",
+                         "");
 }
 
 static void check_desktop_files(void)

@@ -4,6 +4,8 @@ stand_in_settings = probe_settings + {
   'dependencies': [kymo_dep, threads_dep],
   'link_args': ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
   'install_rpath': '$ORIGIN',
+  'version': meson.project_version(),
+  'soversion': soversion,
 }
 pkgconfig = import('pkgconfig')
 
@@ -24,8 +26,6 @@ kymo_codspeed = both_libraries(
   'kymo-codspeed',
   files('codspeed.c', 'codspeed-callgrind.c', 'codspeed-environment.c'),
   objects: stand_in_objects,
-  version: meson.project_version(),
-  soversion: soversion,
   kwargs: stand_in_settings,
 )
 pkgconfig.generate(
@@ -47,8 +47,6 @@ kymo_easy = both_libraries(
   'kymo-easy',
   easy_value_sources + files('easy-capture.c', 'easy-records.c', 'easy-threads.c'),
   objects: stand_in_objects,
-  version: meson.project_version(),
-  soversion: soversion,
   kwargs: stand_in_settings,
 )
 pkgconfig.generate(

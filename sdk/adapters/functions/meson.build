@@ -27,8 +27,6 @@ if cc.has_function('_dl_find_object')
   kymo_xray = shared_library(
     'kymo-xray',
     xray_sources,
-    version: meson.project_version(),
-    soversion: soversion,
     kwargs: functions_settings,
   )
   kymo_functions = shared_library(
