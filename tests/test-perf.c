@@ -300,6 +300,19 @@ static void test_pause_stops_switches(void)
         TRACE, "SELECT count(*) < 10 FROM switches WHERE ts < (SELECT end_ts FROM pauses)", "1");
 }
 
+static void test_program_pauses_its_switches_and_samples(void)
+{
+    NEEDS("task-clock");
+    kymo_test_run_quietly(KYMO_RECORD("--switches", "--sample", CASE("pause")), NULL);
+    /* Not the very first: on a loaded machine, the news of the pause may be a moment late. */
+    kymo_assert_query(TRACE,
+                      "SELECT sum(s.ts < p.ts) > 0, sum(s.ts > p.ts AND s.ts < p.end_ts) < 3, "
+                      "sum(s.ts > p.end_ts) > 0"
+                      " FROM (SELECT 0 AS layer, ts FROM switches UNION ALL SELECT 1, ts FROM "
+                      "samples) s, pauses p GROUP BY layer",
+                      "1,1,1\n1,1,1");
+}
+
 static void test_benchmark_samples(void)
 {
     NEEDS("page-faults");
@@ -335,6 +348,8 @@ int main(int argc, char **argv)
     g_test_add_func("/perf/lost-records-are-counted", test_lost_records_are_counted);
     g_test_add_func("/perf/recovery-keeps-switches", test_recovery_keeps_switches);
     g_test_add_func("/perf/pause-stops-switches", test_pause_stops_switches);
+    g_test_add_func("/perf/program-pauses-its-switches-and-samples",
+                    test_program_pauses_its_switches_and_samples);
     g_test_add_func("/perf/benchmark-samples", test_benchmark_samples);
     return g_test_run();
 }

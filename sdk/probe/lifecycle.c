@@ -102,8 +102,12 @@ static void stop_recording(void)
 
 static void send_pause(int64_t start_ns, int64_t end_ns)
 {
-    if (start_ns != 0 && atomic_load(&recording))
-        kymo_fact_send(&(KymoFact){.type = KYMO_FACT_PAUSE, .numbers = {start_ns, end_ns}});
+    const KymoSession *current = start_ns != 0 ? kymo_session_get() : NULL;
+    if (current == NULL)
+        return;
+    kymo_fact_send(&(KymoFact){.type = KYMO_FACT_PAUSE, .numbers = {start_ns, end_ns}});
+    atomic_store_explicit(&current->spool->has_new_pause, true, memory_order_release);
+    kymo_session_put();
 }
 
 static int attach(const char *spool_path, bool as_owner)

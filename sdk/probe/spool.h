@@ -75,6 +75,7 @@ typedef struct {
     _Atomic uint32_t large_scarce; /* there are too few to wait for one */
     _Atomic uint32_t exhausted;    /* the file cannot grow and no small chunk will come free */
     _Atomic uint32_t has_waited;
+    _Atomic uint32_t has_new_pause; /* a KYMO_FACT_PAUSE is in some chunk */
     _Atomic uint32_t has_functions; /* some descriptor is_call */
     _Atomic int64_t min_call_ns;
     int64_t heartbeat_ns; /* when the recorder last woke */

@@ -1,5 +1,6 @@
 #include "sdk/recorder/clients.h"
 
+#include "schema/model.h"
 #include "sdk/recorder/wire.h"
 
 #include <errno.h>
@@ -308,6 +309,18 @@ void kymo_clients_end_all(KymoClients *clients, const char *ending, gint64 end_n
 {
     for (guint i = 0; i < clients->all->len; i++)
         end_client(clients->all->pdata[i], KYMO_CLIENT_LEFT, g_strdup(ending), end_ns);
+}
+
+int kymo_errno_of(const GError *error)
+{
+    static const int likely[] = {EEXIST, EISDIR, EACCES, ENAMETOOLONG, ENOENT, ENOTDIR,
+                                 EROFS,  ELOOP,  ENOSPC, ENOMEM,       EMFILE, EPERM};
+    for (gsize i = 0; i < G_N_ELEMENTS(likely); i++)
+        if (g_error_matches(error, G_FILE_ERROR, (int)g_file_error_from_errno(likely[i])))
+            return likely[i];
+    if (g_error_matches(error, KYMO_ERROR, KYMO_ERROR_DISK_FULL))
+        return ENOSPC;
+    return error->domain == G_OPTION_ERROR ? EINVAL : EIO;
 }
 
 void kymo_client_answer(KymoClient *client, int error)

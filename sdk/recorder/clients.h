@@ -58,6 +58,9 @@ void kymo_clients_end_all(KymoClients *clients, const char *ending, gint64 end_n
 
 void kymo_client_answer(KymoClient *client, int error);
 
+/* The errno that tells a process of an error. */
+int kymo_errno_of(const GError *error);
+
 static inline gboolean kymo_client_is_done(const KymoClient *client)
 {
     return client->state == KYMO_CLIENT_GONE && client->is_written && client->n_feeds == 0;

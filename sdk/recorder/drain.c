@@ -1,34 +1,23 @@
 #include "sdk/recorder/drain.h"
 
 #include "schema/flight.h"
-#include "sdk/recorder/environment.h"
-#include "sdk/recorder/lasting-facts.h"
+#include "sdk/recorder/client-rows.h"
 #include "sdk/recorder/records.h"
+#include "sdk/recorder/resume.h"
 
-#include <string.h>
-
-enum { MAX_WORKERS = 64, MAX_DESCRIBED_PROCESSES = 64 };
-
-typedef enum { RESUME_CLOCK, RESUME_CLIENT, RESUME_FEED } ResumeKind;
-
-typedef struct {
-    guint32 process;
-    guint32 is_written;
-} SavedClient;
+enum { MAX_WORKERS = 64 };
 
 struct KymoDrain {
     KymoSpoolFile *spool;
     KymoClients *clients;
     KymoIntake intake;
-    KymoProfiler *profiler; /* NULL in a recovery */
-    gboolean is_resumed;
+
     gboolean is_adrift; /* a drain before it failed, and took its place in each thread with it */
     GPtrArray *feeds;
     GHashTable *feed_of_serial;
-    GArray *stale;      /* pairs of a ResumeKind and an id, whose chunks have been released */
+    GArray *stale;      /* pairs of a KymoResumeKind and an id, whose chunks have been released */
     gint64 surveyed_ns; /* a thread that was not found then has nothing older */
     gint64 losses_noted_ns;
-    guint32 process_cursor;
 
     /* The feeds of this round, which the workers take one by one. */
     GPtrArray *due;
@@ -41,42 +30,11 @@ struct KymoDrain {
     GAsyncQueue *finished;
 };
 
-static void save_state(KymoDrain *drain, ResumeKind kind, guint32 id, const void *state, gsize size)
-{
-    KYMO_WRITE(drain->intake.writer, "REPLACE INTO resume VALUES (?, ?, ?)", KYMO_INT(kind),
-               KYMO_INT(id), KYMO_BLOB(state, (gint64)size));
-}
-
-static void copy_state(sqlite3_stmt *row, gpointer state)
-{
-    const void *blob = sqlite3_column_blob(row, 0);
-    *(GBytes **)state = g_bytes_new(blob, sqlite3_column_bytes(row, 0));
-}
-
-static GBytes *dup_state(KymoDrain *drain, ResumeKind kind, guint32 id)
-{
-    GBytes *state = NULL;
-    if (drain->is_resumed)
-        kymo_writer_select(drain->intake.writer, copy_state, (gpointer)&state,
-                           "SELECT state FROM resume WHERE kind = ? AND id = ?",
-                           KYMO_PARAMETERS(KYMO_INT(kind), KYMO_INT(id)));
-    return state;
-}
-
-static gboolean load_state(KymoDrain *drain, ResumeKind kind, guint32 id, void *state, gsize size)
-{
-    g_autoptr(GBytes) saved = dup_state(drain, kind, id);
-    if (saved == NULL || g_bytes_get_size(saved) != size)
-        return FALSE;
-    memcpy(state, g_bytes_get_data(saved, NULL), size);
-    return TRUE;
-}
-
 static void save_feed(KymoDrain *drain, KymoFeed *feed)
 {
     g_autoptr(GBytes) saved = kymo_feed_save(feed);
-    save_state(drain, RESUME_FEED, feed->serial, g_bytes_get_data(saved, NULL),
-               g_bytes_get_size(saved));
+    kymo_resume_save(&drain->intake, KYMO_RESUME_FEED, feed->serial, g_bytes_get_data(saved, NULL),
+                     g_bytes_get_size(saved));
 }
 
 static void work(gpointer worker, gpointer data)
@@ -114,7 +72,7 @@ KymoDrain *kymo_drain_new(KymoSpoolFile *spool, KymoClients *clients, KymoWriter
                           const KymoClock *clock)
 {
     KymoDrain *drain = kymo_drain_new_standby(spool, clients);
-    drain->is_resumed = clock == NULL;
+    drain->intake.is_resumed = clock == NULL;
     KymoIntake *intake = &drain->intake;
     intake->writer = writer;
     intake->page_words = G_MAXSIZE;
@@ -124,17 +82,17 @@ KymoDrain *kymo_drain_new(KymoSpoolFile *spool, KymoClients *clients, KymoWriter
     KymoClock *counter = &intake->clocks[TRUE];
     if (clock != NULL) {
         *counter = *clock;
-        save_state(drain, RESUME_CLOCK, 0, counter, sizeof *counter);
-    } else if (!load_state(drain, RESUME_CLOCK, 0, counter, sizeof *counter) ||
+        kymo_resume_save(&drain->intake, KYMO_RESUME_CLOCK, 0, counter, sizeof *counter);
+    } else if (!kymo_resume_load(&drain->intake, KYMO_RESUME_CLOCK, 0, counter, sizeof *counter) ||
                counter->n_segments > KYMO_CLOCK_SEGMENTS) {
         kymo_writer_set_damaged(writer, "the recorder's clock is missing");
         kymo_clock_init_monotonic(counter, 0);
     }
     kymo_clock_init_monotonic(&intake->clocks[FALSE], counter->origin_ns);
     kymo_nesting_init(&drain->workers[drain->n_workers++], intake);
-    if (!drain->is_resumed)
-        drain->profiler = kymo_profiler_new(spool->shared, clients, writer, drain->workers[0].draft,
-                                            counter->origin_ns);
+    if (!drain->intake.is_resumed)
+        drain->intake.profiler = kymo_profiler_new(spool->shared, clients, writer,
+                                                   drain->workers[0].draft, counter->origin_ns);
     return drain;
 }
 
@@ -142,7 +100,7 @@ void kymo_drain_free(KymoDrain *drain)
 {
     if (drain == NULL)
         return;
-    g_clear_pointer(&drain->profiler, kymo_profiler_free);
+    g_clear_pointer(&drain->intake.profiler, kymo_profiler_free);
     if (drain->pool != NULL)
         g_thread_pool_free(drain->pool, FALSE, TRUE);
     for (guint i = 0; i < drain->n_workers; i++)
@@ -177,46 +135,7 @@ KymoIntake *kymo_drain_get_intake(KymoDrain *drain)
 
 KymoProfiler *kymo_drain_get_profiler(KymoDrain *drain)
 {
-    return drain->profiler;
-}
-
-static gint64 since_origin(const KymoDrain *drain, gint64 monotonic_ns)
-{
-    return kymo_clock_since_origin(&drain->intake.clocks[FALSE], monotonic_ns);
-}
-
-static void save_client(KymoDrain *drain, const KymoClient *client)
-{
-    SavedClient saved = {client->process, client->is_written};
-    save_state(drain, RESUME_CLIENT, client->id, &saved, sizeof saved);
-}
-
-static void enter_client(KymoDrain *drain, KymoClient *client)
-{
-    SavedClient saved;
-    if (load_state(drain, RESUME_CLIENT, client->id, &saved, sizeof saved)) {
-        client->process = saved.process;
-        client->is_written = saved.is_written != 0;
-        return;
-    }
-    KymoWriter *writer = drain->intake.writer;
-    g_autofree char *bytes = KYMO_DUP_FIELD(client->member->name);
-    g_autofree char *name = g_utf8_make_valid(bytes, -1);
-    int rank = client->member->rank;
-    g_autofree char *ranked = rank >= 0 ? g_strdup_printf("%s (rank %d)", name, rank) : NULL;
-    if (drain->profiler != NULL && client->is_watched)
-        client->process =
-            kymo_profiler_hand_over(drain->profiler, client->pid, ranked ? ranked : name);
-    if (client->process == 0)
-        client->process = kymo_writer_place_process(
-            writer, MAX_DESCRIBED_PROCESSES, &drain->process_cursor, client->pid,
-            ranked ? ranked : name, since_origin(drain, client->member->start_ns));
-    if (client->state != KYMO_CLIENT_GONE && client->is_watched &&
-        client->process <= MAX_DESCRIBED_PROCESSES)
-        kymo_environment_of_process(client->pid, kymo_store_found_fact,
-                                    &(KymoFactTarget){writer, client->pid});
-    kymo_replay_lasting_facts(&drain->intake, client);
-    save_client(drain, client);
+    return drain->intake.profiler;
 }
 
 static gboolean needs_entering(const KymoDrain *drain, const KymoClient *client)
@@ -237,7 +156,7 @@ static gboolean take_chunk(KymoChunkRef ref, KymoChunkUse use, gpointer data)
             return FALSE;
         feed = kymo_feed_new(serial, client, ref.chunk->tid);
         feed->waiting_since_ns = drain->surveyed_ns;
-        g_autoptr(GBytes) saved = dup_state(drain, RESUME_FEED, serial);
+        g_autoptr(GBytes) saved = kymo_resume_dup(&drain->intake, KYMO_RESUME_FEED, serial);
         if (saved != NULL)
             kymo_feed_restore(feed, drain->intake.writer, saved);
         feed->position.has_ended |= client->is_written;
@@ -256,7 +175,7 @@ static gboolean has_full_chunk(const KymoFeed *feed)
 
 /* Returns the number of words that are due. */
 static gsize choose_due(KymoDrain *drain, const KymoRound *round, const KymoSpoolUsage *usage,
-                        gint64 now_ns)
+                        gint64 now_ns, gboolean takes_all)
 {
     gboolean is_short = FALSE;
     for (KymoChunkSize size = KYMO_SMALL; size < KYMO_SIZE_COUNT; size++)
@@ -269,7 +188,7 @@ static gsize choose_due(KymoDrain *drain, const KymoRound *round, const KymoSpoo
         gboolean has_page = feed->n_words >= KYMO_PAGE_OPS;
         gboolean is_late =
             feed->n_words > 0 && now_ns - feed->waiting_since_ns >= round->most_wait_ns;
-        gboolean is_urgent = feed->is_complete || (round->takes_all && feed->n_words > 0) ||
+        gboolean is_urgent = feed->is_complete || (takes_all && feed->n_words > 0) ||
                              (!has_page && (is_late || (is_short && has_full_chunk(feed))));
         if (feed->position.has_ended || !(is_urgent || has_page))
             continue;
@@ -305,57 +224,6 @@ static void read_due(KymoDrain *drain, gsize words, gboolean is_pressed)
         g_async_queue_pop(drain->finished);
 }
 
-typedef struct {
-    _Atomic uint64_t *counter;
-    guint64 count;
-} NotedLoss;
-
-static void note_losses(KymoDrain *drain, const KymoClient *client, gint64 now_ns, GArray *noted)
-{
-    const char *const reasons[KYMO_LOSS_COUNT] = {
-        [KYMO_LOSS_NO_ROOM] = drain->intake.no_room,
-        [KYMO_LOSS_SIGNAL] = "a signal handler interrupted the probe",
-        [KYMO_LOSS_DESCRIPTOR] = "there was no room for another descriptor",
-        [KYMO_LOSS_TEXT_CUT] = "the end of a long text was cut off",
-        [KYMO_LOSS_BAD_ARGUMENT] = "a call had a null pointer, or a handle that is not valid",
-        [KYMO_LOSS_UNBALANCED] = "a start or a stop had no partner",
-        [KYMO_LOSS_UNNAMED_SAMPLE] = "a benchmark's sample was never given a name",
-        [KYMO_LOSS_ADAPTER_FULL] = "an adapter reached one of its limits, or had no memory",
-        [KYMO_LOSS_DUMP_SKIPPED] = "a PerfStubs dump was skipped, since dumps had taken too long",
-    };
-    gint64 time_ns =
-        since_origin(drain, client->state == KYMO_CLIENT_LIVE ? now_ns : client->end_ns);
-    for (int i = 0; i < KYMO_LOSS_COUNT; i++) {
-        NotedLoss loss = {&client->member->lost[i],
-                          atomic_load(&client->member->lost[i]) & G_MAXINT64};
-        if (loss.count > 0) {
-            kymo_writer_add_loss(drain->intake.writer, client->pid, 0, time_ns, time_ns,
-                                 (gint64)loss.count, reasons[i]);
-            g_array_append_val(noted, loss);
-        }
-    }
-}
-
-static void write_ending(KymoDrain *drain, KymoClient *client)
-{
-    KymoWriter *writer = drain->intake.writer;
-    client->is_written = TRUE;
-    if (client->is_supervisor) {
-        /* Only a parent always knows how its child ended. */
-        KYMO_WRITE(writer,
-                   "UPDATE processes SET ending = ? WHERE ending IS NULL"
-                   " AND id = (SELECT max(id) FROM processes WHERE pid = ?)",
-                   KYMO_STRING(client->ending), KYMO_INT(client->member->ended_pid));
-        return;
-    }
-    kymo_tracks_close_process(drain->intake.tracks, client->process, drain->workers[0].draft);
-    KYMO_WRITE(writer,
-               "UPDATE processes SET end_ts = max(ts, ?), ending = ifnull(?, ending) WHERE id = ?",
-               KYMO_INT(since_origin(drain, client->end_ns)), KYMO_STRING(client->ending),
-               KYMO_INT(client->process));
-    save_client(drain, client);
-}
-
 static void write_clients(KymoDrain *drain, const KymoRound *round, gint64 now_ns, GArray *noted)
 {
     const GPtrArray *clients = kymo_clients_get_all(drain->clients);
@@ -366,9 +234,9 @@ static void write_clients(KymoDrain *drain, const KymoRound *round, gint64 now_n
     for (guint i = clients->len; i-- > 0;) {
         KymoClient *client = clients->pdata[i];
         if (!client->is_written && (notes_all || client->state != KYMO_CLIENT_LIVE))
-            note_losses(drain, client, now_ns, noted);
+            kymo_client_write_losses(&drain->intake, client, now_ns, noted);
         if (!client->is_written && client->state != KYMO_CLIENT_LIVE)
-            write_ending(drain, client);
+            kymo_client_write_end(&drain->intake, client, drain->workers[0].draft);
     }
 }
 
@@ -376,8 +244,7 @@ static void forget_stale(KymoDrain *drain)
 {
     const guint32 *pair = (const guint32 *)drain->stale->data;
     for (guint i = 0; i < drain->stale->len; i++, pair += 2)
-        KYMO_WRITE(drain->intake.writer, "DELETE FROM resume WHERE kind = ? AND id = ?",
-                   KYMO_INT(pair[0]), KYMO_INT(pair[1]));
+        kymo_resume_forget(&drain->intake, pair[0], pair[1]);
     g_array_set_size(drain->stale, 0);
 }
 
@@ -386,7 +253,7 @@ static void release_committed(KymoDrain *drain)
     for (guint i = drain->feeds->len; i-- > 0;) {
         KymoFeed *feed = drain->feeds->pdata[i];
         if (kymo_feed_release(feed, drain->spool)) {
-            g_array_append_vals(drain->stale, (guint32[]){RESUME_FEED, feed->serial}, 1);
+            g_array_append_vals(drain->stale, (guint32[]){KYMO_RESUME_FEED, feed->serial}, 1);
             g_hash_table_remove(drain->feed_of_serial, GUINT_TO_POINTER(feed->serial));
             g_ptr_array_remove_index_fast(drain->feeds, i);
         }
@@ -395,7 +262,7 @@ static void release_committed(KymoDrain *drain)
     for (guint i = 0; i < clients->len; i++) {
         const KymoClient *client = clients->pdata[i];
         if (kymo_client_is_done(client))
-            g_array_append_vals(drain->stale, (guint32[]){RESUME_CLIENT, client->id}, 1);
+            g_array_append_vals(drain->stale, (guint32[]){KYMO_RESUME_CLIENT, client->id}, 1);
     }
     kymo_clients_remove_done(drain->clients);
 }
@@ -412,7 +279,7 @@ static void survey(KymoDrain *drain, gint64 now_ns, KymoSpoolUsage *usage)
     for (guint i = 0; i < clients->len; i++) {
         KymoClient *client = clients->pdata[i];
         if (needs_entering(drain, client) && !client->is_supervisor)
-            enter_client(drain, client);
+            kymo_client_write_start(&drain->intake, client);
     }
     guint known = drain->feeds->len;
     kymo_spool_file_scan(drain->spool, take_chunk, drain);
@@ -440,26 +307,31 @@ gboolean kymo_drain_round(KymoDrain *drain, const KymoRound *round, gboolean *is
     atomic_store(&shared->demand, 0);
     gboolean was_starving = atomic_exchange(&shared->starving, 0);
     intake->min_call_ns = atomic_load(&shared->min_call_ns) & G_MAXINT64 / 4;
+    /* The profiler must hear of a pause before it gets to that time. Acquire: as for a length. */
+    gboolean has_new_pause = intake->profiler && kymo_profiler_is_following(intake->profiler) &&
+                             atomic_exchange(&shared->has_new_pause, 0);
     survey(drain, now_ns, &usage);
-    if (!drain->is_resumed)
+    if (!drain->intake.is_resumed)
         kymo_spool_file_provide(drain->spool, &usage, was_starving);
 
     /* After the survey, so that they cover every record that it found. */
-    gsize words = choose_due(drain, round, &usage, now_ns);
+    gsize words = choose_due(drain, round, &usage, now_ns, round->takes_all || has_new_pause);
     kymo_catalogue_update(&intake->catalogue, drain->spool, intake->writer);
     if (words > 0) {
         if (atomic_load(&shared->has_waited))
             kymo_catalogue_add_wait(&intake->catalogue, intake->writer);
         if (kymo_clock_update(&intake->clocks[TRUE]))
-            save_state(drain, RESUME_CLOCK, 0, &intake->clocks[TRUE], sizeof(KymoClock));
+            kymo_resume_save(&drain->intake, KYMO_RESUME_CLOCK, 0, &intake->clocks[TRUE],
+                             sizeof(KymoClock));
     }
     kymo_count_keys_update(&intake->count_keys, &shared->perf, intake->writer);
     forget_stale(drain);
     read_due(drain, words, was_starving || usage.full[KYMO_LARGE] > usage.free[KYMO_LARGE]);
     kymo_tracks_write(intake->tracks, drain->workers[0].draft);
-    if (drain->profiler != NULL)
-        words += kymo_profiler_round(drain->profiler, round->takes_all ? 0 : round->most_wait_ns);
-    g_autoptr(GArray) noted = g_array_new(FALSE, FALSE, sizeof(NotedLoss));
+    if (drain->intake.profiler != NULL)
+        words +=
+            kymo_profiler_round(drain->intake.profiler, round->takes_all ? 0 : round->most_wait_ns);
+    g_autoptr(GArray) noted = g_array_new(FALSE, FALSE, sizeof(KymoNotedLoss));
     write_clients(drain, round, now_ns, noted);
     if (round->flight_bytes > 0 && words > 0 && intake->triggers <= round->settled_triggers)
         kymo_writer_keep_newest(intake->writer, round->flight_bytes);
@@ -470,8 +342,8 @@ gboolean kymo_drain_round(KymoDrain *drain, const KymoRound *round, gboolean *is
     for (guint i = 0; i < drain->due->len; i++)
         *is_behind |= ((KymoFeed *)drain->due->pdata[i])->n_words >= KYMO_PAGE_OPS;
     for (guint i = 0; i < noted->len; i++)
-        atomic_fetch_sub(g_array_index(noted, NotedLoss, i).counter,
-                         g_array_index(noted, NotedLoss, i).count);
+        atomic_fetch_sub(g_array_index(noted, KymoNotedLoss, i).counter,
+                         g_array_index(noted, KymoNotedLoss, i).count);
     release_committed(drain);
     kymo_spool_file_wake_waiters(drain->spool, was_starving);
     return TRUE;

@@ -67,8 +67,7 @@ static gboolean add_track_block(KymoIntake *intake, const KymoClient *client,
 }
 
 /* Its start and its end may come in either order, from two threads. */
-static void add_pause(const KymoIntake *intake, const KymoClient *client, gint64 start_ns,
-                      gint64 end_ns)
+static void add_pause(KymoIntake *intake, const KymoClient *client, gint64 start_ns, gint64 end_ns)
 {
     const KymoClock *clock = intake->clocks;
     if (end_ns == 0 || end_ns > clock->origin_ns)
@@ -77,6 +76,13 @@ static void add_pause(const KymoIntake *intake, const KymoClient *client, gint64
                    " ON CONFLICT DO UPDATE SET end_ts = ifnull(excluded.end_ts, end_ts)",
                    KYMO_INT(client->pid), KYMO_INT(kymo_clock_since_origin(clock, start_ns)),
                    end_ns ? KYMO_INT(kymo_clock_since_origin(clock, end_ns)) : KYMO_NULL);
+    if (intake->profiler == NULL || !client->is_watched)
+        return;
+    /* A forked child tells of a pause that began in its parent. */
+    gint64 change_ns = MAX(end_ns ? end_ns : start_ns, client->member->start_ns);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&intake->lock);
+    kymo_profiler_add_pause_change(intake->profiler, client->pid, end_ns == 0,
+                                   kymo_clock_since_origin(clock, change_ns));
 }
 
 gboolean kymo_intake_add_fact(KymoIntake *intake, const KymoClient *client,

@@ -10,6 +10,9 @@
 
 typedef struct {
     KymoWriter *writer;
+    gboolean is_resumed;    /* this is a recovery */
+    KymoProfiler *profiler; /* NULL in one, and between traces */
+    guint32 process_cursor;
     KymoCatalogue catalogue;
     KymoCountKeys count_keys;
     KymoClock clocks[2]; /* by whether the process has a counter */

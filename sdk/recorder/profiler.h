@@ -23,6 +23,13 @@ void kymo_profiler_stop_switches(KymoProfiler *self);
 /* While paused it keeps track of the threads, and writes nothing of them. */
 void kymo_profiler_set_paused(KymoProfiler *self, gboolean is_paused);
 
+/* The same for one process, from a time in the trace. Changes may come in any order, but before
+ * the round that follows them. */
+void kymo_profiler_add_pause_change(KymoProfiler *self, int pid, gboolean is_paused,
+                                    gint64 time_ns);
+
+gboolean kymo_profiler_is_following(const KymoProfiler *self);
+
 /* The row that was made for a process before it joined the trace, or 0. It is then the client's. */
 guint32 kymo_profiler_hand_over(KymoProfiler *self, int pid, const char *name);
 

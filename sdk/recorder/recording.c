@@ -8,7 +8,8 @@
 #include "sdk/recorder/page-log.h"
 #include "sdk/recorder/recovery.h"
 #include "sdk/recorder/reserve.h"
-#include "sdk/recorder/snapshots.h"
+#include "sdk/recorder/snapshot-requests.h"
+#include "sdk/recorder/start-facts.h"
 #include "sdk/recorder/trigger.h"
 
 #include <errno.h>
@@ -23,9 +24,6 @@ G_STATIC_ASSERT(MOST_WAIT_NS / 1000000 + 2 * IDLE_MS < 1000);
 #define TRIGGER_MOST_WAIT_NS 40000000
 #define WATCHED_MOST_WAIT_NS 30000000
 
-/* Snapshots are known by who asked for them. Callers count from here, far above any process. */
-#define FIRST_CALLER 0x80000000U
-
 struct KymoRecording {
     const KymoSettings *settings;
     char *output, *path;
@@ -37,9 +35,7 @@ struct KymoRecording {
     KymoClients *clients;
     KymoWriter *writer; /* it and the drain are NULL after a failure */
     KymoDrain *drain;
-    KymoSnapshots *snapshots;
-    GHashTable *snapshot_calls;
-    guint32 n_calls;
+    KymoSnapshotRequests *snapshots;
     KymoPageLog *page_log; /* once someone keeps a copy */
     KymoTrigger trigger;
     KymoReserve reserve;
@@ -48,52 +44,6 @@ struct KymoRecording {
     GThread *sweeper;
     GError *failure;
 };
-
-int kymo_errno_of(const GError *error)
-{
-    static const int likely[] = {EEXIST, EISDIR, EACCES, ENAMETOOLONG, ENOENT, ENOTDIR,
-                                 EROFS,  ELOOP,  ENOSPC, ENOMEM,       EMFILE, EPERM};
-    for (gsize i = 0; i < G_N_ELEMENTS(likely); i++)
-        if (g_error_matches(error, G_FILE_ERROR, (int)g_file_error_from_errno(likely[i])))
-            return likely[i];
-    if (g_error_matches(error, KYMO_ERROR, KYMO_ERROR_DISK_FULL))
-        return ENOSPC;
-    return error->domain == G_OPTION_ERROR ? EINVAL : EIO;
-}
-
-static void describe_start(KymoRecording *self, char *const *meta)
-{
-    KymoWriter *writer = self->writer;
-    struct timespec wall;
-    clock_gettime(CLOCK_REALTIME, &wall);
-    kymo_writer_set_meta(
-        writer, "wall_start_ns",
-        KYMO_INT(wall.tv_sec * 1000000000LL + wall.tv_nsec - kymo_clock_now(&self->clock)));
-    kymo_writer_set_meta(writer, "monotonic_start_ns", KYMO_INT(self->clock.origin_ns));
-    kymo_writer_set_meta(writer, "spool", KYMO_STRING(self->spool->path));
-    kymo_writer_set_meta(writer, "permissions", KYMO_INT(self->final_mode));
-
-    /* A digest says which traces share a monotonic clock, and nothing about the machine. */
-    g_autofree char *boot = NULL, *offsets = NULL;
-    g_file_get_contents("/proc/self/timens_offsets", &offsets, NULL, NULL);
-    if (g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL)) {
-        g_autofree char *both = g_strconcat(boot, offsets, NULL);
-        g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
-        kymo_writer_set_meta(writer, "monotonic_clock", KYMO_STRING(digest));
-    }
-    for (; *meta != NULL; meta++) {
-        g_auto(GStrv) parts = g_strsplit(*meta, "=", 2);
-        if (g_strv_length(parts) == 2)
-            kymo_writer_set_environment(writer, 0, "build", parts[0], parts[1], TRUE);
-    }
-    kymo_writer_set_environment(writer, 0, "recording", "clock",
-                                self->clock.has_counter ? "cycle counter" : "clock_gettime", FALSE);
-    if (self->settings->flight_bytes > 0) {
-        g_autofree char *size =
-            g_format_size_full(self->settings->flight_bytes, G_FORMAT_SIZE_IEC_UNITS);
-        kymo_writer_set_environment(writer, 0, "recording", "keeps the newest", size, FALSE);
-    }
-}
 
 /* While it is written, it is the running program's data, and only for that program's owner. */
 static char *make_private_recording(KymoRecording *self, GError **error)
@@ -128,7 +78,9 @@ static gboolean make_files(KymoRecording *self, const char *output, char *const 
 
     g_strlcpy(shared->recording, self->path, sizeof shared->recording);
     g_strlcpy(shared->output, self->output, sizeof shared->output);
-    describe_start(self, meta);
+    kymo_describe_start(self->writer, &self->clock, settings, meta);
+    kymo_writer_set_meta(self->writer, "spool", KYMO_STRING(self->spool->path));
+    kymo_writer_set_meta(self->writer, "permissions", KYMO_INT(self->final_mode));
 
     self->drain = kymo_drain_new(self->spool, self->clients, self->writer, &self->clock);
     KymoIntake *intake = kymo_drain_get_intake(self->drain);
@@ -137,7 +89,7 @@ static gboolean make_files(KymoRecording *self, const char *output, char *const 
     intake->trigger_ns = settings->trigger_ns;
     if (settings->flight_bytes > 0) /* pages are dropped whole, so each must be a small part */
         intake->page_words = settings->flight_bytes / LEAST_FLIGHT_PAGES / sizeof(guint64);
-    self->snapshots = kymo_snapshots_new(self->path, shared);
+    self->snapshots = kymo_snapshot_requests_new(self->path, shared, self->clients);
     return kymo_writer_commit(self->writer, error);
 }
 
@@ -158,7 +110,7 @@ KymoRecording *kymo_recording_new(const KymoSettings *settings, const char *outp
     self->clients = clients;
     self->lock = -1;
     self->reserve = KYMO_RESERVE_NONE;
-    self->snapshot_calls = g_hash_table_new(NULL, NULL);
+
     self->folder = kymo_folder_inquiry_start();
     if (!make_files(self, output, meta, error)) {
         if (self->path != NULL)
@@ -186,13 +138,13 @@ static void drop_writer(KymoRecording *self)
 void kymo_recording_free(KymoRecording *self)
 {
     g_clear_pointer(&self->sweeper, g_thread_join);
-    g_clear_pointer(&self->snapshots, kymo_snapshots_free);
+    g_clear_pointer(&self->snapshots, kymo_snapshot_requests_free);
     g_clear_pointer(&self->folder, kymo_folder_inquiry_free);
     drop_writer(self);
     kymo_reserve_release(&self->reserve, NULL);
     if (self->lock >= 0)
         close(self->lock);
-    g_hash_table_unref(self->snapshot_calls);
+
     g_clear_error(&self->failure);
     g_free(self->output);
     g_free(self->path);
@@ -263,34 +215,14 @@ static void collect_folder(KymoRecording *self, int timeout_ms)
 
 static void collect_snapshots(KymoRecording *self, gboolean waits)
 {
-    guint32 id;
-    for (GError *error = NULL; kymo_snapshots_collect(self->snapshots, waits, &id, &error);
-         g_clear_error(&error)) {
-        gpointer call;
-        if (g_hash_table_steal_extended(self->snapshot_calls, GUINT_TO_POINTER(id), NULL, &call))
-            kymo_call_answer(call, NULL, error);
-        KymoClient *client = kymo_clients_find(self->clients, id);
-        if (id == 0 && error != NULL && self->writer != NULL)
-            kymo_writer_add_loss(self->writer, 0, 0, kymo_clock_now(&self->clock), 0, 1,
-                                 "a triggered snapshot could not be saved");
-        /* Another of its threads may have asked to leave since. */
-        if (client == NULL || atomic_load(&client->member->request) != KYMO_REQUEST_SNAPSHOT)
-            continue;
-        if (error != NULL)
-            g_strlcpy(client->member->text, error->message, sizeof client->member->text);
-        kymo_client_answer(client, error ? kymo_errno_of(error) : 0);
-    }
-}
-
-static gboolean wants_snapshot(const KymoRecording *self, const KymoClient *client)
-{
-    return client->request == KYMO_REQUEST_SNAPSHOT && client->state == KYMO_CLIENT_LIVE &&
-           !kymo_snapshots_has_pending(self->snapshots, client->id);
+    if (!kymo_snapshot_requests_answer(self->snapshots, waits) && self->writer != NULL)
+        kymo_writer_add_loss(self->writer, 0, 0, kymo_clock_now(&self->clock), 0, 1,
+                             "a triggered snapshot could not be saved");
 }
 
 static gboolean is_trigger_due(KymoRecording *self, gboolean is_last)
 {
-    return self->drain != NULL && !kymo_snapshots_has_pending(self->snapshots, 0) &&
+    return self->drain != NULL && !kymo_snapshot_requests_has_trigger(self->snapshots) &&
            kymo_trigger_is_due(&self->trigger, kymo_drain_get_intake(self->drain)->triggers,
                                kymo_clock_now(&self->clock), is_last);
 }
@@ -300,7 +232,7 @@ static void fire_trigger(KymoRecording *self)
     gint64 now_ns = kymo_clock_now(&self->clock);
     g_autofree char *path = kymo_trigger_fire(
         &self->trigger, kymo_drain_get_intake(self->drain)->triggers, now_ns, self->output);
-    kymo_snapshots_start(self->snapshots, path, now_ns, 0);
+    kymo_snapshot_requests_start(self->snapshots, path, now_ns, NULL);
     if (self->settings->flight_bytes > 0)
         kymo_writer_keep_newest(self->writer, self->settings->flight_bytes);
 }
@@ -338,39 +270,18 @@ static gboolean write_round(KymoRecording *self, gboolean takes_all, gint64 most
     return is_behind;
 }
 
-static gboolean is_snapshot_wanted(const KymoRecording *self)
-{
-    const GPtrArray *clients = kymo_clients_get_all(self->clients);
-    for (guint i = 0; i < clients->len; i++)
-        if (wants_snapshot(self, clients->pdata[i]))
-            return TRUE;
-    return FALSE;
-}
-
-static void start_wanted_snapshots(KymoRecording *self)
-{
-    const GPtrArray *clients = kymo_clients_get_all(self->clients);
-    for (guint i = 0; i < clients->len; i++) {
-        const KymoClient *client = clients->pdata[i];
-        if (wants_snapshot(self, client)) {
-            g_autofree char *path = KYMO_DUP_FIELD(client->member->text);
-            kymo_snapshots_start(self->snapshots, path, kymo_clock_now(&self->clock), client->id);
-        }
-    }
-}
-
 gboolean kymo_recording_go_on(KymoRecording *self)
 {
     collect_snapshots(self, FALSE);
     gboolean is_triggered = is_trigger_due(self, FALSE);
-    gboolean takes_all = is_triggered || is_snapshot_wanted(self);
+    gboolean takes_all = is_triggered || kymo_snapshot_requests_any_new(self->snapshots);
     collect_folder(self, 0);
     gboolean is_behind = write_round(
         self, takes_all, self->settings->trigger_glob ? TRIGGER_MOST_WAIT_NS : MOST_WAIT_NS);
     if (is_triggered && self->drain != NULL)
         fire_trigger(self);
     if (takes_all)
-        start_wanted_snapshots(self);
+        kymo_snapshot_requests_start_new(self->snapshots, kymo_clock_now(&self->clock));
     return is_behind;
 }
 
@@ -389,9 +300,7 @@ void kymo_recording_refresh(KymoRecording *self)
 void kymo_recording_snapshot(KymoRecording *self, const char *path, KymoCall *call)
 {
     write_round(self, TRUE, 0);
-    guint32 id = FIRST_CALLER | self->n_calls++;
-    g_hash_table_insert(self->snapshot_calls, GUINT_TO_POINTER(id), call);
-    kymo_snapshots_start(self->snapshots, path, kymo_clock_now(&self->clock), id);
+    kymo_snapshot_requests_start(self->snapshots, path, kymo_clock_now(&self->clock), call);
 }
 
 static void commit(KymoRecording *self)

@@ -55,5 +55,3 @@ gboolean kymo_recording_finish(KymoRecording *self, KymoDrain **standby, GError 
 
 /* Removes its files. Returns a standby drain. */
 KymoDrain *kymo_recording_discard(KymoRecording *self);
-
-int kymo_errno_of(const GError *error);

@@ -197,6 +197,16 @@ static void many_naps(void)
     nap(30);
 }
 
+static void pause_itself(void)
+{
+    for (int i = 0; i < 3; i++) {
+        kymo_set_enabled(i != 1);
+        compute(30);
+        for (int naps = 0; naps < 10; naps++)
+            nap(1);
+    }
+}
+
 static void listen_with_wish(void)
 {
     CHECK(kymo_listen() == 0 && kymo_set_switches(true) == 0);
@@ -319,6 +329,7 @@ int main(int argc, char **argv)
         {"toggle", toggle},         {"wish", wish_then_start}, {"listen", listen_with_wish},
         {"share", share_one_cpu},   {"many-naps", many_naps},  {"sets", sets},
         {"touch-much", touch_much}, {"crowded", crowded},      {"unruly-with-set", unruly_with_set},
+        {"pause", pause_itself},
     };
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {

@@ -1,0 +1,42 @@
+#include "sdk/recorder/resume.h"
+
+#include <string.h>
+
+void kymo_resume_save(const KymoIntake *intake, KymoResumeKind kind, guint32 id, const void *state,
+                      gsize size)
+{
+    KYMO_WRITE(intake->writer, "REPLACE INTO resume VALUES (?, ?, ?)", KYMO_INT(kind), KYMO_INT(id),
+               KYMO_BLOB(state, (gint64)size));
+}
+
+void kymo_resume_forget(const KymoIntake *intake, KymoResumeKind kind, guint32 id)
+{
+    KYMO_WRITE(intake->writer, "DELETE FROM resume WHERE kind = ? AND id = ?", KYMO_INT(kind),
+               KYMO_INT(id));
+}
+
+static void copy_state(sqlite3_stmt *row, gpointer state)
+{
+    const void *blob = sqlite3_column_blob(row, 0);
+    *(GBytes **)state = g_bytes_new(blob, sqlite3_column_bytes(row, 0));
+}
+
+GBytes *kymo_resume_dup(const KymoIntake *intake, KymoResumeKind kind, guint32 id)
+{
+    GBytes *state = NULL;
+    if (intake->is_resumed)
+        kymo_writer_select(intake->writer, copy_state, (gpointer)&state,
+                           "SELECT state FROM resume WHERE kind = ? AND id = ?",
+                           KYMO_PARAMETERS(KYMO_INT(kind), KYMO_INT(id)));
+    return state;
+}
+
+gboolean kymo_resume_load(const KymoIntake *intake, KymoResumeKind kind, guint32 id, void *state,
+                          gsize size)
+{
+    g_autoptr(GBytes) saved = kymo_resume_dup(intake, kind, id);
+    if (saved == NULL || g_bytes_get_size(saved) != size)
+        return FALSE;
+    memcpy(state, g_bytes_get_data(saved, NULL), size);
+    return TRUE;
+}
