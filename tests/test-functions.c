@@ -242,6 +242,20 @@ static void test_macros_and_malloc(void)
     assert_calls(TRACE, "0:main 1:with_block 2:by hand");
 }
 
+static void test_kymos_headers_are_not_traced(void)
+{
+    const char *script =
+        "echo 'struct Name { const char *data() const; size_t size() const; };"
+        " __attribute__((no_instrument_function)) void own(Name name)"
+        " { KYMO_THREAD(name); KYMO_TEXT(name); KYMO_ARG(\"n\", 1); KYMO_MEASURE { KYMO_KEEP(1); } "
+        "}' |"
+        " g++ -xc++ -finstrument-functions -include \"$0/include/kymo/bench.h\" -S -o - -";
+    g_autofree char *assembly =
+        kymo_test_output(KYMO_WORDS("sh", "-c", script, KYMO_TEST_SOURCE_ROOT), NULL);
+    kymo_assert_contains(assembly, "kymo_thread_name");
+    g_assert_null(strstr(assembly, "__cyg_profile_func_enter"));
+}
+
 static void test_ifunc_resolvers(void)
 {
 #ifdef __SANITIZE_ADDRESS__
@@ -496,6 +510,7 @@ int main(int argc, char **argv)
     g_test_add_func("/functions/misuse", test_misuse);
     g_test_add_func("/functions/plugins", test_plugins);
     g_test_add_func("/functions/macros-and-malloc", test_macros_and_malloc);
+    g_test_add_func("/functions/kymos-headers-are-not-traced", test_kymos_headers_are_not_traced);
     g_test_add_func("/functions/ifunc-resolvers", test_ifunc_resolvers);
     g_test_add_func("/functions/min-duration-with-counters", test_min_duration_with_counters);
     g_test_add_func("/functions/min-duration-and-recovery", test_min_duration_and_recovery);

@@ -70,7 +70,8 @@
 #endif
 
 #ifdef __cplusplus
-template <typename T> __attribute__((always_inline)) inline void kymo_keep_(const T &value)
+template <typename T>
+__attribute__((always_inline, no_instrument_function)) inline void kymo_keep_(const T &value)
 {
     __asm__ volatile("" : : "r,m"(value) : "memory");
 }
@@ -128,7 +129,8 @@ KYMO_API void kymo_benchmark_end(const char *failure);
 #endif
 
 /* Hides the count from the compiler, which could otherwise fold many iterations into one. */
-__attribute__((always_inline)) static inline uint64_t kymo_count_down_(uint64_t left)
+__attribute__((always_inline, no_instrument_function)) static inline uint64_t
+kymo_count_down_(uint64_t left)
 {
     __asm__ volatile("" : "+r"(left));
     return left - 1;

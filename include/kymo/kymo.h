@@ -163,7 +163,7 @@ KYMO_API void kymo_benchmark_result(const char *benchmark, const char *failure,
 
 /* For std::string and std::string_view, which need not end with a NUL. */
 extern "C++" template <typename String>
-inline auto kymo_thread_name(const String &name) -> decltype(void(name.data()))
+KYMO_UNTRACED_ inline auto kymo_thread_name(const String &name) -> decltype(void(name.data()))
 {
     char copy[256] = {};
     for (size_t i = 0; i < name.size() && i < sizeof copy - 1; i++)
