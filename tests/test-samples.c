@@ -65,7 +65,7 @@ static void test_missing_frame_pointers(void)
     if (!record_hot("-fomit-frame-pointer"))
         return;
     g_autofree char *report = kymo_test_kymo_output("report", TRACE);
-    kymo_assert_contains(report, "cut short by missing frame pointers, most often in hot;");
+    kymo_assert_contains(report, "lack callers, most often because hot was built without");
     kymo_assert_contains(report, "[callers missing]");
     kymo_assert_query(
         TRACE, "SELECT function FROM samples GROUP BY 1 ORDER BY count(*) DESC LIMIT 1", HOT);

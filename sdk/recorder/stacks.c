@@ -314,8 +314,8 @@ void kymo_stacks_note_gaps(KymoStacks *self)
     self->n_noted = self->n_stacks;
     int percent = (int)(100 * self->n_with_gap / self->n_stacks);
     g_autofree char *text =
-        g_strdup_printf("%d%% of the sampled stacks are cut short by missing frame pointers, most"
-                        " often in %s; build with -fno-omit-frame-pointer",
+        g_strdup_printf("%d%% of the sampled stacks lack callers, most often because %s was built"
+                        " without -fno-omit-frame-pointer; self times are not affected",
                         percent, self->worst->name);
     if (percent >= LEAST_WARNED_PERCENT)
         kymo_writer_set_environment(self->writer, 0, KYMO_WARNINGS_SECTION, key, text, TRUE);
