@@ -163,6 +163,13 @@ static void test_report(void)
         g_regex_match_simple("^Name +Count +Total.*\nouter +1 +[0-9.]+ [nµm]?s ", table, 0, 0));
 }
 
+static void test_report_by_self(void)
+{
+    g_assert_true(g_file_set_contents(kymo_test_path("stacks"), "a 1\na;b 2\na;b;c 4\n", -1, NULL));
+    g_autofree char *csv = kymo_test_kymo_output("report", "--format=csv", "--self", "stacks");
+    kymo_assert_contains(csv, "\nc,1,4,4,samples\nb,1,6,2,samples\na,1,7,1,samples\n");
+}
+
 static void test_report_of_a_range(void)
 {
     const char *trace = record_sample();
@@ -250,6 +257,7 @@ int main(int argc, char **argv)
     g_test_add_func("/command-line/csv-text-stays-text", test_csv_text_stays_text);
     g_test_add_func("/command-line/table-aligns-and-escapes", test_table_aligns_and_escapes);
     g_test_add_func("/command-line/report", test_report);
+    g_test_add_func("/command-line/report-by-self", test_report_by_self);
     g_test_add_func("/command-line/report-of-a-range", test_report_of_a_range);
     g_test_add_func("/command-line/info", test_info);
     g_test_add_func("/command-line/warnings-come-first", test_warnings_come_first);

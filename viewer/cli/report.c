@@ -9,6 +9,14 @@
 #include <math.h>
 
 static KymoSampleScope sample_scope;
+static gboolean is_by_self;
+
+static const GOptionEntry options[] = {
+    {"self", 0, 0, G_OPTION_ARG_NONE, &is_by_self, "Sort by self time, to find the hot spots",
+     NULL},
+    KYMO_SAMPLE_SCOPE_OPTIONS(sample_scope),
+    G_OPTION_ENTRY_NULL,
+};
 
 static const KymoColumn columns[] = {
     {"name", "Name", KYMO_SHOW_NAME},          {"count", "Count", KYMO_SHOW_COUNT},
@@ -58,7 +66,7 @@ static void print_functions(GArray *rows, KymoFormat format)
     };
     g_autoptr(KymoOutput) output =
         kymo_output_new(format, function_columns, G_N_ELEMENTS(function_columns));
-    kymo_names_sort_by_self(rows);
+
     for (guint i = 0; i < rows->len; i++) {
         const KymoNameTotal *row = &g_array_index(rows, KymoNameTotal, i);
         kymo_output_text(output, row->name);
@@ -130,6 +138,8 @@ static int run(const KymoArguments *arguments, GError **error)
         return KYMO_EXIT_ERROR;
 
     g_autoptr(GArray) rows = kymo_totals_by_name(kymo_trace_get_info(trace), totals, NULL);
+    if (is_by_self || query.layer == KYMO_LAYER_SAMPLES)
+        kymo_names_sort_by_self(rows);
     gint64 weight_scale = kymo_trace_get_info(trace)->weight_scale;
     if (weight_scale > 0)
         print_weights(rows, arguments->format, weight_scale);
@@ -151,6 +161,6 @@ const KymoCommand kymo_report_command = {
     .min_operands = 1,
     .max_operands = 1,
     .flags = KYMO_TAKES_FORMAT | KYMO_TAKES_RANGE,
-    .options = (const GOptionEntry[]){KYMO_SAMPLE_SCOPE_OPTIONS(sample_scope), G_OPTION_ENTRY_NULL},
+    .options = options,
     .run = run,
 };
