@@ -141,6 +141,9 @@ static void test_stalled_link_leaves_the_window_free(KymoDesktop *desktop, gcons
 
     kymo_desktop_focus(desktop, " Kymo$");
 
+    /* The view stays behind, so only a second click can show what is recorded later. */
+    kymo_desktop_click(desktop, NULL, "Follow");
+
     /* A mode that is chosen meanwhile is saved, and reaches the program afterwards. */
     int link = await_link();
     g_assert_cmpint(kill(link, SIGSTOP), ==, 0);
@@ -155,6 +158,7 @@ static void test_stalled_link_leaves_the_window_free(KymoDesktop *desktop, gcons
     kymo_assert_contains(flags, "\nforce-without-children compress\n");
     kymo_assert_contains(flags, "\ndisable search\n");
     g_assert_cmpint(kill(link, SIGCONT), ==, 0);
+    kymo_desktop_click(desktop, NULL, "Follow");
     KYMO_AWAIT(draws_blocks(desktop, COMPRESS));
 
     kymo_xdotool(desktop, "key", "F9");
