@@ -24,8 +24,8 @@ static int find_change(KymoDesktop *desktop)
 /* Boxes are in a widget's own window, so the dialog is moved to the screen's corner. */
 static void click_in_chooser(KymoDesktop *desktop, const char *pattern)
 {
-    kymo_xdotool(desktop, "search", "--sync", "--onlyvisible", "--name", "Record a Program",
-                 "windowmove", "0", "0", "windowfocus", "--sync");
+    kymo_desktop_focus(desktop, "Record a Program");
+    kymo_xdotool(desktop, "getwindowfocus", "-f", "windowmove", "0", "0");
     kymo_desktop_click(desktop, "label", pattern);
 }
 

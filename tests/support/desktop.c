@@ -152,11 +152,19 @@ void kymo_desktop_drag(KymoDesktop *desktop, const char *button, int x, int y, i
     kymo_xdotool(desktop, "mouseup", button);
 }
 
+/* The search fails if any window vanishes under it, and focusing does if that one is closing. */
+static gboolean try_to_focus(KymoDesktop *desktop, const char *title)
+{
+    g_autoptr(KymoTestRun) run = kymo_test_run(
+        KYMO_WORDS("xdotool", "search", "--onlyvisible", "--name", title, "windowfocus", "--sync"),
+        KYMO_WORDS(desktop->setting));
+    return run->status == 0;
+}
+
 /* Without a window manager, nothing else gives a window the keyboard. */
 void kymo_desktop_focus(KymoDesktop *desktop, const char *title)
 {
-    kymo_xdotool(desktop, "search", "--sync", "--onlyvisible", "--name", title, "windowfocus",
-                 "--sync");
+    KYMO_AWAIT(try_to_focus(desktop, title));
 }
 
 cairo_surface_t *kymo_desktop_screenshot(KymoDesktop *desktop)
