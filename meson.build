@@ -47,6 +47,7 @@ subdir('sdk/adapters')
 
 if get_option('tools')
   glib_dep = dependency('glib-2.0', version: '>= 2.74')
+  glib_pch = meson.current_source_dir() / 'data/precompiled/with-glib.h'
   subdir('schema')
   subdir('sdk/recorder')
   subdir('viewer')

@@ -68,6 +68,7 @@ schema_lib = static_library(
   [reader_sources, 'search.c', writer_sources, tables_inc],
   include_directories: root_include,
   dependencies: schema_deps,
+  c_pch: glib_pch,
   override_options: fast_options,
 )
 schema_dep = declare_dependency(

@@ -30,9 +30,9 @@ suites = {
   'sql': {},
   'sql-constraints': {'dependencies': sql_dep},
   'units': {},
-  'export': {'sources': story_sources},
-  'format': {'sources': proof_sources},
-  'many-threads': {'sources': proof_sources},
+  'export': {},
+  'format': {},
+  'many-threads': {},
   'kills': {'sources': 'proof/replay.c', 'dependencies': declare_dependency(include_directories: public_include)},
   'pairing': {'dependencies': [sql_dep, analysis_dep]},
   'spans': {},
@@ -122,7 +122,7 @@ endif
 
 built_programs += {'static-puppet': executable('static-puppet', 'programs/puppet.c', dependencies: kymo_static_dep)}
 foreach name : ['control', 'control-access', 'modes']
-  suites += {name: {'sources': files('support/puppet.c'), 'dependencies': control_dep, 'timeout': 240}}
+  suites += {name: {'dependencies': control_dep, 'timeout': 240}}
 endforeach
 
 if has_viewer
@@ -131,17 +131,14 @@ if has_viewer
   executable('lag-workload', 'bench/lag-workload.c', dependencies: [kymo_dep, threads_dep, dependency('x11')])
   executable('scale-window', 'bench/scale-window.c', dependencies: [dependency('gio-2.0'), dependency('x11')])
   # What a suite needs for tests/support/desktop.h.
-  desktop_suite = {
-    'sources': files('support/accessibility.c', 'support/desktop.c'),
-    'dependencies': [dependency('cairo-xlib'), dependency('x11')],
-  }
+  desktop_suite = {'dependencies': [dependency('cairo-xlib'), dependency('x11')]}
   suites += {'timeline': desktop_suite + {'timeout': 300}}
   suites += {'watching': desktop_suite + {'timeout': 300}}
   suites += {'window': desktop_suite}
   suites += {'compare-window': desktop_suite + {'timeout': 300}}
   suites += {'import-window': desktop_suite}
   suites += {'pages': desktop_suite + {'timeout': 300}}
-  suites += {'investigation': desktop_suite + {'dependencies': [desktop_suite['dependencies'], analysis_dep], 'timeout': 600}}
+  suites += {'investigation': desktop_suite + {'timeout': 600}}
 endif
 
 mpi_dep = dependency('ompi-c', required: false)
@@ -153,7 +150,6 @@ if has_mpi
 endif
 suites += {
   'merge': {
-    'sources': proof_sources,
     'dependencies': declare_dependency(compile_args: '-DHAS_MPI=@0@'.format(has_mpi.to_int())),
   },
 }
@@ -191,7 +187,7 @@ suites += {
   'perfstubs': {'timeout': 240},
   'codspeed': {'timeout': 240},
   'easy-profiler': {'timeout': 240},
-  'easy-import': {'sources': easy_file_sources, 'dependencies': formats_dep},
+  'easy-import': {'dependencies': formats_dep},
 }
 
 built_programs += {'confine': executable('confine', 'programs/confine.c')}

@@ -12,7 +12,7 @@ sql_sources = files(
   'tables.c',
 )
 
-sql_lib = static_library('kymo-sql', sql_sources, dependencies: schema_dep)
+sql_lib = static_library('kymo-sql', sql_sources, c_pch: glib_pch, dependencies: schema_dep)
 sql_dep = declare_dependency(link_with: sql_lib, dependencies: schema_dep)
 
 # It stays loaded, because GLib keeps pointers to its strings.
@@ -20,6 +20,7 @@ sql_extension = shared_module(
   'kymo-sqlite',
   ['extension.c', sql_sources, reader_sources],
   c_args: '-DKYMO_SQLITE_EXTENSION',
+  c_pch: glib_pch,
   link_args: '-Wl,-z,nodelete',
   gnu_symbol_visibility: 'hidden',
   include_directories: root_include,

@@ -2,10 +2,10 @@
 session_sources = files('launch.c', 'session.c', 'system.c')
 session_args = ['-DKYMO_RECORDER_FOLDER="@0@"'.format(get_option('prefix') / private_libdir)]
 
+# lifecycle.c differs between the two libraries; they share the objects of these.
 probe_sources = session_sources + bench_sources + perf_sources + files(
   'adapting.c',
   'facts.c',
-  'lifecycle.c',
   'opened.c',
   'records.c',
   'rules.c',
@@ -23,7 +23,7 @@ probe_settings = {
 }
 kymo_shared = shared_library(
   'kymo',
-  probe_sources,
+  [probe_sources, 'lifecycle.c'],
   c_args: session_args + '-DKYMO_SHARED_LIBRARY',
   # Never unloaded, since threads and exit handlers keep pointers into it. Bound at once, since a
   # signal handler may make the first call.
@@ -35,7 +35,14 @@ kymo_shared = shared_library(
 
 # A subproject's static probe finds the recorder as the shared library in this build tree would.
 origin_args = meson.is_subproject() ? ['-DKYMO_ORIGIN="@0@"'.format(kymo_shared.full_path())] : []
-kymo_static = static_library('kymo', probe_sources, c_args: session_args + origin_args, pic: true, kwargs: probe_settings)
+kymo_static = static_library(
+  'kymo',
+  'lifecycle.c',
+  objects: kymo_shared.extract_objects(probe_sources),
+  c_args: origin_args,
+  pic: true,
+  kwargs: probe_settings,
+)
 
 kymo_dep = declare_dependency(link_with: kymo_shared, include_directories: public_include)
 kymo_static_dep = declare_dependency(

@@ -57,6 +57,7 @@ recorder_lib = static_library(
   ),
   include_directories: public_include,
   dependencies: [schema_dep, environment_deps, demangler_dep],
+  c_pch: glib_pch,
   override_options: fast_options,
 )
 recorder_dep = declare_dependency(

@@ -19,10 +19,14 @@ support_deps = [analysis_dep, dependency('gio-unix-2.0')]
 support_lib = static_library(
   'kymo-test-support',
   'installation.c',
+  'puppet.c',
   'recording.c',
   'support.c',
+  has_viewer ? ['accessibility.c', 'desktop.c'] : [],
+  easy_file_sources,
+  proof_sources,
   include_directories: public_include,
-  dependencies: support_deps,
+  dependencies: [support_deps, has_viewer ? desktop_suite['dependencies'] : []],
 )
 support_dep = declare_dependency(
   link_with: support_lib,

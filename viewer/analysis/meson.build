@@ -53,5 +53,5 @@ analysis_sources = files(
   'units.c',
 )
 
-analysis_lib = static_library('kymo-analysis', analysis_sources, dependencies: [schema_dep, math_dep])
+analysis_lib = static_library('kymo-analysis', analysis_sources, c_pch: glib_pch, dependencies: [schema_dep, math_dep])
 analysis_dep = declare_dependency(link_with: analysis_lib, dependencies: [schema_dep, math_dep])

@@ -35,5 +35,5 @@ draw_sources = files(
 )
 
 draw_deps = [analysis_dep, dependency('cairo'), dependency('pangocairo')]
-draw_lib = static_library('kymo-draw', draw_sources, dependencies: draw_deps, override_options: fast_options)
+draw_lib = static_library('kymo-draw', draw_sources, c_pch: glib_pch, dependencies: draw_deps, override_options: fast_options)
 draw_dep = declare_dependency(link_with: draw_lib, dependencies: draw_deps)

@@ -49,6 +49,7 @@ formats_lib = static_library(
   [formats_sources, import_sources, easy_value_sources, export_sources, perfetto_messages],
   include_directories: public_include,
   dependencies: formats_deps,
+  c_pch: glib_pch,
   override_options: fast_options,
 )
 formats_dep = declare_dependency(link_with: formats_lib, dependencies: formats_deps)

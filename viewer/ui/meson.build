@@ -59,6 +59,7 @@ ui_sources = files(
 kymo_viewer = executable(
   'kymo-viewer',
   [ui_sources, ui_resources],
+  c_pch: '../../data/precompiled/with-gtk.h',
   dependencies: [control_dep, draw_dep, formats_dep, sql_dep, gtk_dep, adwaita_dep, source_view_dep],
   install: true,
 )

@@ -1,0 +1,2 @@
+/* Precompiled, since reading it takes longer than compiling most files. */
+#include <adwaita.h>
