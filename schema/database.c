@@ -110,6 +110,8 @@ static int bind_parameter(sqlite3_stmt *statement, int index, const KymoParamete
     switch (parameter->type) {
     case SQLITE_INTEGER:
         return sqlite3_bind_int64(statement, index, parameter->number);
+    case SQLITE_FLOAT:
+        return sqlite3_bind_double(statement, index, parameter->real);
     case SQLITE_TEXT:
         return sqlite3_bind_text(statement, index, parameter->bytes, -1, SQLITE_STATIC);
     case SQLITE_BLOB:

@@ -43,13 +43,17 @@ const char *kymo_db_keep_text(sqlite3_stmt *statement, int column, GStringChunk 
 typedef struct {
     int type;      /* SQLITE_INTEGER and so on */
     gint64 number; /* the integer, or the size of a blob */
-    const void *bytes;
+    union {
+        const void *bytes;
+        double real;
+    };
 } KymoParameter;
 
-#define KYMO_NULL ((KymoParameter){SQLITE_NULL, 0, NULL})
-#define KYMO_INT(value) ((KymoParameter){SQLITE_INTEGER, (value), NULL})
-#define KYMO_STRING(text) ((KymoParameter){SQLITE_TEXT, 0, (text)})
-#define KYMO_BLOB(data, size) ((KymoParameter){SQLITE_BLOB, (size), (data)})
+#define KYMO_NULL ((KymoParameter){SQLITE_NULL, 0, {NULL}})
+#define KYMO_INT(value) ((KymoParameter){SQLITE_INTEGER, (value), {NULL}})
+#define KYMO_REAL(value) ((KymoParameter){SQLITE_FLOAT, 0, {.real = (value)}})
+#define KYMO_STRING(text) ((KymoParameter){SQLITE_TEXT, 0, {(text)}})
+#define KYMO_BLOB(data, size) ((KymoParameter){SQLITE_BLOB, (size), {(data)}})
 /* Expands to the last two arguments of the functions below. */
 #define KYMO_PARAMETERS(...) \
     (const KymoParameter[]){__VA_ARGS__}, G_N_ELEMENTS(((const KymoParameter[]){__VA_ARGS__}))

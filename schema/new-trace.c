@@ -62,6 +62,8 @@ static KymoParameter parameter_of(sqlite3_stmt *row, int column)
     switch (sqlite3_column_type(row, column)) {
     case SQLITE_NULL:
         return KYMO_NULL;
+    case SQLITE_FLOAT:
+        return KYMO_REAL(sqlite3_column_double(row, column));
     case SQLITE_TEXT:
         return KYMO_STRING(sqlite3_column_text(row, column));
     case SQLITE_BLOB:

@@ -51,12 +51,10 @@ void kymo_results_add_sample(KymoImporter *importer, const char *benchmark, int 
 void kymo_results_add_metric(KymoImporter *importer, const char *benchmark, const char *name,
                              double value, const char *unit, gboolean is_summary)
 {
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
     if (isfinite(value))
         KYMO_WRITE(kymo_importer_get_writer(importer),
                    "INSERT INTO benchmark_metrics VALUES (?, ?, ?, ?, ?)", KYMO_STRING(benchmark),
-                   KYMO_STRING(name), KYMO_STRING(g_ascii_dtostr(digits, sizeof digits, value)),
-                   KYMO_STRING(unit), KYMO_INT(is_summary));
+                   KYMO_STRING(name), KYMO_REAL(value), KYMO_STRING(unit), KYMO_INT(is_summary));
 }
 
 gboolean kymo_results_read(KymoImporter *importer, const KymoJsonValue *rows, const char *format,
