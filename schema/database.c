@@ -73,6 +73,13 @@ gboolean kymo_db_step(sqlite3_stmt *statement, GError **error)
     return FALSE;
 }
 
+void kymo_db_bind_named(sqlite3_stmt *statement, const char *name, gint64 value)
+{
+    int index = sqlite3_bind_parameter_index(statement, name);
+    if (index > 0)
+        sqlite3_bind_int64(statement, index, value);
+}
+
 char *kymo_db_dup_text(sqlite3_stmt *statement, int column)
 {
     const char *text = (const char *)sqlite3_column_text(statement, column);

@@ -29,6 +29,9 @@ gboolean kymo_db_damaged(sqlite3 *db, const char *what, GError **error);
 gboolean kymo_db_exec(sqlite3 *db, const char *sql, GError **error);
 sqlite3_stmt *kymo_db_prepare(sqlite3 *db, const char *sql, GError **error);
 
+/* Does nothing if the statement has no such parameter. */
+void kymo_db_bind_named(sqlite3_stmt *statement, const char *name, gint64 value);
+
 /* TRUE if there is a row. Otherwise the statement is reset, and error is set if it failed. */
 gboolean kymo_db_step(sqlite3_stmt *statement, GError **error);
 

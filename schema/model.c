@@ -23,3 +23,12 @@ void kymo_descriptor_find_name_id(KymoDescriptor *descriptor, GHashTable *const 
         g_hash_table_insert(table, (char *)descriptor->name, GUINT_TO_POINTER(descriptor->id));
     }
 }
+
+gboolean kymo_report_progress(KymoProgress progress, gpointer data, double fraction,
+                              const char *path, GError **error)
+{
+    if (progress == NULL || progress(fraction, data))
+        return TRUE;
+    g_set_error(error, KYMO_ERROR, KYMO_ERROR_CANCELLED, "%s: cancelled", path);
+    return FALSE;
+}

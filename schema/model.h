@@ -208,3 +208,7 @@ typedef struct {
 
 /* Hears how far a long job is, from 0 to 1. Returning FALSE ends it with KYMO_ERROR_CANCELLED. */
 typedef gboolean (*KymoProgress)(double fraction, gpointer data);
+
+/* FALSE, with that error for the file at path, if progress says to stop. progress may be NULL. */
+gboolean kymo_report_progress(KymoProgress progress, gpointer data, double fraction,
+                              const char *path, GError **error);

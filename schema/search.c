@@ -185,12 +185,10 @@ static gboolean look_into(Hunt *hunt, const Candidate *candidate, GError **error
 {
     const KymoSearch *search = hunt->search;
     const KymoPlace place = candidate->node.place;
-    if (search->progress != NULL &&
-        !search->progress((double)hunt->pages_done / (double)hunt->all_pages,
-                          search->progress_data)) {
-        g_set_error(error, KYMO_ERROR, KYMO_ERROR_CANCELLED, "%s: cancelled", hunt->info->path);
+    if (!kymo_report_progress(search->progress, search->progress_data,
+                              (double)hunt->pages_done / (double)hunt->all_pages, hunt->info->path,
+                              error))
         return FALSE;
-    }
     if (!candidate->is_weighed)
         return weigh(hunt, *candidate, error);
     if (place.level == 0)

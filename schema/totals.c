@@ -42,11 +42,8 @@ static gboolean report_progress(const Sum *sum, const KymoNode *node, GError **e
 {
     gint64 done = sum->pages_before + kymo_place_first_page(node->place) -
                   sum->thread->first_page[KYMO_STREAM_BLOCKS];
-    if (sum->query->progress == NULL ||
-        sum->query->progress((double)done / (double)sum->all_pages, sum->query->progress_data))
-        return TRUE;
-    g_set_error(error, KYMO_ERROR, KYMO_ERROR_CANCELLED, "%s: cancelled", sum->info->path);
-    return FALSE;
+    return kymo_report_progress(sum->query->progress, sum->query->progress_data,
+                                (double)done / (double)sum->all_pages, sum->info->path, error);
 }
 
 /* Nothing has counted the blocks that a flight recording's oldest page inherits. */

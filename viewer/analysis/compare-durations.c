@@ -120,7 +120,8 @@ static KymoVisit scan_node(const KymoNode *node, gpointer data, GError **error)
     if (node->place.level > 0)
         return KYMO_DESCEND;
     double done = (scan->side + (double)scan->pages_read++ / (double)scan->all_pages) / KYMO_SIDES;
-    if (!kymo_scan_report(scan->trace, scope->progress, scope->progress_data, done, error))
+    if (!kymo_report_progress(scope->progress, scope->progress_data, done,
+                              kymo_trace_get_info(scan->trace)->path, error))
         return KYMO_STOP;
     g_autoptr(KymoPage) page =
         kymo_store_ref_page(kymo_trace_get_store(scan->trace), node->place, FALSE, error);

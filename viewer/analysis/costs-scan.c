@@ -288,11 +288,10 @@ static void scan_thread(Scan *scan, const KymoThread *thread, const KymoTotalsQu
     for (const KymoBlock *block;
          scan->error == NULL && (block = kymo_block_cursor_next(cursor, &scan->error));) {
         enter(&walk, block, cursor);
-        if (++*n_read % BLOCKS_BETWEEN_REPORTS == 0 && query->progress != NULL &&
-            scan->error == NULL &&
-            !query->progress((double)*n_read / (double)scan->info->n_blocks, query->progress_data))
-            g_set_error(&scan->error, KYMO_ERROR, KYMO_ERROR_CANCELLED, "%s: cancelled",
-                        scan->info->path);
+        if (++*n_read % BLOCKS_BETWEEN_REPORTS == 0 && scan->error == NULL)
+            kymo_report_progress(query->progress, query->progress_data,
+                                 (double)*n_read / (double)scan->info->n_blocks, scan->info->path,
+                                 &scan->error);
     }
     leave_down_to(&walk, 0);
     g_clear_pointer(&walk.states, kymo_block_cursor_free);

@@ -4,16 +4,6 @@
 
 enum { INTERVALS_A_REPORT = 1 << 14 };
 
-gboolean kymo_scan_report(KymoTrace *trace, KymoProgress progress, gpointer data, double fraction,
-                          GError **error)
-{
-    if (progress == NULL || progress(fraction, data))
-        return TRUE;
-    g_set_error(error, KYMO_ERROR, KYMO_ERROR_CANCELLED, "%s: cancelled",
-                kymo_trace_get_info(trace)->path);
-    return FALSE;
-}
-
 /* FALSE if the scan is to end, with error set unless the visitor ended it. */
 static gboolean scan_lane(KymoTrace *trace, const KymoLaneScan *scan, guint32 index, GError **error)
 {
@@ -34,8 +24,8 @@ static gboolean scan_lane(KymoTrace *trace, const KymoLaneScan *scan, guint32 in
         KymoBlock block = *next;
         KymoInterval interval;
         if (n_read++ % INTERVALS_A_REPORT == 0 &&
-            !kymo_scan_report(trace, scan->progress, scan->progress_data,
-                              (double)index / info->n_lanes, error))
+            !kymo_report_progress(scan->progress, scan->progress_data,
+                                  (double)index / info->n_lanes, info->path, error))
             return FALSE;
         if (!kymo_interval_read(&interval, info, &block, cursor, error))
             return FALSE;

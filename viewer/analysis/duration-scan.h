@@ -52,10 +52,6 @@ static inline gboolean kymo_node_is_last(const KymoNode *node, const KymoThread 
            kymo_place_end_page(node->place) >= thread->end_page[KYMO_STREAM_BLOCKS];
 }
 
-/* FALSE, with KYMO_ERROR_CANCELLED, if progress says to stop. It may be NULL. */
-gboolean kymo_scan_report(KymoTrace *trace, KymoProgress progress, gpointer data, double fraction,
-                          GError **error);
-
 typedef struct {
     KymoKind kind;         /* KYMO_KIND_SPAN or KYMO_KIND_FRAME */
     gint64 from_ns, to_ns; /* to_ns is not included */

@@ -132,9 +132,9 @@ static gboolean may_go_on(const Scan *scan, const KymoNode *node, GError **error
 {
     gint64 done = scan->pages_before + kymo_place_first_page(node->place) -
                   scan->thread->first_page[KYMO_STREAM_BLOCKS];
-    return kymo_scan_report(scan->trace, scan->part == 0 ? scan->query->progress : NULL,
-                            scan->query->progress_data, (double)done / (double)scan->all_pages,
-                            error) &&
+    return kymo_report_progress(scan->part == 0 ? scan->query->progress : NULL,
+                                scan->query->progress_data, (double)done / (double)scan->all_pages,
+                                kymo_trace_get_info(scan->trace)->path, error) &&
            !g_atomic_int_get(scan->stopped);
 }
 

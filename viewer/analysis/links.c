@@ -38,12 +38,11 @@ static void scan_pile(KymoTrace *trace, const KymoLaneInfo *pile, Scan *scan, GE
             return;
         if (is_wanted)
             g_array_append_val(scan->found, flow);
-        if (scan->n_read % READ_BETWEEN_REPORTS == 0 && scan->progress != NULL &&
-            !scan->progress((double)scan->n_read / (double)scan->info->n_flows,
-                            scan->progress_data)) {
-            g_set_error(error, KYMO_ERROR, KYMO_ERROR_CANCELLED, "%s: cancelled", scan->info->path);
+        if (scan->n_read % READ_BETWEEN_REPORTS == 0 &&
+            !kymo_report_progress(scan->progress, scan->progress_data,
+                                  (double)scan->n_read / (double)scan->info->n_flows,
+                                  scan->info->path, error))
             return;
-        }
     }
 }
 

@@ -18,13 +18,6 @@ static gboolean has_statement(sqlite3 *db, const char *sql)
     return sqlite3_prepare_v2(db, sql, -1, &statement, NULL) != SQLITE_OK || statement != NULL;
 }
 
-static void bind_named(sqlite3_stmt *statement, const char *name, gint64 value)
-{
-    int index = sqlite3_bind_parameter_index(statement, name);
-    if (index > 0)
-        sqlite3_bind_int64(statement, index, value);
-}
-
 sqlite3_stmt *kymo_script_prepare(sqlite3 *db, const char *sql, const KymoScriptScope *scope,
                                   GError **error)
 {
@@ -35,10 +28,10 @@ sqlite3_stmt *kymo_script_prepare(sqlite3 *db, const char *sql, const KymoScript
             return NULL;
         }
         if (statement != NULL && scope != NULL) {
-            bind_named(statement, ":from", scope->from_ns);
-            bind_named(statement, ":to", scope->to_ns);
+            kymo_db_bind_named(statement, ":from", scope->from_ns);
+            kymo_db_bind_named(statement, ":to", scope->to_ns);
             if (scope->block_id != KYMO_NO_BLOCK)
-                bind_named(statement, ":block", scope->block_id);
+                kymo_db_bind_named(statement, ":block", scope->block_id);
         }
         if (statement != NULL && !has_statement(db, sql))
             return g_steal_pointer(&statement);

@@ -106,13 +106,6 @@ static sqlite3_stmt *create_like(sqlite3 *out, const char *name, sqlite3_stmt *r
     return made ? kymo_db_prepare(out, g_string_append_c(insert, ')')->str, error) : NULL;
 }
 
-static void bind_named(sqlite3_stmt *row, const char *name, gint64 value)
-{
-    int index = sqlite3_bind_parameter_index(row, name);
-    if (index > 0)
-        sqlite3_bind_int64(row, index, value);
-}
-
 static void copy_rows(Copy *copy, sqlite3_stmt *row, sqlite3_stmt *insert, GError **error)
 {
     int n_columns = sqlite3_column_count(row);
@@ -135,15 +128,15 @@ static void copy_table(Copy *copy, const Table *table, GError **error)
     g_autoptr(sqlite3_stmt) insert = row ? create_like(copy->out, table->name, row, error) : NULL;
     if (insert == NULL)
         return;
-    bind_named(row, ":from", extract->from_ns);
-    bind_named(row, ":last", extract->to_ns - 1);
+    kymo_db_bind_named(row, ":from", extract->from_ns);
+    kymo_db_bind_named(row, ":last", extract->to_ns - 1);
     if (!table->by_thread)
         copy_rows(copy, row, insert, error);
     for (guint32 id = 1; table->by_thread && id <= copy->info->n_threads && *error == NULL; id++) {
         if (!kymo_extract_has_thread(extract, id))
             continue;
-        bind_named(row, ":thread", id);
-        bind_named(row, ":last_block", copy->last_blocks[id]);
+        kymo_db_bind_named(row, ":thread", id);
+        kymo_db_bind_named(row, ":last_block", copy->last_blocks[id]);
         copy_rows(copy, row, insert, error);
         if (table == tables)
             copy->last_blocks[id] = sqlite3_last_insert_rowid(copy->out);

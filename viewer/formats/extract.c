@@ -28,11 +28,8 @@ typedef struct {
 
 gboolean kymo_extract_report(const KymoExtract *extract, double fraction, GError **error)
 {
-    if (extract->progress == NULL || extract->progress(fraction, extract->progress_data))
-        return TRUE;
-    g_set_error(error, KYMO_ERROR, KYMO_ERROR_CANCELLED, "%s: cancelled",
-                kymo_trace_get_info(extract->trace)->path);
-    return FALSE;
+    return kymo_report_progress(extract->progress, extract->progress_data, fraction,
+                                kymo_trace_get_info(extract->trace)->path, error);
 }
 
 static double share_of(const Run *run, const KymoThread *thread)

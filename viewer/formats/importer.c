@@ -431,11 +431,8 @@ void kymo_importer_add_span_half(KymoImporter *importer, guint32 thread, const K
 gboolean kymo_importer_step(KymoImporter *importer, GError **error)
 {
     enum { STEPS_A_REPORT = 16384 };
-    if (++importer->n_steps_done % STEPS_A_REPORT != 0 || importer->progress == NULL ||
-        importer->progress(MIN((double)importer->n_steps_done / (double)importer->n_steps, 1),
-                           importer->progress_data))
-        return TRUE;
-    g_set_error(error, KYMO_ERROR, KYMO_ERROR_CANCELLED, "%s: cancelled",
-                kymo_input_get_path(importer->input));
-    return FALSE;
+    return ++importer->n_steps_done % STEPS_A_REPORT != 0 || importer->progress == NULL ||
+           kymo_report_progress(importer->progress, importer->progress_data,
+                                MIN((double)importer->n_steps_done / (double)importer->n_steps, 1),
+                                kymo_input_get_path(importer->input), error);
 }

@@ -96,10 +96,8 @@ static gboolean go_on(const KymoInput *input, GError **error)
     if (input->progress == NULL)
         return TRUE;
     double done = input->file_bytes ? (double)gzoffset(input->file) / (double)input->file_bytes : 0;
-    if (input->progress(MIN(done, 1), input->progress_data))
-        return TRUE;
-    g_set_error(error, KYMO_ERROR, KYMO_ERROR_CANCELLED, "%s: cancelled", input->path);
-    return FALSE;
+    return kymo_report_progress(input->progress, input->progress_data, MIN(done, 1), input->path,
+                                error);
 }
 
 gssize kymo_input_read(KymoInput *input, void *bytes, gsize size, GError **error)
