@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "viewer/analysis/duration-scan.h"
-#include "viewer/analysis/names.h"
 
 enum { WANTED_BARS = 72, PAGES_WORTH_A_HELPER = 64 };
 #define NARROWEST_BAR 1.01
@@ -209,16 +208,6 @@ static void scan_clear(Scan *scan)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
 
-/* NULL unless the path still leads to the same, finished trace. */
-static KymoTrace *open_twin(const KymoTraceInfo *info)
-{
-    g_autoptr(KymoTrace) twin = info->finished ? kymo_trace_open(info->path, NULL) : NULL;
-    const KymoTraceInfo *other = twin ? kymo_trace_get_info(twin) : NULL;
-    gboolean is_same =
-        other != NULL && kymo_trace_infos_agree(info, other) && other->n_blocks == info->n_blocks;
-    return is_same ? g_steal_pointer(&twin) : NULL;
-}
-
 static void scan_with_helper(Scan *scan, KymoTrace *twin)
 {
     g_auto(Scan) helper = scan_new(twin, scan->query, scan->bar, scan->limit, scan->stopped);
@@ -300,7 +289,9 @@ KymoDurations *kymo_durations_query(KymoTrace *trace, const KymoDurationQuery *q
         scan_new(trace, query, (KymoBar){.high_ns = G_MAXINT64}, 2 * KYMO_SLOWEST_KEPT, &stopped);
     scan.cells = g_new0(Cell, KYMO_N_CELLS);
     g_autoptr(KymoTrace) twin =
-        scan.all_pages >= PAGES_WORTH_A_HELPER ? open_twin(kymo_trace_get_info(trace)) : NULL;
+        scan.all_pages >= PAGES_WORTH_A_HELPER && kymo_trace_get_info(trace)->finished
+            ? kymo_trace_open_twin(trace, NULL)
+            : NULL;
     if (twin != NULL)
         scan_with_helper(&scan, twin);
     else

@@ -72,12 +72,6 @@ const KymoThread *kymo_thread_of_block(const KymoTraceInfo *info, gint64 block_i
     return NULL;
 }
 
-gboolean kymo_trace_infos_agree(const KymoTraceInfo *a, const KymoTraceInfo *b)
-{
-    return a->wall_start_ns == b->wall_start_ns && a->n_descriptors == b->n_descriptors &&
-           a->n_threads == b->n_threads;
-}
-
 gboolean kymo_descriptor_has_category(const KymoDescriptor *descriptor)
 {
     return descriptor->line == 0 && *descriptor->file != '\0' && *descriptor->file != '/';

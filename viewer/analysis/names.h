@@ -27,8 +27,5 @@ char *kymo_thread_dup_title(const KymoThread *thread);
 /* The thread or lane whose block has this id in SQL, or NULL. */
 const KymoThread *kymo_thread_of_block(const KymoTraceInfo *info, gint64 block_id);
 
-/* Whether ids mean the same in two connections: each saw the same file in the same state. */
-gboolean kymo_trace_infos_agree(const KymoTraceInfo *a, const KymoTraceInfo *b);
-
 /* An imported descriptor has its event's category in place of a file. */
 gboolean kymo_descriptor_has_category(const KymoDescriptor *descriptor);
