@@ -76,3 +76,10 @@ gboolean kymo_descriptor_has_category(const KymoDescriptor *descriptor)
 {
     return descriptor->line == 0 && *descriptor->file != '\0' && *descriptor->file != '/';
 }
+
+char *kymo_descriptor_dup_source(const KymoDescriptor *descriptor)
+{
+    return descriptor->line > 0 && *descriptor->file
+               ? g_strdup_printf("%s:%d", descriptor->file, descriptor->line)
+               : g_strdup(descriptor->file);
+}

@@ -29,3 +29,6 @@ const KymoThread *kymo_thread_of_block(const KymoTraceInfo *info, gint64 block_i
 
 /* An imported descriptor has its event's category in place of a file. */
 gboolean kymo_descriptor_has_category(const KymoDescriptor *descriptor);
+
+/* "file:line", or "" if the descriptor has no file. (transfer full) */
+char *kymo_descriptor_dup_source(const KymoDescriptor *descriptor);

@@ -5,6 +5,8 @@
 
 #define CELLS(...) ((const KymoValue[]){__VA_ARGS__})
 
+enum { COLUMNS_TO_TOTAL = 3, COLUMNS_TO_SELF = 4, COLUMNS_TO_MAX = 7 };
+
 static KymoValue time_cell(double ns)
 {
     return kymo_int_cell(llround(ns));
@@ -21,7 +23,7 @@ static KymoSheet *new_sheet(const KymoTraceInfo *info, const KymoSheetColumn *co
     return sheet;
 }
 
-KymoSheet *kymo_names_sheet(const KymoTraceInfo *info, const GArray *names, gboolean brief)
+static KymoSheet *names_sheet(const KymoTraceInfo *info, const GArray *names, guint n_columns)
 {
     static const KymoSheetColumn columns[] = {
         {"Name", "name", KYMO_UNIT_TEXT, 0},           {"Count", "count", KYMO_UNIT_COUNT, 116},
@@ -29,11 +31,7 @@ KymoSheet *kymo_names_sheet(const KymoTraceInfo *info, const GArray *names, gboo
         {"Mean", "mean_ns", KYMO_UNIT_DURATION, 96},   {"Min", "min_ns", KYMO_UNIT_DURATION, 96},
         {"Max", "max_ns", KYMO_UNIT_DURATION, 96},
     };
-    /* Weights have no single blocks to take a mean of. */
-    KymoSheet *sheet = new_sheet(info, columns,
-                                 brief                ? 3
-                                 : info->weight_scale ? 4
-                                                      : G_N_ELEMENTS(columns));
+    KymoSheet *sheet = new_sheet(info, columns, n_columns);
     for (guint i = 0; i < names->len; i++) {
         const KymoNameTotal *row = &g_array_index(names, KymoNameTotal, i);
         gboolean is_span = info->descriptors[row->name_id].kind == KYMO_KIND_SPAN;
@@ -47,21 +45,18 @@ KymoSheet *kymo_names_sheet(const KymoTraceInfo *info, const GArray *names, gboo
     return sheet;
 }
 
+KymoSheet *kymo_names_sheet(const KymoTraceInfo *info, const GArray *names, gboolean brief)
+{
+    /* Weights have no single blocks to take a mean of. */
+    guint n_columns = info->weight_scale ? COLUMNS_TO_SELF : COLUMNS_TO_MAX;
+    return names_sheet(info, names, brief ? COLUMNS_TO_TOTAL : n_columns);
+}
+
 KymoSheet *kymo_functions_sheet(const KymoTraceInfo *info, const GArray *names)
 {
-    static const KymoSheetColumn columns[] = {
-        {"Function", "name", KYMO_UNIT_TEXT, 0},
-        {"Samples", "count", KYMO_UNIT_COUNT, 116},
-        {"Total", "total_ns", KYMO_UNIT_DURATION, 96},
-        {"Self", "self_ns", KYMO_UNIT_DURATION, 96},
-    };
-    KymoSheet *sheet = kymo_sheet_new(columns, G_N_ELEMENTS(columns));
-    for (guint i = 0; i < names->len; i++) {
-        const KymoNameTotal *row = &g_array_index(names, KymoNameTotal, i);
-        kymo_sheet_add(sheet, row->name_id, &info->descriptors[row->name_id],
-                       CELLS(kymo_text_cell(row->name), kymo_int_cell(row->count),
-                             kymo_int_cell(row->total_ns), kymo_int_cell(row->self_ns)));
-    }
+    KymoSheet *sheet = names_sheet(info, names, COLUMNS_TO_SELF);
+    sheet->columns[0].title = "Function";
+    sheet->columns[1].title = "Samples";
     return sheet;
 }
 

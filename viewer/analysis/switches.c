@@ -1,6 +1,7 @@
 #include "viewer/analysis/switches.h"
 
 #include "viewer/analysis/changes.h"
+#include "viewer/analysis/names.h"
 
 KymoSwitches *kymo_switches_new(const KymoSwitches *fields)
 {
@@ -60,9 +61,7 @@ KymoSheet *kymo_switches_sheet(KymoSwitches *switches, const GArray *rates, gboo
     kymo_sheet_keep(sheet, kymo_switches_ref(switches), (GDestroyNotify)kymo_switches_unref);
     for (guint32 i = 1; i <= switches->count; i++) {
         const KymoDescriptor *descriptor = &switches->descriptors[i];
-        g_autofree char *source = descriptor->line > 0 && !brief
-                                      ? g_strdup_printf("%s:%d", descriptor->file, descriptor->line)
-                                      : NULL;
+        g_autofree char *source = brief ? NULL : kymo_descriptor_dup_source(descriptor);
         /* The switch shows the two plain modes, and a search would find their words in every row.
          */
         KymoMode mode = switches->modes[i];
@@ -70,7 +69,7 @@ KymoSheet *kymo_switches_sheet(KymoSwitches *switches, const GArray *rates, gboo
             kymo_text_cell(descriptor->name),
             kymo_text_cell(mode > KYMO_MODE_OFF ? kymo_mode_title(mode) : NULL),
             rate_cell(descriptor, rates), kymo_text_cell(kymo_kind_name(descriptor->kind)),
-            kymo_text_cell(source ? source : descriptor->file)};
+            kymo_text_cell(source)};
         kymo_sheet_add(sheet, i, descriptor, cells);
     }
     return sheet;

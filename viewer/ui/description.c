@@ -30,19 +30,12 @@ static void add(KymoDescription *description, const char *heading, char *value)
     g_ptr_array_add(description->facts, value);
 }
 
-char *kymo_describe_source(const KymoDescriptor *descriptor)
-{
-    return descriptor->line > 0 && *descriptor->file
-               ? g_strdup_printf("%s:%d", descriptor->file, descriptor->line)
-               : g_strdup(descriptor->file);
-}
-
 static void add_source(KymoDescription *description)
 {
     if (*description->descriptor->file != '\0')
         add(description,
             kymo_descriptor_has_category(description->descriptor) ? "Category" : "Source",
-            kymo_describe_source(description->descriptor));
+            kymo_descriptor_dup_source(description->descriptor));
 }
 
 static char *format_length(gint64 start_ns, gint64 end_ns)

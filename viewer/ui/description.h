@@ -28,6 +28,3 @@ KymoDescription *kymo_describe_block(const KymoTraceInfo *info, const KymoBlock 
 
 /* Pango markup for a tooltip. (transfer full) */
 char *kymo_description_to_markup(const KymoDescription *description);
-
-/* "file:line", or "" if the descriptor has no file. (transfer full) */
-char *kymo_describe_source(const KymoDescriptor *descriptor);
