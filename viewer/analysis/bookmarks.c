@@ -2,10 +2,15 @@
 
 #include "viewer/analysis/preferences.h"
 
+/* A recording is known by when it began, which an imported file may not say. */
 static char *dup_path(const KymoTraceInfo *info)
 {
-    g_autofree char *name = g_strdup_printf("%" G_GINT64_FORMAT "-%d.ini", info->wall_start_ns,
-                                            info->n_processes > 0 ? info->processes[1].pid : 0);
+    int pid = info->n_processes > 0 ? info->processes[1].pid : 0;
+    g_autofree char *name =
+        info->wall_start_ns != 0
+            ? g_strdup_printf("%" G_GINT64_FORMAT "-%d.ini", info->wall_start_ns, pid)
+            : g_strdup_printf("undated-%" G_GINT64_FORMAT "-%" G_GINT64_FORMAT "-%d.ini",
+                              info->end_ns, info->n_blocks, pid);
     return g_build_filename(g_get_user_data_dir(), "kymo", "bookmarks", name, NULL);
 }
 
