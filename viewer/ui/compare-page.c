@@ -7,6 +7,7 @@
 #include "viewer/ui/compare-pane.h"
 #include "viewer/ui/compare-timelines.h"
 #include "viewer/ui/export.h"
+#include "viewer/ui/messages.h"
 #include "viewer/ui/scope-label.h"
 #include "viewer/ui/template.h"
 
@@ -232,7 +233,7 @@ static void on_compared(gpointer data, gpointer listener)
     KymoCompareJob *job = data;
     KymoComparePage *self = listener;
     if (job->failure != NULL) {
-        kymo_status_show_failure(self->status, "Cannot Compare", job->failure);
+        kymo_status_show_failure(self->status, "Cannot Compare", job->failure->message);
         gtk_stack_set_visible_child(self->stack, GTK_WIDGET(self->status));
         return;
     }

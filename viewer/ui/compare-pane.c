@@ -21,23 +21,6 @@ KymoCompareView kymo_compare_view_of(GtkWidget *canvas)
                              gtk_widget_get_height(canvas), 0};
 }
 
-void kymo_label_set_lines(GtkLabel *label, const char *separator, char *const *lines)
-{
-    g_autofree char *joined = g_strjoinv(separator, (GStrv)lines);
-    g_autofree char *text = g_utf8_make_valid(joined, -1);
-    gtk_label_set_text(label, text);
-    gtk_widget_set_tooltip_text(GTK_WIDGET(label), text);
-    gtk_widget_set_visible(GTK_WIDGET(label), lines[0] != NULL);
-}
-
-void kymo_status_show_failure(AdwStatusPage *status, const char *title, const GError *error)
-{
-    g_autofree char *message = g_utf8_make_valid(error->message, -1);
-    g_autofree char *markup = g_markup_escape_text(message, -1);
-    g_object_set(status, "icon-name", "dialog-error-symbolic", "title", title, "description",
-                 markup, NULL);
-}
-
 static KymoCompareView current_view(KymoComparePane *self)
 {
     KymoCompareView view = kymo_compare_view_of(self->area);

@@ -27,8 +27,3 @@ void kymo_compare_pane_show(KymoComparePane *self, const GPtrArray *rows, gconst
 
 /* The view of a whole KymoCanvas. */
 KymoCompareView kymo_compare_view_of(GtkWidget *canvas);
-
-/* A label that is hidden without lines, and shows in its tooltip what it has no room for. */
-void kymo_label_set_lines(GtkLabel *label, const char *separator, char *const *lines);
-
-void kymo_status_show_failure(AdwStatusPage *status, const char *title, const GError *error);

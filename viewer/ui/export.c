@@ -3,6 +3,8 @@
 #include "viewer/analysis/save.h"
 #include "viewer/analysis/units.h"
 #include "viewer/formats/csv.h"
+#include "viewer/ui/file-chooser.h"
+#include "viewer/ui/messages.h"
 
 #define VIEW_KEY "kymo-view-drawer"
 #define TABLE_KEY "kymo-sheet-getter"
@@ -42,27 +44,21 @@ static void export_in_thread(GTask *task, gpointer window, gpointer data, GCance
         g_task_return_boolean(task, TRUE);
 }
 
-static void tell(gpointer widget, const char *action, const char *message)
-{
-    g_autofree char *valid = g_utf8_make_valid(message, -1);
-    gtk_widget_activate_action(widget, action, "s", valid);
-}
-
 static void on_exported(GObject *window, GAsyncResult *result, gpointer data)
 {
     const Export *export = g_task_get_task_data(G_TASK(result));
     g_autoptr(GError) error = NULL;
     g_application_release(g_application_get_default());
     if (!g_task_propagate_boolean(G_TASK(result), &error)) {
-        tell(window, "win.fail", error->message);
-        return;
-    }
-    g_autofree char *what = export->path ? g_filename_display_basename(export->path)
-                                         : kymo_format_quantity(export->rows->len, "row", "rows");
-    g_autofree char *message = g_strconcat(export->path ? "Saved " : "Copied ", what, NULL);
-    if (export->path == NULL)
+        kymo_tell_failure(window, error->message);
+    } else if (export->path != NULL) {
+        kymo_tell_saved(window, export->path);
+    } else {
+        g_autofree char *rows = kymo_format_quantity(export->rows->len, "row", "rows");
+        g_autofree char *message = g_strconcat("Copied ", rows, NULL);
         gdk_clipboard_set_text(gtk_widget_get_clipboard(GTK_WIDGET(window)), export->csv);
-    tell(window, "win.toast", message);
+        kymo_tell(window, message);
+    }
 }
 
 static void start_export(GtkWidget *owner, Export export)
@@ -74,13 +70,13 @@ static void start_export(GtkWidget *owner, Export export)
     g_task_run_in_thread(task, export_in_thread);
 }
 
-static void export_table(GtkWidget *owner, const char *path)
+static void export_table(gpointer owner, const char *path)
 {
     KymoSheetGetter get = (KymoSheetGetter)g_object_get_data(G_OBJECT(owner), TABLE_KEY);
     GArray *rows = NULL;
     KymoSheet *sheet = get(owner, &rows);
     if (sheet == NULL) {
-        tell(owner, "win.toast", "The table is empty");
+        kymo_tell(owner, "The table is empty");
         return;
     }
     if (rows == NULL)
@@ -88,43 +84,16 @@ static void export_table(GtkWidget *owner, const char *path)
     start_export(owner, (Export){.sheet = sheet, .rows = rows, .path = g_strdup(path)});
 }
 
-static void export_view(GtkWidget *owner, const char *path)
+static void export_view(gpointer owner, const char *path)
 {
     g_autoptr(GError) error = NULL;
     KymoPicture *picture = kymo_picture_new(path, gtk_widget_get_scale_factor(owner), &error);
     if (picture == NULL) {
-        tell(owner, "win.fail", error->message);
+        kymo_tell_failure(owner, error->message);
         return;
     }
     ((KymoViewDrawer)g_object_get_data(G_OBJECT(owner), VIEW_KEY))(owner, picture);
     start_export(owner, (Export){.picture = picture, .path = g_strdup(path)});
-}
-
-typedef void (*Exporter)(GtkWidget *owner, const char *path);
-
-static void on_chosen(GtkFileChooser *chooser, int response, GtkWidget *owner)
-{
-    g_autoptr(GFile) file =
-        response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file(chooser) : NULL;
-    if (file == NULL || gtk_widget_get_root(owner) == NULL)
-        return;
-    if (g_file_peek_path(file) == NULL)
-        tell(owner, "win.fail", "Only a local file can be saved.");
-    else
-        ((Exporter)g_object_get_data(G_OBJECT(chooser), "kymo-exporter"))(owner,
-                                                                          g_file_peek_path(file));
-}
-
-static void choose_path(GtkWidget *owner, const char *title, const char *name, Exporter exporter)
-{
-    GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
-        title, GTK_WINDOW(gtk_widget_get_root(owner)), GTK_FILE_CHOOSER_ACTION_SAVE, NULL, NULL);
-    g_object_set_data_full(G_OBJECT(owner), "kymo-chooser", chooser, g_object_unref);
-    g_object_set_data(G_OBJECT(chooser), "kymo-exporter", (gpointer)exporter);
-    gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(chooser), name);
-    g_signal_connect_object(chooser, "response", G_CALLBACK(on_chosen), owner, 0);
-    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(chooser), TRUE);
-    gtk_native_dialog_show(GTK_NATIVE_DIALOG(chooser));
 }
 
 void kymo_export_offer_view(gpointer owner, KymoViewDrawer draw)
@@ -151,7 +120,8 @@ void kymo_export_copy_table(GtkWidget *owner)
 
 void kymo_export_save_table(GtkWidget *owner)
 {
-    choose_path(owner, "Save Table as CSV", "table.csv", export_table);
+    kymo_choose_file(owner, (KymoFileRequest){"Save Table as CSV", GTK_FILE_CHOOSER_ACTION_SAVE,
+                                              NULL, "table.csv", export_table});
 }
 
 static GtkWidget *find_in_sight(GtkWidget *widget, const char *key)
@@ -172,7 +142,7 @@ static GtkWidget *find_owner(gpointer window, const char *key, const char *lack)
             return at;
     GtkWidget *owner = find_in_sight(window, key);
     if (owner == NULL)
-        tell(window, "win.toast", lack);
+        kymo_tell(window, lack);
     return owner;
 }
 
@@ -180,7 +150,9 @@ static void act_save_view(GSimpleAction *action, GVariant *parameter, gpointer w
 {
     GtkWidget *owner = find_owner(window, VIEW_KEY, "This page has no picture");
     if (owner != NULL)
-        choose_path(owner, "Save View as PNG or SVG", "view.png", export_view);
+        kymo_choose_file(owner,
+                         (KymoFileRequest){"Save View as PNG or SVG", GTK_FILE_CHOOSER_ACTION_SAVE,
+                                           NULL, "view.png", export_view});
 }
 
 static void act_on_table(GSimpleAction *action, GVariant *parameter, gpointer window)

@@ -5,6 +5,7 @@
 #include "viewer/ui/data-table.h"
 #include "viewer/ui/flame-view.h"
 #include "viewer/ui/frame-chart-view.h"
+#include "viewer/ui/messages.h"
 #include "viewer/ui/template.h"
 
 struct _KymoFramesPage {
@@ -311,8 +312,7 @@ static void list_lanes(KymoFramesPage *self, const KymoTraceInfo *info)
         gtk_stack_set_visible_child(self->stack, GTK_WIDGET(self->status));
     g_autoptr(GError) error = NULL;
     if (!kymo_trace_check_paired(info, &error)) {
-        g_autofree char *valid = g_utf8_make_valid(error->message, -1);
-        g_autofree char *markup = g_markup_escape_text(valid, -1);
+        g_autofree char *markup = kymo_markup_of_text(error->message);
         adw_status_page_set_description(self->status, markup);
     }
 }

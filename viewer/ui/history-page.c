@@ -9,6 +9,7 @@
 #include "viewer/ui/canvas.h"
 #include "viewer/ui/compare-pane.h"
 #include "viewer/ui/export.h"
+#include "viewer/ui/messages.h"
 #include "viewer/ui/template.h"
 
 #define CLICK_PX 4
@@ -224,7 +225,7 @@ static void on_read(gpointer data, gpointer listener)
     Job *job = data;
     KymoHistoryPage *self = listener;
     if (job->failure != NULL) {
-        kymo_status_show_failure(self->status, "Cannot Open the Folder", job->failure);
+        kymo_status_show_failure(self->status, "Cannot Open the Folder", job->failure->message);
         gtk_stack_set_visible_child(self->stack, GTK_WIDGET(self->status));
         return;
     }

@@ -4,6 +4,8 @@
 
 #include "viewer/analysis/units.h"
 #include "viewer/ui/descriptors-page.h"
+#include "viewer/ui/file-chooser.h"
+#include "viewer/ui/messages.h"
 #include "viewer/ui/program-chooser.h"
 #include "viewer/ui/template.h"
 
@@ -18,7 +20,6 @@ struct _KymoLiveBar {
     AdwBin *side;
     AdwStatusPage *waiting;
     GSimpleActionGroup *actions;
-    GtkFileChooserNative *chooser;
 
     KymoLive *live; /* or NULL */
     KymoDocument *document;
@@ -146,14 +147,7 @@ static gboolean tick(gpointer data)
 static void on_failed(KymoLiveBar *self, const char *message)
 {
     self->closes = FALSE;
-    gtk_widget_activate_action(GTK_WIDGET(self), "win.fail", "s", message);
-}
-
-static void on_saved(KymoLiveBar *self, const char *path)
-{
-    g_autofree char *name = g_filename_display_basename(path);
-    g_autofree char *text = g_strconcat("Saved ", name, NULL);
-    gtk_widget_activate_action(GTK_WIDGET(self), "win.toast", "s", text);
+    kymo_tell_failure(self, message);
 }
 
 static void on_report(KymoLiveBar *self)
@@ -215,7 +209,7 @@ void kymo_live_bar_open(KymoLiveBar *self, KymoTarget *target)
     self->timer = g_timeout_add(TICK_MS, tick, self);
     kymo_listen_to(self->live, "changed", on_report, self);
     kymo_listen_to(self->live, "failed", on_failed, self);
-    kymo_listen_to(self->live, "saved", on_saved, self);
+    kymo_listen_to(self->live, "saved", kymo_tell_saved, self);
     adw_bin_set_child(self->side, kymo_descriptors_page_new_brief(self->live));
     g_signal_emit_by_name(self, "program-changed");
     tick(self);
@@ -296,31 +290,20 @@ static void act_detach(GSimpleAction *action, GVariant *parameter, gpointer self
     g_signal_emit_by_name(self, "program-changed");
 }
 
-static void on_save_chosen(KymoLiveBar *self, int response)
+static void save_to(gpointer data, const char *path)
 {
-    if (response != GTK_RESPONSE_ACCEPT || self->live == NULL)
-        return;
-    g_autoptr(GFile) file = gtk_file_chooser_get_file(GTK_FILE_CHOOSER(self->chooser));
-    if (file == NULL || g_file_peek_path(file) == NULL)
-        on_failed(self, "A trace can only be saved to a local file.");
-    else
-        kymo_live_save(self->live, g_file_peek_path(file));
+    KymoLiveBar *self = data;
+    if (self->live != NULL)
+        kymo_live_save(self->live, path);
 }
 
 static void act_save(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
     KymoLiveBar *self = data;
     g_autofree char *name = kymo_name_trace(self->live->program->name);
-    g_clear_object(&self->chooser);
-    self->chooser =
-        gtk_file_chooser_native_new(has_open_trace(self) ? "Save a Snapshot" : "Save a Copy",
-                                    window_of(self), GTK_FILE_CHOOSER_ACTION_SAVE, NULL, NULL);
-    g_autoptr(GFile) folder = g_file_new_for_path(".");
-    gtk_file_chooser_set_current_folder(GTK_FILE_CHOOSER(self->chooser), folder, NULL);
-    gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(self->chooser), name);
-    kymo_listen_to(self->chooser, "response", on_save_chosen, self);
-    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(self->chooser), TRUE);
-    gtk_native_dialog_show(GTK_NATIVE_DIALOG(self->chooser));
+    kymo_choose_file(self,
+                     (KymoFileRequest){has_open_trace(self) ? "Save a Snapshot" : "Save a Copy",
+                                       GTK_FILE_CHOOSER_ACTION_SAVE, ".", name, save_to});
 }
 
 static void on_close_answered(KymoLiveBar *self, const char *response)
@@ -393,7 +376,6 @@ static void kymo_live_bar_dispose(GObject *object)
 {
     KymoLiveBar *self = KYMO_LIVE_BAR(object);
     let_go(self);
-    g_clear_object(&self->chooser);
     g_clear_object(&self->actions);
     G_OBJECT_CLASS(kymo_live_bar_parent_class)->dispose(object);
 }

@@ -68,8 +68,7 @@ static char *describe_program(const KymoProgram *program)
 
 static GtkWidget *row_new(const KymoProgram *program)
 {
-    g_autofree char *name = g_utf8_make_valid(program->name, -1);
-    g_autofree char *title = g_markup_escape_text(name, -1);
+    g_autofree char *title = g_markup_escape_text(program->name, -1);
     g_autofree char *subtitle = describe_program(program);
     GtkWidget *row = g_object_new(ADW_TYPE_ACTION_ROW, "title", title, "subtitle", subtitle,
                                   "activatable", TRUE, NULL);

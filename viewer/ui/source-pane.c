@@ -4,6 +4,8 @@
 
 #include "viewer/analysis/names.h"
 #include "viewer/analysis/sources.h"
+#include "viewer/ui/file-chooser.h"
+#include "viewer/ui/messages.h"
 #include "viewer/ui/template.h"
 
 #define SETTLING_FRAMES 4
@@ -22,7 +24,6 @@ struct _KymoSourcePane {
     GCancellable *reading;
     GTask *read; /* done, and on its way into the view */
     guint next_step, idle;
-    GtkFileChooserNative *chooser;
 };
 
 G_DEFINE_FINAL_TYPE(KymoSourcePane, kymo_source_pane, ADW_TYPE_BIN)
@@ -208,36 +209,27 @@ void kymo_source_pane_show(KymoSourcePane *self, KymoDocument *document,
     g_task_run_in_thread(task, read_in_thread);
 }
 
-static void on_folder_chosen(KymoSourcePane *self, int response)
+static void add_folder(gpointer data, const char *path)
 {
-    g_autoptr(GFile) folder = response == GTK_RESPONSE_ACCEPT
-                                  ? gtk_file_chooser_get_file(GTK_FILE_CHOOSER(self->chooser))
-                                  : NULL;
-    if (folder == NULL || g_file_peek_path(folder) == NULL)
-        return;
+    KymoSourcePane *self = data;
     g_autoptr(GError) error = NULL;
-    if (kymo_source_add_folder(g_file_peek_path(folder), &error))
+    if (kymo_source_add_folder(path, &error))
         kymo_source_pane_show(self, self->document, self->descriptor);
     else
-        g_signal_emit_by_name(self->document, "failed", error->message);
+        kymo_tell_failure(self, error->message);
 }
 
 static void choose_folder(KymoSourcePane *self)
 {
-    g_clear_object(&self->chooser);
-    self->chooser = gtk_file_chooser_native_new("Choose the Source Folder",
-                                                GTK_WINDOW(gtk_widget_get_root(GTK_WIDGET(self))),
-                                                GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, NULL);
-    kymo_listen_to(self->chooser, "response", on_folder_chosen, self);
-    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(self->chooser), TRUE);
-    gtk_native_dialog_show(GTK_NATIVE_DIALOG(self->chooser));
+    kymo_choose_file(self,
+                     (KymoFileRequest){"Choose the Source Folder",
+                                       GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, .use = add_folder});
 }
 
 static void kymo_source_pane_dispose(GObject *object)
 {
     KymoSourcePane *self = KYMO_SOURCE_PANE(object);
     stop_reading(self);
-    g_clear_object(&self->chooser);
     g_clear_pointer(&self->text, g_free);
     G_OBJECT_CLASS(kymo_source_pane_parent_class)->dispose(object);
 }

@@ -6,6 +6,7 @@
 #include "viewer/analysis/units.h"
 #include "viewer/ui/activity.h"
 #include "viewer/ui/data-table.h"
+#include "viewer/ui/messages.h"
 #include "viewer/ui/scope-label.h"
 #include "viewer/ui/template.h"
 
@@ -156,8 +157,7 @@ static void on_row_activated(KymoSqlPage *self, guint row)
     if (thread != NULL)
         kymo_document_reveal_block(self->document, thread->id, id - thread->first_block_id);
     else if (!read_number(self, row, self->columns.ts_column, &ts))
-        gtk_widget_activate_action(GTK_WIDGET(self), "win.toast", "s",
-                                   "To lead to the timeline, a row needs a block's id, or ts");
+        kymo_tell(self, "To lead to the timeline, a row needs a block's id, or ts");
     else if (read_number(self, row, self->columns.dur_column, &dur) && dur > 0)
         kymo_document_reveal_range(self->document, (KymoRange){ts, ts + dur});
     else

@@ -36,7 +36,6 @@ struct _KymoWindow {
     GCancellable *opening;
     gboolean is_reloading;
     char *history_subject; /* not NULL while the runs are two of the history's */
-    GtkFileChooserNative *chooser;
 };
 
 GSimpleAction *kymo_window_find_action(KymoWindow *self, const char *name);

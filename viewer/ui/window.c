@@ -8,6 +8,7 @@
 #include "viewer/ui/frames-page.h"
 #include "viewer/ui/history-page.h"
 #include "viewer/ui/import-dialog.h"
+#include "viewer/ui/messages.h"
 #include "viewer/ui/recent-list.h"
 #include "viewer/ui/sql-page.h"
 #include "viewer/ui/statistics-page.h"
@@ -54,8 +55,7 @@ void kymo_window_show_failure(KymoWindow *self, const char *message)
         kymo_window_show_banner(self, "failure", message);
         return;
     }
-    g_autofree char *valid = g_utf8_make_valid(message, -1);
-    g_autofree char *markup = g_markup_escape_text(valid, -1);
+    g_autofree char *markup = kymo_markup_of_text(message);
     adw_status_page_set_title(self->failure,
                               live ? "Cannot Reach the Program" : "Cannot Open the Trace");
     adw_status_page_set_description(self->failure, markup);
@@ -450,7 +450,6 @@ static void kymo_window_dispose(GObject *object)
     KymoWindow *self = KYMO_WINDOW(object);
     g_cancellable_cancel(self->opening);
     g_clear_object(&self->opening);
-    g_clear_object(&self->chooser);
     close_runs(self);
     g_clear_pointer(&self->history_subject, g_free);
     g_clear_handle_id(&self->dropping, g_source_remove);
