@@ -52,8 +52,11 @@ ui_sources = files(
   'timeline-page.c',
   'timeline-pointer.c',
   'timeline-slices.c',
+  'window-banner.c',
   'window-dialogs.c',
   'window-live.c',
+  'window-opening.c',
+  'window-runs.c',
   'window.c',
   'worker.c',
 )

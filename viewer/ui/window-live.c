@@ -34,47 +34,10 @@ static void on_finished(KymoWindow *self, KymoDocument *document)
         open_path(self, output ? output : document->info->path, TRUE);
 }
 
-static gboolean has_spans_or_flows(const KymoTraceInfo *info)
-{
-    for (guint32 i = 0; i < info->n_series; i++) {
-        KymoKind kind = info->descriptors[info->series[i].descriptor].kind;
-        if (kymo_kind_is_paired(kind) && kind != KYMO_KIND_FRAME)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-char *kymo_window_dup_warnings(const KymoDocument *document)
-{
-    GString *text = g_string_new(NULL);
-    /* The first line says that it is unfinished, which the program's bar says better. */
-    gboolean skips_first = document->live != NULL && !document->info->finished;
-    for (char **line = document->warnings + skips_first; *line != NULL; line++)
-        g_string_append_printf(text, "%c%s\n", g_ascii_toupper(**line), *line + 1);
-    if (!document->info->finished && has_spans_or_flows(document->info))
-        g_string_append(text, "Spans and flows are being recorded; they show in a snapshot, and "
-                              "once the trace is finished\n");
-    return g_strchomp(g_string_free(text, FALSE));
-}
-
-static guint count_lines(const char *text)
-{
-    guint count = *text != '\0';
-    for (; (text = strchr(text, '\n')) != NULL; text++)
-        count++;
-    return count;
-}
-
-/* A banner that was dismissed comes back for a new warning, but not for a new count. */
 static void on_facts_changed(KymoWindow *self, KymoDocument *document)
 {
-    g_autofree char *text = kymo_window_dup_warnings(document);
-    const char *old = gtk_label_get_text(self->banner_text);
-    gboolean is_shown = gtk_widget_get_visible(self->banner);
-    gboolean is_failure = gtk_widget_has_css_class(self->banner, "failure");
     adw_view_stack_page_set_visible(self->frames_tab, kymo_trace_may_have_frames(document->info));
-    if (is_shown ? !is_failure && !g_str_equal(text, old) : count_lines(text) > count_lines(old))
-        kymo_window_show_banner(self, "caution", text);
+    kymo_window_renew_warnings(self, document);
 }
 
 void kymo_window_follow(KymoWindow *self, const GPtrArray *documents)

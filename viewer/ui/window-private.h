@@ -39,21 +39,30 @@ struct _KymoWindow {
 };
 
 GSimpleAction *kymo_window_find_action(KymoWindow *self, const char *name);
+void kymo_window_show_title(KymoWindow *self, const char *path);
 
-/* style is "caution" or "failure". An empty text hides it. */
-void kymo_window_show_banner(KymoWindow *self, const char *style, const char *text);
+/* window-banner.c */
 void kymo_window_show_failure(KymoWindow *self, const char *message);
+/* Those of a document, or none for NULL, unless they are the ones that it was last given. */
+void kymo_window_show_warnings(KymoWindow *self, const KymoDocument *document);
+void kymo_window_renew_warnings(KymoWindow *self, const KymoDocument *document);
+void kymo_window_hide_banner(KymoWindow *self);
 
-/* Closes the traces, for a screen that shows something else. */
-void kymo_window_empty(KymoWindow *self);
-
-/* The actions that ask for a file. */
+/* window-dialogs.c */
 void kymo_window_add_dialog_actions(KymoWindow *self);
 
+/* window-live.c */
 void kymo_window_set_up_live(KymoWindow *self);
-
 /* Call it before the documents get their pages. A lone recording is followed as it grows. */
 void kymo_window_follow(KymoWindow *self, const GPtrArray *documents);
 
-/* A line for each. (transfer full) */
-char *kymo_window_dup_warnings(const KymoDocument *document);
+/* window-opening.c */
+void kymo_window_set_up_opening(KymoWindow *self);
+
+/* window-runs.c; set it up after the others have added their actions. */
+void kymo_window_set_up_runs(KymoWindow *self);
+void kymo_window_dispose_runs(KymoWindow *self);
+void kymo_window_show_documents(KymoWindow *self, const GPtrArray *documents);
+void kymo_window_show_page(KymoWindow *self);
+/* Closes the traces, for a screen that shows something else. */
+void kymo_window_empty(KymoWindow *self);
