@@ -5,7 +5,6 @@
 #include "viewer/ui/source-pane.h"
 #include "viewer/ui/swatch.h"
 #include "viewer/ui/template.h"
-#include "viewer/ui/timeline-page.h"
 
 #define MAX_PARENTS 32
 
@@ -56,7 +55,7 @@ void kymo_details_pane_show(KymoDetailsPane *self, const KymoDescription *descri
 static void on_block_clicked(KymoDetailsPane *self, GObject *button)
 {
     const KymoBlock *block = g_object_get_data(button, "block");
-    gtk_widget_grab_focus(gtk_widget_get_ancestor(GTK_WIDGET(self), KYMO_TYPE_TIMELINE_PAGE));
+    gtk_widget_activate_action(GTK_WIDGET(self), "timeline.focus", NULL);
     kymo_document_reveal_block(self->document, block->thread, block->ordinal);
 }
 

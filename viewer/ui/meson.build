@@ -49,6 +49,8 @@ ui_sources = files(
   'table-cells.c',
   'timeline-actions.c',
   'timeline-follow.c',
+  'timeline-keys.c',
+  'timeline-moves.c',
   'timeline-page.c',
   'timeline-pointer.c',
   'timeline-slices.c',

@@ -65,6 +65,8 @@ void kymo_timeline_page_go_to_end(KymoTimelinePage *self);
 /* Moves the view to what it follows. */
 void kymo_timeline_page_keep_up(KymoTimelinePage *self);
 
+void kymo_timeline_page_start_history(KymoTimelinePage *self);
+
 /* Call it before the view moves, which ends following. Small steps in quick succession make one
  * entry of the history. */
 void kymo_timeline_page_remember(KymoTimelinePage *self, gboolean is_jump);
@@ -79,6 +81,9 @@ void kymo_timeline_page_go_to_track(KymoTimelinePage *self, guint track, guint32
 
 /* Selects a block, and moves the view no more than it takes to see it. */
 void kymo_timeline_page_go_to_block(KymoTimelinePage *self, const KymoBlock *block);
+
+/* Fills the view with the document's selected block. */
+void kymo_timeline_page_fit_chosen(KymoTimelinePage *self);
 
 typedef enum { KYMO_THEN_STAY, KYMO_THEN_SHOW, KYMO_THEN_FIT } KymoThen;
 
