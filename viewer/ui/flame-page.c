@@ -2,21 +2,13 @@
 
 #include "viewer/analysis/costs.h"
 #include "viewer/analysis/layer-tracks.h"
-#include "viewer/analysis/range-totals.h"
 #include "viewer/analysis/sheets.h"
 #include "viewer/ui/activity.h"
 #include "viewer/ui/data-table.h"
+#include "viewer/ui/flame-job.h"
 #include "viewer/ui/flame-view.h"
 #include "viewer/ui/scope-label.h"
 #include "viewer/ui/template.h"
-
-/* What the range and the hidden descriptors decide, whatever the graph's shape and zoom. */
-typedef struct {
-    KymoTotals *totals;
-    KymoCallTree *merged;
-    GArray *names; /* of KymoNameTotal */
-    KymoSheet *sheet;
-} Sums;
 
 struct _KymoFlamePage {
     AdwBin parent_instance;
@@ -30,7 +22,7 @@ struct _KymoFlamePage {
     KymoDataTable *names_table, *tree_table, *callers_table, *callees_table;
 
     KymoDocument *document;
-    Sums *sums;
+    KymoFlameSums *sums;
     KymoCallTree *tree;
     KymoCallShape shape; /* of tree */
     guint8 *matches;
@@ -40,69 +32,6 @@ struct _KymoFlamePage {
 };
 
 G_DEFINE_FINAL_TYPE(KymoFlamePage, kymo_flame_page, ADW_TYPE_BIN)
-
-static void sums_clear(gpointer data)
-{
-    Sums *sums = data;
-    kymo_totals_free(sums->totals);
-    kymo_call_tree_free(sums->merged);
-    g_array_unref(sums->names);
-    kymo_sheet_unref(sums->sheet);
-}
-
-static void sums_unref(gpointer sums)
-{
-    g_atomic_rc_box_release_full(sums, sums_clear);
-}
-
-typedef struct {
-    const KymoTraceInfo *info;
-    KymoTotalsQuery query;
-    KymoCallShape shape;
-    guint8 *hidden;
-    guint32 only_thread; /* or 0 */
-    GArray *focus;       /* or NULL */
-    Sums *sums;          /* NULL until they are read */
-    KymoCallTree *tree;
-    KymoSheet *sheet;
-} GraphJob;
-
-static gboolean read_sums(GraphJob *job, KymoTrace *trace, GError **error)
-{
-    KymoTotalsQuery query = job->query;
-    query.thread = job->only_thread;
-    KymoTotals *totals = kymo_range_totals(trace, &query, error);
-    if (totals == NULL)
-        return FALSE;
-    Sums *sums = job->sums = g_atomic_rc_box_new(Sums);
-    sums->totals = totals;
-    sums->merged = kymo_call_graph_query(trace, &query, totals, (KymoCallShape){0}, NULL);
-    sums->names = kymo_totals_by_name(job->info, totals, job->hidden);
-    if (query.layer == KYMO_LAYER_SAMPLES)
-        kymo_names_sort_by_self(sums->names);
-    sums->sheet = query.layer == KYMO_LAYER_SAMPLES
-                      ? kymo_functions_sheet(job->info, sums->names)
-                      : kymo_names_sheet(job->info, sums->names, FALSE);
-    return TRUE;
-}
-
-static gboolean run_job(gpointer data, KymoTrace *trace, GCancellable *cancellable, GError **error)
-{
-    GraphJob *job = data;
-    job->query.hidden = job->hidden;
-    job->query.progress = kymo_job_report;
-    job->query.progress_data = cancellable;
-    if (job->sums == NULL && !read_sums(job, trace, error))
-        return FALSE;
-    if (job->focus != NULL && job->focus->len > 0) {
-        job->query.focus = (const guint32 *)job->focus->data;
-        job->query.focus_depth = job->focus->len;
-    }
-    job->tree = kymo_call_graph_query(trace, &job->query, job->sums->totals, job->shape, error);
-    if (job->tree != NULL)
-        job->sheet = kymo_call_tree_sheet(job->info, job->tree, job->shape.bottom_up);
-    return job->tree != NULL;
-}
 
 static void show_matches(KymoFlamePage *self)
 {
@@ -204,7 +133,7 @@ static void query_costs(KymoFlamePage *self, const KymoTotalsQuery *query)
 
 static void finish_job(gpointer data, gpointer listener)
 {
-    GraphJob *job = data;
+    KymoFlameJob *job = data;
     KymoFlamePage *self = listener;
     KymoCallTree *old = self->tree;
     self->tree = job->tree;
@@ -220,22 +149,12 @@ static void finish_job(gpointer data, gpointer listener)
     }
     self->is_stale = FALSE;
     kymo_fade_results(GTK_WIDGET(self), FALSE);
-    kymo_free_in_thread(self->sums, sums_unref);
+    kymo_free_in_thread(self->sums, kymo_flame_sums_unref);
     self->sums = g_steal_pointer(&job->sums);
     kymo_data_table_set_sheet(self->names_table, self->sums->sheet);
     show_subject(self);
     self->lacks_costs = job->query.layer == KYMO_LAYER_BLOCKS && kymo_trace_has_costs(job->info);
     query_costs(self, &job->query);
-}
-
-static void free_job(gpointer data)
-{
-    g_autofree GraphJob *job = data;
-    g_free(job->hidden);
-    g_clear_pointer(&job->focus, g_array_unref);
-    kymo_free_in_thread(job->sums, sums_unref);
-    kymo_free_in_thread(job->tree, (GDestroyNotify)kymo_call_tree_free);
-    kymo_free_in_thread(job->sheet, (GDestroyNotify)kymo_sheet_unref);
 }
 
 /* The block whose samples are shown, or NULL. A range goes before it. */
@@ -249,15 +168,15 @@ static const KymoBlock *find_sampled_block(const KymoFlamePage *self)
 /* Resolves what is folded below the node, unless that is the root. */
 static void query(KymoFlamePage *self, guint32 node)
 {
-    static const KymoJobOps ops = {run_job, finish_job, free_job};
+    static const KymoJobOps ops = {kymo_flame_job_run, finish_job, kymo_flame_job_free};
     const KymoDocument *document = self->document;
     KymoRange scope = kymo_scope_of(document);
-    GraphJob job = {.info = document->info,
-                    .query = {.from_ns = scope.from_ns, .to_ns = scope.to_ns},
-                    .shape = {gtk_toggle_button_get_active(self->bottom_up),
-                              gtk_toggle_button_get_active(self->by_thread)},
-                    .hidden = g_memdup2(document->hidden, document->info->n_descriptors + 1),
-                    .sums = self->is_stale ? NULL : g_atomic_rc_box_acquire(self->sums)};
+    KymoFlameJob job = {.info = document->info,
+                        .query = {.from_ns = scope.from_ns, .to_ns = scope.to_ns},
+                        .shape = {gtk_toggle_button_get_active(self->bottom_up),
+                                  gtk_toggle_button_get_active(self->by_thread)},
+                        .hidden = g_memdup2(document->hidden, document->info->n_descriptors + 1),
+                        .sums = self->is_stale ? NULL : g_atomic_rc_box_acquire(self->sums)};
     if (gtk_toggle_button_get_active(self->samples))
         job.query.layer = KYMO_LAYER_SAMPLES;
     if (find_sampled_block(self) != NULL)
@@ -380,7 +299,7 @@ static void kymo_flame_page_dispose(GObject *object)
     if (self->document != NULL)
         kymo_worker_cancel(self->document->workers[KYMO_WORKER_TOTALS]);
     kymo_free_in_thread(g_steal_pointer(&self->tree), (GDestroyNotify)kymo_call_tree_free);
-    kymo_free_in_thread(g_steal_pointer(&self->sums), sums_unref);
+    kymo_free_in_thread(g_steal_pointer(&self->sums), kymo_flame_sums_unref);
     g_clear_pointer(&self->matches, g_free);
     g_clear_object(&self->document);
 }
