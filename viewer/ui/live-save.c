@@ -51,6 +51,7 @@ static void on_saved(GObject *self, GAsyncResult *result, gpointer data)
     const Saving *saving = g_task_get_task_data(G_TASK(result));
     g_autoptr(GError) error = NULL;
     KYMO_LIVE(self)->n_saving--;
+    g_application_release(g_application_get_default());
     if (g_task_propagate_boolean(G_TASK(result), &error))
         g_signal_emit_by_name(self, "saved", saving->path);
     else
@@ -67,6 +68,8 @@ void kymo_live_save(KymoLive *self, const char *path)
     g_autoptr(GTask) task = g_task_new(self, NULL, on_saved, NULL);
     g_task_set_task_data(task, g_memdup2(&saving, sizeof saving), saving_free);
     self->n_saving++;
+    /* Closing the window must not cut the file short. */
+    g_application_hold(g_application_get_default());
     g_task_run_in_thread(task, save_in_thread);
     g_signal_emit_by_name(self, "changed");
 }
