@@ -91,8 +91,7 @@ static void kymo_activity_dispose(GObject *object)
 static void kymo_activity_class_init(KymoActivityClass *class)
 {
     G_OBJECT_CLASS(class)->dispose = kymo_activity_dispose;
-    g_signal_new("retry", KYMO_TYPE_ACTIVITY, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
-                 0);
+    KYMO_SIGNAL("retry", 0);
 }
 
 static void kymo_activity_init(KymoActivity *self)

@@ -1,5 +1,7 @@
 #include "viewer/ui/canvas.h"
 
+#include "viewer/ui/template.h"
+
 #define WHEEL_STEP_PX 60
 
 struct _KymoCanvas {
@@ -25,6 +27,12 @@ double kymo_scroll_distance_px(GtkEventControllerScroll *controller, double delt
 {
     gboolean is_wheel = gtk_event_controller_scroll_get_unit(controller) == GDK_SCROLL_UNIT_WHEEL;
     return is_wheel ? delta * WHEEL_STEP_PX : delta;
+}
+
+gboolean kymo_scroll_by(GtkAdjustment *scroll, double distance_px)
+{
+    gtk_adjustment_set_value(scroll, gtk_adjustment_get_value(scroll) + distance_px);
+    return GDK_EVENT_STOP;
 }
 
 static void append_as_texture(GtkSnapshot *snapshot, cairo_surface_t *image,
@@ -81,10 +89,8 @@ static void kymo_canvas_class_init(KymoCanvasClass *class)
     GTK_WIDGET_CLASS(class)->snapshot = kymo_canvas_snapshot;
     GTK_WIDGET_CLASS(class)->size_allocate = kymo_canvas_size_allocate;
     gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_IMG);
-    g_signal_new("draw", KYMO_TYPE_CANVAS, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
-                 G_TYPE_POINTER);
-    g_signal_new("resize", KYMO_TYPE_CANVAS, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
-                 0);
+    KYMO_SIGNAL("draw", 1, G_TYPE_POINTER);
+    KYMO_SIGNAL("resize", 0);
 }
 
 static void kymo_canvas_init(KymoCanvas *self)

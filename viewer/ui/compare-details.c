@@ -61,8 +61,7 @@ static char *describe_cost(gpointer data, gconstpointer row)
 static void on_node_chosen(KymoCompareDetails *self, guint node)
 {
     guint32 descriptor = self->explanation->tree->nodes[node].descriptor;
-    kymo_document_highlight(self->document,
-                            descriptor ? self->document->info->descriptors[descriptor].name_id : 0);
+    kymo_document_highlight(self->document, descriptor);
 }
 
 /* The widest box of a name, or the root. */

@@ -26,7 +26,7 @@ KymoCompareJob *kymo_compare_job_new(KymoDocument *const documents[KYMO_SIDES],
         KymoRange scope = kymo_scope_of(documents[side]);
         infos[side] = documents[side]->info;
         job->documents[side] = g_object_ref(documents[side]);
-        job->hidden[side] = g_memdup2(documents[side]->hidden, infos[side]->n_descriptors + 1);
+        job->hidden[side] = kymo_document_dup_hidden(documents[side]);
         job->scopes[side] = (KymoTotalsQuery){
             scope.from_ns, scope.to_ns, .hidden = job->hidden[side], .progress = kymo_job_report};
     }

@@ -84,16 +84,10 @@ static void on_pressed(KymoComparePane *self, int n_presses, double x, double y)
         self->ops->choose(self->data, row);
 }
 
-static gboolean scroll_by(KymoComparePane *self, double distance_px)
-{
-    gtk_adjustment_set_value(self->scroll, gtk_adjustment_get_value(self->scroll) + distance_px);
-    return TRUE;
-}
-
 static gboolean on_scroll(KymoComparePane *self, double dx, double dy,
                           GtkEventControllerScroll *controller)
 {
-    return scroll_by(self, kymo_scroll_distance_px(controller, dy));
+    return kymo_scroll_by(self->scroll, kymo_scroll_distance_px(controller, dy));
 }
 
 /* How many rows a key moves by, or 0. */
@@ -118,7 +112,7 @@ static gboolean on_key_pressed(KymoComparePane *self, guint key, guint code, Gdk
         return FALSE;
     int steps = count_steps(self, key), wanted = selected_index(self) + steps;
     if (self->ops->choose == NULL)
-        return steps != 0 && scroll_by(self, steps * (double)KYMO_COMPARE_ROW_PX);
+        return steps != 0 && kymo_scroll_by(self->scroll, steps * (double)KYMO_COMPARE_ROW_PX);
     if (steps != 0)
         self->ops->choose(self->data,
                           self->rows->pdata[CLAMP(wanted, 0, (int)self->rows->len - 1)]);

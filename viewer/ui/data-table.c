@@ -396,9 +396,9 @@ static void kymo_data_table_class_init(KymoDataTableClass *class)
     g_object_class_install_property(
         object_class, PROP_PLACEHOLDER,
         g_param_spec_string("placeholder", NULL, NULL, "", G_PARAM_WRITABLE));
-    for (int i = 0; i < 3; i++)
-        g_signal_new((const char *[]){"selected", "activated", "arranged"}[i], KYMO_TYPE_DATA_TABLE,
-                     G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, i < 2, G_TYPE_UINT);
+    KYMO_SIGNAL("selected", 1, G_TYPE_UINT);
+    KYMO_SIGNAL("activated", 1, G_TYPE_UINT);
+    KYMO_SIGNAL("arranged", 0);
     KYMO_SIGNAL("menu-wanted", 1, GTK_TYPE_WIDGET);
     KYMO_TEMPLATE("data-table");
     KYMO_CHILD(KymoDataTable, view);

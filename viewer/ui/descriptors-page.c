@@ -236,8 +236,7 @@ static void on_row_selected(KymoDescriptorsPage *self, guint row)
     /* Beside the timeline, a click on a switch would fade all the other blocks. */
     if (!self->is_brief && descriptor->kind == KYMO_KIND_BLOCK && descriptor->id > 0 &&
         descriptor->id <= self->document->info->n_descriptors)
-        kymo_document_highlight(self->document,
-                                self->document->info->descriptors[descriptor->id].name_id);
+        kymo_document_highlight(self->document, descriptor->id);
 }
 
 static void on_menu_wanted(KymoDescriptorsPage *self, GtkWidget *arrow)

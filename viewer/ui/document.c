@@ -2,6 +2,7 @@
 
 #include "viewer/analysis/facts.h"
 #include "viewer/analysis/relatives.h"
+#include "viewer/ui/template.h"
 
 #define OPEN_ATTEMPTS 5
 
@@ -127,13 +128,19 @@ void kymo_document_set_mode(KymoDocument *self, const guint32 *ids, gsize n_ids,
     g_signal_emit_by_name(self, "hidden-changed");
 }
 
-void kymo_document_highlight(KymoDocument *self, guint32 name_id)
+void kymo_document_highlight(KymoDocument *self, guint32 descriptor)
 {
+    guint32 name_id = self->info->descriptors[descriptor].name_id;
     set_subject(self, name_id);
     if (name_id == self->highlight)
         return;
     self->highlight = name_id;
     g_signal_emit_by_name(self, "highlight-changed");
+}
+
+guint8 *kymo_document_dup_hidden(const KymoDocument *self)
+{
+    return g_memdup2(self->hidden, self->info->n_descriptors + 1);
 }
 
 static gboolean read_block(gpointer job, KymoTrace *trace, GCancellable *cancellable,
@@ -257,10 +264,8 @@ static void kymo_document_class_init(KymoDocumentClass *class)
                                           "renewed"};
     G_OBJECT_CLASS(class)->finalize = kymo_document_finalize;
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++)
-        g_signal_new(changes[i], KYMO_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                     G_TYPE_NONE, 0);
-    g_signal_new("failed", KYMO_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
-                 1, G_TYPE_STRING);
+        KYMO_SIGNAL(changes[i], 0);
+    KYMO_SIGNAL("failed", 1, G_TYPE_STRING);
 }
 
 static void kymo_document_init(KymoDocument *self)

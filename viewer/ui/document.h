@@ -98,15 +98,21 @@ void kymo_document_select_block(KymoDocument *self, const KymoBlock *block);
 void kymo_document_take_links(KymoDocument *self, KymoLinks *links);
 /* Hides the descriptors if the mode is off, and else shows them. */
 void kymo_document_set_mode(KymoDocument *self, const guint32 *ids, gsize n_ids, KymoMode mode);
-void kymo_document_highlight(KymoDocument *self, guint32 name_id);
+
+/* A copy of hidden, for a job. */
+guint8 *kymo_document_dup_hidden(const KymoDocument *self);
+
+/* Makes the blocks with that descriptor's name stand out, or none for 0. */
+void kymo_document_highlight(KymoDocument *self, guint32 descriptor);
 
 /* These select their subject, switch to the timeline and fit it there. The block is read first, off
  * the main thread, and is shown again if it was hidden. */
 void kymo_document_reveal_block(KymoDocument *self, guint32 thread, gint64 ordinal);
 void kymo_document_reveal_range(KymoDocument *self, KymoRange range);
 
+/* The same without switching to the timeline. */
+void kymo_document_go_to_range(KymoDocument *self, KymoRange range);
+
 /* Takes what is selected, highlighted and hidden from an earlier reading of the file, going by
  * names. The selected block stays only if the recording is the same. */
 void kymo_document_copy_state(KymoDocument *self, const KymoDocument *old);
-/* The same without switching to the timeline. */
-void kymo_document_go_to_range(KymoDocument *self, KymoRange range);

@@ -175,7 +175,7 @@ static void query(KymoFlamePage *self, guint32 node)
                         .query = {.from_ns = scope.from_ns, .to_ns = scope.to_ns},
                         .shape = {gtk_toggle_button_get_active(self->bottom_up),
                                   gtk_toggle_button_get_active(self->by_thread)},
-                        .hidden = g_memdup2(document->hidden, document->info->n_descriptors + 1),
+                        .hidden = kymo_document_dup_hidden(document),
                         .sums = self->is_stale ? NULL : g_atomic_rc_box_acquire(self->sums)};
     if (gtk_toggle_button_get_active(self->samples))
         job.query.layer = KYMO_LAYER_SAMPLES;
@@ -243,8 +243,7 @@ static void on_node_chosen(KymoFlamePage *self, guint32 node)
 {
     guint32 descriptor = self->tree->nodes[node].descriptor;
     kymo_data_table_select_id(self->tree_table, node);
-    kymo_document_highlight(self->document,
-                            descriptor ? self->document->info->descriptors[descriptor].name_id : 0);
+    kymo_document_highlight(self->document, descriptor);
 }
 
 /* The root while the table still lists an older tree. */

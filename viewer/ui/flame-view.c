@@ -95,7 +95,9 @@ void kymo_flame_view_set_matches(KymoFlameView *self, const guint8 *matches)
     gtk_widget_queue_draw(self->canvas);
 }
 
-gboolean kymo_flame_take_key(KymoFlame *flame, guint key)
+/* Arrows move the outline, Enter zooms in on it, Backspace zooms out a level, and 0 or Escape all
+ * the way. */
+static gboolean take_key(KymoFlame *flame, guint key)
 {
     static const guint arrows[] = {[KYMO_FLAME_UP] = GDK_KEY_Up,
                                    [KYMO_FLAME_DOWN] = GDK_KEY_Down,
@@ -118,19 +120,12 @@ gboolean kymo_flame_take_key(KymoFlame *flame, guint key)
     return TRUE;
 }
 
-static gboolean scroll_by(KymoFlameView *self, double distance_px)
-{
-    gtk_adjustment_set_value(self->scroll, gtk_adjustment_get_value(self->scroll) + distance_px);
-    return TRUE;
-}
-
 static gboolean on_key(KymoFlameView *self, guint key, guint code, GdkModifierType state)
 {
     KymoFlame moved = self->flame;
     if (key == GDK_KEY_Page_Up || key == GDK_KEY_Page_Down)
-        return scroll_by(self, moved.height * (key == GDK_KEY_Page_Up ? -0.9 : 0.9));
-    if (moved.tree == NULL || state & (GDK_CONTROL_MASK | GDK_ALT_MASK) ||
-        !kymo_flame_take_key(&moved, key))
+        return kymo_scroll_by(self->scroll, moved.height * (key == GDK_KEY_Page_Up ? -0.9 : 0.9));
+    if (moved.tree == NULL || state & (GDK_CONTROL_MASK | GDK_ALT_MASK) || !take_key(&moved, key))
         return FALSE;
     if (moved.zoom != self->flame.zoom)
         kymo_flame_view_zoom(self, moved.zoom);
@@ -164,7 +159,7 @@ static void on_motion(KymoFlameView *self, double x, double y)
 static gboolean on_scroll(KymoFlameView *self, double dx, double dy,
                           GtkEventControllerScroll *controller)
 {
-    return scroll_by(self, kymo_scroll_distance_px(controller, dy));
+    return kymo_scroll_by(self->scroll, kymo_scroll_distance_px(controller, dy));
 }
 
 static void on_draw(KymoFlameView *self, cairo_t *cr)
@@ -203,9 +198,8 @@ static void kymo_flame_view_class_init(KymoFlameViewClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     widget_class->grab_focus = kymo_flame_view_grab_focus;
-    for (int i = 0; i < 2; i++)
-        g_signal_new(i == 0 ? "chosen" : "zoomed", KYMO_TYPE_FLAME_VIEW, G_SIGNAL_RUN_LAST, 0, NULL,
-                     NULL, NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
+    KYMO_SIGNAL("chosen", 1, G_TYPE_UINT);
+    KYMO_SIGNAL("zoomed", 1, G_TYPE_UINT);
     g_type_ensure(KYMO_TYPE_CANVAS);
     KYMO_TEMPLATE("flame-view");
     KYMO_CHILD(KymoFlameView, canvas);

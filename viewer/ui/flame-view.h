@@ -20,7 +20,3 @@ void kymo_flame_view_set_matches(KymoFlameView *self, const guint8 *matches);
 
 void kymo_flame_view_outline(KymoFlameView *self, guint32 node);
 void kymo_flame_view_zoom(KymoFlameView *self, guint32 node);
-
-/* What a key does to any flame graph: arrows move the outline, Enter zooms in on it, Backspace
- * zooms out a level, and 0 or Escape all the way. FALSE for other keys. */
-gboolean kymo_flame_take_key(KymoFlame *flame, guint key);

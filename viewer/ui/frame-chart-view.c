@@ -7,8 +7,6 @@
 #include "viewer/ui/template.h"
 
 #define MARGIN_PX 160
-#define DRAG_THRESHOLD_PX 4
-#define ZOOM_PER_PX 1.005
 
 struct _KymoFrameChartView {
     AdwBin parent_instance;
@@ -120,7 +118,7 @@ static void on_drag_begin(KymoFrameChartView *self)
 
 static void on_drag_update(KymoFrameChartView *self, double dx)
 {
-    self->is_dragged |= fabs(dx) >= DRAG_THRESHOLD_PX;
+    self->is_dragged |= fabs(dx) >= KYMO_DRAG_THRESHOLD_PX;
     if (!self->is_dragged)
         return;
     self->chart.view->visible = self->drag_visible;
@@ -138,7 +136,7 @@ static gboolean on_scroll(KymoFrameChartView *self, double dx, double dy,
                           GtkEventControllerScroll *controller)
 {
     kymo_timeline_view_pan(self->chart.view, kymo_scroll_distance_px(controller, dx));
-    zoom(self, self->pointer_x, pow(ZOOM_PER_PX, -kymo_scroll_distance_px(controller, dy)));
+    zoom(self, self->pointer_x, pow(KYMO_ZOOM_PER_PX, -kymo_scroll_distance_px(controller, dy)));
     return GDK_EVENT_STOP;
 }
 
@@ -195,10 +193,8 @@ static void kymo_frame_chart_view_class_init(KymoFrameChartViewClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = kymo_frame_chart_view_dispose;
     widget_class->grab_focus = kymo_frame_chart_view_grab_focus;
-    g_signal_new("picked", KYMO_TYPE_FRAME_CHART_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                 G_TYPE_NONE, 1, G_TYPE_POINTER);
-    g_signal_new("activated", KYMO_TYPE_FRAME_CHART_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                 G_TYPE_NONE, 0);
+    KYMO_SIGNAL("picked", 1, G_TYPE_POINTER);
+    KYMO_SIGNAL("activated", 0);
     g_type_ensure(KYMO_TYPE_CANVAS);
     KYMO_TEMPLATE("frame-chart-view");
     KYMO_CHILD(KymoFrameChartView, canvas);

@@ -143,7 +143,7 @@ static void submit(KymoFramesPage *self, Job job)
     job.wants_count = job.lane != self->frames.lane || job.budget_ns != self->counted_budget_ns;
     job.threads = kymo_frames_list_threads(document->info, job.lane,
                                            gtk_check_button_get_active(self->all_threads));
-    job.hidden = g_memdup2(document->hidden, document->info->n_descriptors + 1);
+    job.hidden = kymo_document_dup_hidden(document);
     job.query = (KymoFrameQuery){.info = document->info,
                                  .frame = self->chosen,
                                  .threads = job.threads,

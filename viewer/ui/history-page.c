@@ -12,8 +12,6 @@
 #include "viewer/ui/messages.h"
 #include "viewer/ui/template.h"
 
-#define CLICK_PX 4
-
 struct _KymoHistoryPage {
     AdwBin parent_instance;
     GtkStack *stack;
@@ -152,7 +150,7 @@ static gboolean on_tooltip(KymoHistoryPage *self, int x, int y, gboolean by_key,
 static void on_drag_update(KymoHistoryPage *self, double dx, double dy, GtkGestureDrag *gesture)
 {
     double x;
-    if (fabs(dx) < CLICK_PX || !gtk_gesture_drag_get_start_point(gesture, &x, NULL))
+    if (fabs(dx) < KYMO_DRAG_THRESHOLD_PX || !gtk_gesture_drag_get_start_point(gesture, &x, NULL))
         return;
     self->view.picked[KYMO_BASE] = run_at(self, MIN(x, x + dx));
     self->view.picked[KYMO_NEW] = run_at(self, MAX(x, x + dx));
@@ -163,7 +161,7 @@ static void on_drag_end(KymoHistoryPage *self, double dx, double dy, gpointer ge
 {
     double x;
     focus_rows(self);
-    if (fabs(dx) >= CLICK_PX || !gtk_gesture_drag_get_start_point(gesture, &x, NULL))
+    if (fabs(dx) >= KYMO_DRAG_THRESHOLD_PX || !gtk_gesture_drag_get_start_point(gesture, &x, NULL))
         return;
     gboolean is_base = gtk_gesture_single_get_current_button(gesture) == GDK_BUTTON_SECONDARY ||
                        gtk_event_controller_get_current_event_state(gesture) & GDK_SHIFT_MASK;

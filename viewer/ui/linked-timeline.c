@@ -11,7 +11,6 @@
 
 #define KEY_ZOOM 1.5
 #define KEY_PAN_PX 120
-#define CLICK_PX 4
 
 struct _KymoLinkedTimeline {
     AdwBin parent_instance;
@@ -114,10 +113,7 @@ static gboolean move_to(KymoLinkedTimeline *self, double scroll_y)
 
 static gboolean zoom(KymoLinkedTimeline *self, double factor)
 {
-    const int gutter = KYMO_TIMELINE_GUTTER_PX;
-    kymo_timeline_view_zoom(
-        self->view, self->pointer_x < gutter ? (gutter + self->view->width) / 2.0 : self->pointer_x,
-        factor);
+    kymo_timeline_zoom_at_pointer(self->view, self->pointer_x, factor);
     return move_to(self, self->view->scroll_y);
 }
 
@@ -130,13 +126,8 @@ static gboolean nudge(KymoLinkedTimeline *self, double dx, double dy)
 static gboolean on_scroll(KymoLinkedTimeline *self, double dx, double dy,
                           GtkEventControllerScroll *controller)
 {
-    GdkModifierType state =
-        gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(controller));
-    dx = kymo_scroll_distance_px(controller, dx);
-    dy = kymo_scroll_distance_px(controller, dy);
-    if (state & GDK_CONTROL_MASK)
-        return zoom(self, pow(KYMO_ZOOM_PER_PX, -dy));
-    return state & GDK_SHIFT_MASK ? nudge(self, dx + dy, 0) : nudge(self, dx, dy);
+    KymoWheelTurn turn = kymo_timeline_read_wheel(controller, dx, dy);
+    return turn.factor > 0 ? zoom(self, turn.factor) : nudge(self, turn.dx, turn.dy);
 }
 
 static gboolean on_key(KymoLinkedTimeline *self, guint key, guint code, GdkModifierType state)
@@ -194,8 +185,9 @@ static void on_drag_update(KymoLinkedTimeline *self, double dx, double dy, GtkGe
 static void on_drag_end(KymoLinkedTimeline *self, double dx, double dy)
 {
     if (self->drag_selects)
-        kymo_document_select_range(self->document,
-                                   fabs(dx) < CLICK_PX ? (KymoRange){0} : self->view->selection);
+        kymo_document_select_range(self->document, fabs(dx) < KYMO_DRAG_THRESHOLD_PX
+                                                       ? (KymoRange){0}
+                                                       : self->view->selection);
     on_range_changed(self);
 }
 

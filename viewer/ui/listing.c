@@ -1,5 +1,7 @@
 #include "viewer/ui/listing.h"
 
+#include "viewer/ui/template.h"
+
 #define FIRST_ROWS 24
 #define ROWS_AT_A_TIME 8
 #define ROWS_WITH_WIDGETS 208
@@ -128,8 +130,7 @@ static void kymo_listing_finalize(GObject *object)
 static void kymo_listing_class_init(KymoListingClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = kymo_listing_finalize;
-    g_signal_new("changed", KYMO_TYPE_LISTING, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
-                 0);
+    KYMO_SIGNAL("changed", 0);
 }
 
 static void kymo_listing_init(KymoListing *self)

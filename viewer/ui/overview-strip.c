@@ -7,8 +7,6 @@
 #include "viewer/ui/canvas.h"
 #include "viewer/ui/template.h"
 
-#define DRAG_THRESHOLD_PX 4
-
 struct _KymoOverviewStrip {
     AdwBin parent_instance;
     GtkWidget *canvas;
@@ -82,8 +80,8 @@ static gboolean is_on_range(KymoOverviewStrip *self, double x)
     double left, right;
     kymo_overview_find_range(&picture, &left, &right);
     /* All of the trace has nowhere to go. */
-    return right - left < picture.width - 1 && x >= left - DRAG_THRESHOLD_PX &&
-           x <= right + DRAG_THRESHOLD_PX;
+    return right - left < picture.width - 1 && x >= left - KYMO_DRAG_THRESHOLD_PX &&
+           x <= right + KYMO_DRAG_THRESHOLD_PX;
 }
 
 static void on_drag_begin(KymoOverviewStrip *self, double x)
@@ -101,7 +99,7 @@ static void on_drag_update(KymoOverviewStrip *self, double dx, double dy, GtkGes
     gtk_gesture_drag_get_start_point(gesture, &x, NULL);
     gint64 start_ns = kymo_overview_time(&picture, x),
            now_ns = kymo_overview_time(&picture, x + dx);
-    self->has_dragged |= fabs(dx) >= DRAG_THRESHOLD_PX;
+    self->has_dragged |= fabs(dx) >= KYMO_DRAG_THRESHOLD_PX;
     if (self->has_dragged && self->holds_range)
         g_signal_emit_by_name(self, "moved", self->held_middle_ns + (now_ns - start_ns));
     else if (self->has_dragged)

@@ -142,8 +142,8 @@ static void update(KymoStatisticsPage *self)
     show_subject(self);
     if (!self->is_stale || !gtk_widget_get_mapped(GTK_WIDGET(self)))
         return;
-    NamesJob job = {document->info, kymo_scope_of(document),
-                    g_memdup2(document->hidden, document->info->n_descriptors + 1), NULL};
+    NamesJob job = {document->info, kymo_scope_of(document), kymo_document_dup_hidden(document),
+                    NULL};
     kymo_activity_run(self->activity, document->workers[KYMO_WORKER_DURATIONS], &ops,
                       g_memdup2(&job, sizeof job), self);
 }
@@ -160,7 +160,7 @@ static void invalidate(KymoStatisticsPage *self)
 static void on_name_selected(KymoStatisticsPage *self, guint row)
 {
     guint32 id = kymo_sheet_row(kymo_data_table_get_sheet(self->table), row)->id;
-    kymo_document_highlight(self->document, self->document->info->descriptors[id].name_id);
+    kymo_document_highlight(self->document, id);
     choose(self, id);
 }
 

@@ -60,14 +60,12 @@ void kymo_timeline_page_travel(KymoTimelinePage *self, gboolean goes_back)
 
 void kymo_timeline_page_zoom(KymoTimelinePage *self, double factor)
 {
-    const int gutter = KYMO_TIMELINE_GUTTER_PX;
-    double x = self->pointer_x < gutter ? (gutter + self->view->width) / 2.0 : self->pointer_x;
     gboolean follows = self->following != KYMO_FOLLOW_NOTHING;
     if (follows)
         self->following = KYMO_FOLLOW_END;
     else
         kymo_timeline_page_remember(self, FALSE);
-    kymo_timeline_view_zoom(self->view, x, factor);
+    kymo_timeline_zoom_at_pointer(self->view, self->pointer_x, factor);
     if (follows)
         kymo_timeline_page_keep_up(self);
     kymo_timeline_page_refresh(self);

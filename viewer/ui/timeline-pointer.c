@@ -5,7 +5,6 @@
 #include "viewer/ui/template.h"
 #include "viewer/ui/timeline-private.h"
 
-#define DRAG_THRESHOLD_PX 4
 #define CHOICE_SLACK_PX 8
 
 enum { BUTTON_BACK = 8, BUTTON_FORWARD = 9 };
@@ -90,7 +89,7 @@ static void on_drag_update(KymoTimelinePage *self, double dx, double dy, GtkGest
 {
     double x, y;
     gtk_gesture_drag_get_start_point(gesture, &x, &y);
-    if (self->drag == KYMO_DRAG_NONE && hypot(dx, dy) >= DRAG_THRESHOLD_PX)
+    if (self->drag == KYMO_DRAG_NONE && hypot(dx, dy) >= KYMO_DRAG_THRESHOLD_PX)
         self->drag = start_drag(self, x, y, gesture);
     if (self->drag == KYMO_DRAG_PAN) {
         self->view->visible = self->drag_start.visible;
@@ -132,14 +131,11 @@ static void nudge(KymoTimelinePage *self, double dx, double dy)
 static gboolean on_scroll(KymoTimelinePage *self, double dx, double dy,
                           GtkEventControllerScroll *controller)
 {
-    dx = kymo_scroll_distance_px(controller, dx);
-    dy = kymo_scroll_distance_px(controller, dy);
-    if (modifiers_of(controller) & GDK_CONTROL_MASK)
-        kymo_timeline_page_zoom(self, pow(KYMO_ZOOM_PER_PX, -dy));
-    else if (modifiers_of(controller) & GDK_SHIFT_MASK)
-        nudge(self, dx + dy, 0);
+    KymoWheelTurn turn = kymo_timeline_read_wheel(controller, dx, dy);
+    if (turn.factor > 0)
+        kymo_timeline_page_zoom(self, turn.factor);
     else
-        nudge(self, dx, dy);
+        nudge(self, turn.dx, turn.dy);
     return GDK_EVENT_STOP;
 }
 

@@ -1,7 +1,10 @@
 #include "viewer/ui/timeline-slices.h"
 
+#include <math.h>
+
 #include "schema/store.h"
 #include "viewer/analysis/exact.h"
+#include "viewer/ui/canvas.h"
 #include "viewer/ui/description.h"
 
 #define QUERY_MARGIN_PX 160 /* so that a pan has something to show before its query returns */
@@ -114,4 +117,22 @@ gboolean kymo_timeline_drag_selects(gpointer gesture, double y)
     return y < KYMO_TIMELINE_RULER_PX ||
            (gtk_event_controller_get_current_event_state(gesture) & GDK_SHIFT_MASK) ||
            gtk_gesture_single_get_current_button(gesture) == GDK_BUTTON_SECONDARY;
+}
+
+KymoWheelTurn kymo_timeline_read_wheel(GtkEventControllerScroll *controller, double dx, double dy)
+{
+    GdkModifierType state =
+        gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(controller));
+    dx = kymo_scroll_distance_px(controller, dx);
+    dy = kymo_scroll_distance_px(controller, dy);
+    if (state & GDK_CONTROL_MASK)
+        return (KymoWheelTurn){.factor = MAX(pow(KYMO_ZOOM_PER_PX, -dy), G_MINDOUBLE)};
+    return state & GDK_SHIFT_MASK ? (KymoWheelTurn){.dx = dx + dy} : (KymoWheelTurn){0, dx, dy};
+}
+
+void kymo_timeline_zoom_at_pointer(KymoTimelineView *view, double pointer_x, double factor)
+{
+    const int gutter = KYMO_TIMELINE_GUTTER_PX;
+    kymo_timeline_view_zoom(view, pointer_x < gutter ? (gutter + view->width) / 2.0 : pointer_x,
+                            factor);
 }

@@ -7,8 +7,6 @@
 #include "viewer/draw/timeline.h"
 #include "viewer/ui/worker.h"
 
-#define KYMO_ZOOM_PER_PX 1.005
-
 /* Its owner cancels the worker and frees the slice. */
 typedef struct {
     KymoWorker *worker;
@@ -34,3 +32,13 @@ char *kymo_timeline_describe_visible(const KymoTimelineView *view);
 
 /* Whether a drag that began at y selects a range, and does not pan. */
 gboolean kymo_timeline_drag_selects(gpointer gesture, double y);
+
+/* What a scroll event asks for: with Ctrl a zoom, and else a move, which Shift turns sideways. */
+typedef struct {
+    double factor; /* of a zoom, or 0 */
+    double dx, dy;
+} KymoWheelTurn;
+KymoWheelTurn kymo_timeline_read_wheel(GtkEventControllerScroll *controller, double dx, double dy);
+
+/* Zooms about the pointer, or about the middle if that is not over the plot. */
+void kymo_timeline_zoom_at_pointer(KymoTimelineView *view, double pointer_x, double factor);
