@@ -15,7 +15,7 @@ void kymo_recent_add(const char *path)
 {
     g_autoptr(GFile) file = g_file_new_for_path(path);
     g_autofree char *uri = g_file_get_uri(file);
-    GtkRecentData data = {.mime_type = "application/vnd.sqlite3",
+    GtkRecentData data = {.mime_type = "application/x-kymo-trace",
                           .app_name = APPLICATION,
                           .app_exec = APPLICATION " %f"};
     gtk_recent_manager_add_full(gtk_recent_manager_get_default(), uri, &data);
