@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "viewer/analysis/least-effects.h"
-#include "viewer/analysis/programs.h"
 #include "viewer/cli/command.h"
 #include "viewer/control/control.h"
+#include "viewer/control/naming.h"
 #include "viewer/formats/import.h"
 
 static char *via;

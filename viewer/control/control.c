@@ -1,27 +1,7 @@
 #include "viewer/control/control.h"
 
 #include "schema/destination.h"
-#include "viewer/control/agent.h"
-#include "viewer/control/mirror.h"
-#include "viewer/control/via.h"
-
-#include <errno.h>
-#include <stdio.h>
-#include <unistd.h>
-
-struct KymoControl {
-    GRecMutex turn;
-    KymoVia *via; /* or NULL */
-    KymoAgent agent;
-    int pid; /* that was attached to, or 0 */
-
-    /* Copies from another machine. */
-    char *folder;
-    guint n_copies;
-    KymoMirror *mirror;
-    guint mirrored_trace, fetched_trace;
-    char *fetched; /* the path of fetched_trace */
-};
+#include "viewer/control/control-private.h"
 
 #define TAKE_TURN(control) \
     g_autoptr(GRecMutexLocker) turn_ = g_rec_mutex_locker_new(&(control)->turn)
@@ -67,12 +47,6 @@ static KymoProgram *program_new(GVariant *status)
     return program;
 }
 
-static void remove_copy(char *path)
-{
-    unlink(path);
-    g_free(path);
-}
-
 KymoControl *kymo_control_new(const char *via)
 {
     KymoControl *control = g_new0(KymoControl, 1);
@@ -89,11 +63,7 @@ void kymo_control_free(KymoControl *control)
         return;
     g_clear_pointer(&control->via, kymo_via_free);
     kymo_agent_clear(&control->agent);
-    g_clear_pointer(&control->mirror, kymo_mirror_free);
-    g_clear_pointer(&control->fetched, remove_copy);
-    if (control->folder != NULL)
-        rmdir(control->folder);
-    g_free(control->folder);
+    kymo_control_remove_copies(control);
     g_rec_mutex_clear(&control->turn);
     g_free(control);
 }
@@ -106,9 +76,8 @@ void kymo_control_cancel(KymoControl *control)
         kymo_link_cancel(kymo_via_get_link(control->via));
 }
 
-/* Sinks body, which may be NULL. The answer is of that type. (transfer full) */
-static GVariant *call(KymoControl *control, const char *verb, GVariant *body, const char *type,
-                      GError **error)
+GVariant *kymo_control_call(KymoControl *control, const char *verb, GVariant *body,
+                            const char *type, GError **error)
 {
     TAKE_TURN(control);
     g_autoptr(GVariant) request = g_variant_ref_sink(body ? body : g_variant_new("()"));
@@ -128,16 +97,16 @@ static GVariant *call(KymoControl *control, const char *verb, GVariant *body, co
     return NULL;
 }
 
-static gboolean order(KymoControl *control, const char *verb, GVariant *body, GError **error)
+gboolean kymo_control_order(KymoControl *control, const char *verb, GVariant *body, GError **error)
 {
-    g_autoptr(GVariant) answer = call(control, verb, body, "*", error);
+    g_autoptr(GVariant) answer = kymo_control_call(control, verb, body, "*", error);
     return answer != NULL;
 }
 
 static KymoProgram *call_for_status(KymoControl *control, const char *verb, GVariant *body,
                                     GError **error)
 {
-    g_autoptr(GVariant) status = call(control, verb, body, KYMO_STATUS_TYPE, error);
+    g_autoptr(GVariant) status = kymo_control_call(control, verb, body, KYMO_STATUS_TYPE, error);
     return status ? program_new(status) : NULL;
 }
 
@@ -149,7 +118,8 @@ static int compare_pids(gconstpointer a, gconstpointer b)
 
 GPtrArray *kymo_control_list_programs(KymoControl *control, GError **error)
 {
-    g_autoptr(GVariant) all = call(control, "programs", NULL, "a" KYMO_STATUS_TYPE, error);
+    g_autoptr(GVariant) all =
+        kymo_control_call(control, "programs", NULL, "a" KYMO_STATUS_TYPE, error);
     if (all == NULL)
         return NULL;
     GPtrArray *programs = g_ptr_array_new_with_free_func((GDestroyNotify)kymo_program_free);
@@ -174,94 +144,6 @@ KymoProgram *kymo_control_get_status(KymoControl *control, GError **error)
     return call_for_status(control, "status", NULL, error);
 }
 
-/* Copies the file that the far end has open into the empty one at path. */
-static gboolean fetch(KymoControl *control, const char *path, GError **error)
-{
-    FILE *file = fopen(path, "we");
-    if (file == NULL)
-        return kymo_fail_with_errno(error, path, errno);
-    gboolean is_well = TRUE;
-    for (gsize size = 1; is_well && size > 0;) {
-        g_autoptr(GVariant) piece = call(control, "read", NULL, "ay", error);
-        const void *bytes = piece ? g_variant_get_fixed_array(piece, &size, 1) : NULL;
-        is_well = piece != NULL && (size == 0 || fwrite(bytes, size, 1, file) == 1 ||
-                                    kymo_fail_with_errno(error, path, errno));
-    }
-    return fclose(file) == 0 ? is_well : is_well && kymo_fail_with_errno(error, path, errno);
-}
-
-/* A new path that is named after the far one, for a window's title. (transfer full) */
-static char *name_copy(KymoControl *control, const char *far_path, GError **error)
-{
-    if (control->folder == NULL)
-        control->folder = g_dir_make_tmp("kymo-via-XXXXXX", error);
-    if (control->folder == NULL)
-        return NULL;
-    g_autofree char *name = g_path_get_basename(far_path);
-    char *path = g_build_filename(control->folder, name, NULL);
-    while (g_file_test(path, G_FILE_TEST_EXISTS)) {
-        g_free(path);
-        path = g_strdup_printf("%s/%u-%s", control->folder, ++control->n_copies, name);
-    }
-    return path;
-}
-
-static GVariant *ask_pages(guint32 since, guint32 first, gpointer data, GError **error)
-{
-    KymoControl *control = data;
-    return call(control, "pages",
-                g_variant_new(KYMO_PAGES_REQUEST_TYPE, control->mirrored_trace, since, first),
-                KYMO_PAGES_TYPE, error);
-}
-
-static gboolean follow_recording(KymoControl *control, KymoProgram *program, GError **error)
-{
-    if (control->mirrored_trace != program->trace) {
-        g_autofree char *path = name_copy(control, program->recording, error);
-        if (path == NULL)
-            return FALSE;
-        g_clear_pointer(&control->mirror, kymo_mirror_free);
-        control->mirror = kymo_mirror_new(path);
-        control->mirrored_trace = program->trace;
-    }
-    /* If the trace has just been finished, the next refresh says so. */
-    g_autoptr(GError) failure = NULL;
-    if (program->failure == NULL &&
-        !kymo_mirror_update(control->mirror, ask_pages, control, &failure) &&
-        !g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT)) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return FALSE;
-    }
-    program->local_path = g_strdup(kymo_mirror_get_path(control->mirror));
-    return TRUE;
-}
-
-static gboolean fetch_finished(KymoControl *control, KymoProgram *program, GError **error)
-{
-    if (control->fetched_trace != program->trace) {
-        g_autoptr(GError) failure = NULL;
-        if (!order(control, "open", g_variant_new_bytestring(program->finished), &failure)) {
-            if (g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT))
-                return TRUE;
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return FALSE;
-        }
-        char *path = name_copy(control, program->finished, error);
-        if (path == NULL)
-            return FALSE;
-        g_clear_pointer(&control->fetched, remove_copy);
-        control->fetched = path;
-        if (!fetch(control, path, error))
-            return FALSE;
-        /* Beside the trace, it would be taken for a recording that was interrupted. */
-        g_clear_pointer(&control->mirror, kymo_mirror_free);
-        control->mirrored_trace = 0;
-        control->fetched_trace = program->trace;
-    }
-    program->local_path = g_strdup(control->fetched);
-    return TRUE;
-}
-
 KymoProgram *kymo_control_refresh(KymoControl *control, GError **error)
 {
     TAKE_TURN(control);
@@ -270,8 +152,7 @@ KymoProgram *kymo_control_refresh(KymoControl *control, GError **error)
         return NULL;
     /* The last trace of a program that listens may have been moved away long ago. */
     if (control->via != NULL) {
-        if (program->recording ? !follow_recording(control, program, error)
-                               : program->finished && !fetch_finished(control, program, error))
+        if (!kymo_control_copy_trace(control, program, error))
             return NULL;
     } else if (program->recording != NULL) {
         program->local_path = g_strdup(program->recording);
@@ -290,7 +171,8 @@ static void descriptor_clear(gpointer data)
 
 GArray *kymo_control_list_descriptors(KymoControl *control, GError **error)
 {
-    g_autoptr(GVariant) all = call(control, "list", NULL, "a" KYMO_DESCRIPTOR_TYPE, error);
+    g_autoptr(GVariant) all =
+        kymo_control_call(control, "list", NULL, "a" KYMO_DESCRIPTOR_TYPE, error);
     if (all == NULL)
         return NULL;
     GArray *descriptors = g_array_new(FALSE, FALSE, sizeof(KymoLiveDescriptor));
@@ -312,7 +194,7 @@ gboolean kymo_control_add_rule(KymoControl *control, KymoMode mode, const char *
                                guint *n_matched, GError **error)
 {
     g_autoptr(GVariant) count =
-        call(control, "rule", g_variant_new("(u^ay)", mode, glob), "u", error);
+        kymo_control_call(control, "rule", g_variant_new("(u^ay)", mode, glob), "u", error);
     if (count != NULL && n_matched != NULL)
         *n_matched = g_variant_get_uint32(count);
     return count != NULL;
@@ -322,7 +204,7 @@ gboolean kymo_control_set_mode(KymoControl *control, const guint32 *keys, gsize 
                                KymoMode mode, GError **error)
 {
     GVariant *array = g_variant_new_fixed_array(G_VARIANT_TYPE_UINT32, keys, n_keys, sizeof *keys);
-    return order(control, "mode", g_variant_new("(u@au)", mode, array), error);
+    return kymo_control_order(control, "mode", g_variant_new("(u@au)", mode, array), error);
 }
 
 KymoProgram *kymo_control_start(KymoControl *control, const KymoStartOptions *options,
@@ -345,26 +227,7 @@ KymoProgram *kymo_control_start(KymoControl *control, const KymoStartOptions *op
 
 gboolean kymo_control_stop(KymoControl *control, GError **error)
 {
-    return order(control, "stop", NULL, error);
-}
-
-/* It is saved beside the far trace, where its recorder can write. */
-static gboolean fetch_snapshot(KymoControl *control, const char *output, GError **error)
-{
-    g_autoptr(KymoProgram) program = kymo_control_get_status(control, error);
-    if (program == NULL)
-        return FALSE;
-    g_autofree char *far_path =
-        g_strdup_printf("%s.snapshot-%08x", program->output ? program->output : "", g_random_int());
-    if (!order(control, "open snapshot", g_variant_new_bytestring(far_path), error))
-        return FALSE;
-    g_autofree char *copy = kymo_destination_make_recording(output, NULL, error);
-    if (copy == NULL)
-        return FALSE;
-    if (fetch(control, copy, error) && kymo_destination_publish(copy, output, error))
-        return TRUE;
-    kymo_destination_remove_recording(copy);
-    return FALSE;
+    return kymo_control_order(control, "stop", NULL, error);
 }
 
 gboolean kymo_control_snapshot(KymoControl *control, const char *path, GError **error)
@@ -372,8 +235,9 @@ gboolean kymo_control_snapshot(KymoControl *control, const char *path, GError **
     TAKE_TURN(control);
     g_autofree char *output = kymo_destination_resolve(path, error);
     return output != NULL &&
-           (control->via ? fetch_snapshot(control, output, error)
-                         : order(control, "snapshot", g_variant_new_bytestring(output), error));
+           (control->via
+                ? kymo_control_copy_snapshot(control, output, error)
+                : kymo_control_order(control, "snapshot", g_variant_new_bytestring(output), error));
 }
 
 KymoProgram *kymo_control_finish(KymoControl *control, GError **error)

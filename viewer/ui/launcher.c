@@ -1,6 +1,6 @@
 #include "viewer/ui/launcher.h"
 
-#include "viewer/analysis/programs.h"
+#include "viewer/control/naming.h"
 
 enum { RETRY_MS = 20 };
 

@@ -2,7 +2,7 @@
 #include <locale.h>
 
 #include "viewer/analysis/memory.h"
-#include "viewer/analysis/programs.h"
+#include "viewer/control/naming.h"
 #include "viewer/ui/compare-job.h"
 #include "viewer/ui/window.h"
 

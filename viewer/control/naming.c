@@ -1,4 +1,4 @@
-#include "viewer/analysis/programs.h"
+#include "viewer/control/naming.h"
 
 #include "schema/model.h"
 
