@@ -38,9 +38,9 @@ void kymo_compare_causes_draw(const KymoCompareView *view, const KymoExplanation
     kymo_compare_heading(view, cr, "Where the change lies",
                          explanation->tree->weight_scale > 0 ? "by self weight" : "by self time",
                          KYMO_COMPARE_MARGIN_PX, view->width);
-    kymo_compare_end_with_rows(
-        view, cr,
-        &(KymoRows){explanation->causes, selected, "Nothing differs", draw_row, explanation->tree});
+    kymo_compare_end_with_rows(view, cr,
+                               &(KymoCompareRows){explanation->causes, selected, "Nothing differs",
+                                                  draw_row, explanation->tree});
 }
 
 char *kymo_compare_cause_describe(const KymoCallTree *tree, const KymoCause *cause)

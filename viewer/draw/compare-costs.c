@@ -34,7 +34,7 @@ void kymo_compare_costs_draw(const KymoCompareView *view, const KymoChangeList *
         kymo_compare_text_right(cr, view->theme->dim_text, KYMO_FONT_SMALL,
                                 column < KYMO_SIDES ? kymo_side_title(column) : "Change", 0,
                                 KYMO_COMPARE_HEADING_PX / 2.0, column_right(view, column));
-    kymo_compare_end_with_rows(view, cr, &(KymoRows){rows, NULL, "", draw_row, NULL});
+    kymo_compare_end_with_rows(view, cr, &(KymoCompareRows){rows, NULL, "", draw_row, NULL});
 }
 
 GPtrArray *kymo_compare_costs_of_selected(const KymoChangeList *list)

@@ -41,7 +41,8 @@ void kymo_compare_environment_draw(const KymoCompareView *view, const GPtrArray 
         kymo_compare_heading(view, cr, kymo_side_title(side), NULL, column_left(view, 1 + side),
                              view->width);
     kymo_compare_end_with_rows(
-        view, cr, &(KymoRows){pairs, NULL, "Neither file says where it ran", draw_row, NULL});
+        view, cr,
+        &(KymoCompareRows){pairs, NULL, "Neither file says where it ran", draw_row, NULL});
 }
 
 char *kymo_compare_fact_describe(const KymoFactPair *pair)

@@ -14,7 +14,7 @@ static KymoColor color_of_ratio(const KymoTheme *theme, double log_ratio)
                           0.9 * pow(amount, 0.7));
 }
 
-static KymoColor color_of_node(const KymoCallNode *node, const KymoTheme *theme, gpointer data)
+static KymoColor color_of_node(const KymoCallNode *node, const KymoTheme *theme)
 {
     if (node->base_unknown || node->new_unknown)
         return theme->neutral;

@@ -161,5 +161,5 @@ void kymo_compare_forest_draw(const KymoCompareView *view, const KymoChangeList 
         draw_axis(view, cr, &forest);
     kymo_compare_end_with_rows(
         view, cr,
-        &(KymoRows){list->rows, list->selected, "No benchmark matches", draw_row, &forest});
+        &(KymoCompareRows){list->rows, list->selected, "No benchmark matches", draw_row, &forest});
 }

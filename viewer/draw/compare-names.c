@@ -90,5 +90,5 @@ void kymo_compare_names_draw(const KymoCompareView *view, const KymoChangeList *
                                   ? "Nothing matches"
                                   : "No blocks, spans or frames to compare";
     kymo_compare_end_with_rows(
-        view, cr, &(KymoRows){list->rows, list->selected, placeholder, draw_row, &columns});
+        view, cr, &(KymoCompareRows){list->rows, list->selected, placeholder, draw_row, &columns});
 }

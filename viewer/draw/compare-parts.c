@@ -21,7 +21,8 @@ void kymo_compare_heading(const KymoCompareView *view, cairo_t *cr, const char *
                           right);
 }
 
-void kymo_compare_end_with_rows(const KymoCompareView *view, cairo_t *cr, const KymoRows *rows)
+void kymo_compare_end_with_rows(const KymoCompareView *view, cairo_t *cr,
+                                const KymoCompareRows *rows)
 {
     const KymoTheme *theme = view->theme;
     cairo_rectangle(cr, 0, KYMO_COMPARE_HEADING_PX, view->width, view->height);

@@ -20,8 +20,9 @@ typedef struct {
     const char *placeholder;
     KymoRowDrawer draw;
     gconstpointer data;
-} KymoRows;
-void kymo_compare_end_with_rows(const KymoCompareView *view, cairo_t *cr, const KymoRows *rows);
+} KymoCompareRows;
+void kymo_compare_end_with_rows(const KymoCompareView *view, cairo_t *cr,
+                                const KymoCompareRows *rows);
 
 /* Draws text from x, cut off at right. Returns where it ends. */
 double kymo_compare_text(cairo_t *cr, KymoColor color, KymoFont font, const char *text, double x,

@@ -68,7 +68,7 @@ static KymoColor fill_of(const KymoFlame *flame, const Box *box)
     const KymoTheme *theme = flame->theme;
     KymoColor fill = theme->neutral;
     if (flame->color != NULL && !box->is_rest)
-        fill = flame->color(node, theme, flame->data);
+        fill = flame->color(node, theme);
     else if (box->node != KYMO_CALL_ROOT && !node->folded && !node->thread && !box->is_rest)
         fill = node->is_wait ? theme->error : kymo_name_color(theme, node->name, node->color);
     if (flame->matches != NULL && (box->is_rest || !flame->matches[box->node]))

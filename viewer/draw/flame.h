@@ -7,8 +7,7 @@
 #define KYMO_FLAME_ROW_PX 22
 #define KYMO_FLAME_NO_NODE G_MAXUINT32
 
-typedef KymoColor (*KymoFlameColorFunc)(const KymoCallNode *node, const KymoTheme *theme,
-                                        gpointer data);
+typedef KymoColor (*KymoFlameColorFunc)(const KymoCallNode *node, const KymoTheme *theme);
 /* What follows a wide node's name. (transfer full) */
 typedef char *(*KymoFlameNoteFunc)(const KymoCallTree *tree, const KymoCallNode *node);
 
@@ -21,8 +20,7 @@ typedef struct {
     guint32 outlined;         /* or KYMO_CALL_ROOT for none */
     KymoFlameColorFunc color; /* or NULL for the descriptors' colours */
     KymoFlameNoteFunc note;   /* or NULL for the total time */
-    gpointer data;
-    const guint8 *matches; /* by node, or NULL; the others are faded */
+    const guint8 *matches;    /* by node, or NULL; the others are faded */
 } KymoFlame;
 
 /* Fills the rectangle from the origin to width and height, background included. */

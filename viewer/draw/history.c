@@ -271,5 +271,5 @@ void kymo_history_list_draw(const KymoCompareView *view, const KymoHistoryView *
                             view->width - KYMO_COMPARE_MARGIN_PX);
     kymo_compare_end_with_rows(
         view, cr,
-        &(KymoRows){history->rows, history->selected, "Nothing matches", draw_row, history});
+        &(KymoCompareRows){history->rows, history->selected, "Nothing matches", draw_row, history});
 }
