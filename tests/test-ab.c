@@ -70,8 +70,7 @@ static void test_whole_commands_run_in_pairs(void)
         kymo_ab(AMPLE, "--least-effect", "20", "printf a >>order; sleep 0.1", "printf b >>order");
     g_assert_cmpint(run->status, ==, 0);
     kymo_assert_contains(run->out, "command,faster,");
-    g_autofree char *order = NULL;
-    g_assert_true(g_file_get_contents(kymo_test_path("order"), &order, NULL, NULL));
+    g_autofree char *order = kymo_test_read("order");
     for (const char *pair = order; *pair != '\0'; pair += 2)
         g_assert_cmpint(pair[0] + pair[1], ==, 'a' + 'b');
 }

@@ -9,8 +9,7 @@ static void test_forked_and_execed_children_join(void)
                       " FROM blocks WHERE name = 'work'",
                       "25000,20,30,0");
     kymo_assert_query(TRACE, "SELECT count(*) FROM processes WHERE ending = 'exec'", "10");
-    g_autofree char *finished = NULL;
-    g_assert_true(g_file_get_contents(kymo_test_path("finished"), &finished, NULL, NULL));
+    g_autofree char *finished = kymo_test_read("finished");
     g_assert_cmpint(
         kymo_test_query_number(TRACE, "SELECT count(*) FROM blocks WHERE name = 'background'"), ==,
         *(gint64 *)finished);

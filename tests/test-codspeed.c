@@ -45,8 +45,7 @@ static void test_environment_file(void)
 {
     g_free(
         kymo_test_output(KYMO_RECORD(CLIENT("describe")), KYMO_WORDS("CODSPEED_PROFILE_FOLDER=.")));
-    g_autofree char *text = NULL;
-    g_assert_true(g_file_get_contents(kymo_test_path("environment-42.json"), &text, NULL, NULL));
+    g_autofree char *text = kymo_test_read("environment-42.json");
     kymo_assert_contains(text,
                          "{\n  \"integration_environment\": {\n    \"cpp\": {\n"
                          "      \"version\": \"12\",\n"

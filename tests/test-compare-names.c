@@ -235,8 +235,7 @@ static const char *write_trace(const char *name, const char *const *words)
             json, "{\"ph\":\"X\",\"pid\":1,\"tid\":1,\"name\":\"%s\",\"ts\":%s,\"dur\":%s}%s",
             parts[0], parts[1], parts[2], words[1] ? "," : "]");
     }
-    g_assert_true(g_file_set_contents(kymo_test_path(name), json->str, -1, NULL));
-    return kymo_test_path(name);
+    return kymo_test_write(name, json->str);
 }
 
 static void test_each_side_has_its_range(void)
@@ -302,8 +301,7 @@ static void test_long_names_are_shortened_for_people(void)
 #define LONG_NAME                                                                                  \
     "store::find(std::vector<std::basic_string<char>, std::allocator<std::basic_string<char> > > " \
     "const&)"
-    g_assert_true(
-        g_file_set_contents(kymo_test_path("stacks"), "main;" LONG_NAME " 10\n", -1, NULL));
+    kymo_test_write("stacks", "main;" LONG_NAME " 10\n");
     g_autofree char *text =
         kymo_test_kymo_output("compare", "stacks", "stacks", "--format=markdown");
     kymo_assert_contains(text, "main › store::find(");
@@ -314,10 +312,8 @@ static void test_long_names_are_shortened_for_people(void)
 
 static void test_weights_are_not_times(void)
 {
-    g_assert_true(
-        g_file_set_contents(kymo_test_path("base"), "main;parse 10\nmain;draw 4\n", -1, NULL));
-    g_assert_true(
-        g_file_set_contents(kymo_test_path("new"), "main;parse 12.5\nmain;draw 4\n", -1, NULL));
+    kymo_test_write("base", "main;parse 10\nmain;draw 4\n");
+    kymo_test_write("new", "main;parse 12.5\nmain;draw 4\n");
     g_autofree char *csv = kymo_test_kymo_output("compare", "base", "new", "--format=csv");
     kymo_assert_contains(csv, "\nparse,block,0.25,,10,10,,,,,12.5,12.5,,,,samples");
     g_autofree char *table = kymo_test_kymo_output("compare", "base", "new");

@@ -82,7 +82,7 @@ static void write_steps(const char *name, int second_us)
                         "{\"ph\":\"X\",\"name\":\"step\",\"ts\":800,\"dur\":%d},{\"ph\":\"X\","
                         "\"name\":\"end\",\"ts\":999,\"dur\":1}]",
                         second_us);
-    g_assert_true(g_file_set_contents(kymo_test_path(name), json, -1, NULL));
+    kymo_test_write(name, json);
 }
 
 static void test_history_leads_to_a_comparison(KymoDesktop *desktop, gconstpointer unused)

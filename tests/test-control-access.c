@@ -260,7 +260,7 @@ static GPid start_sshd(char **via)
         "ListenAddress 127.0.0.1:%d\nHostKey %s\nAuthorizedKeysFile %s.pub\nPidFile %s\n"
         "StrictModes no\nUsePAM no\nPasswordAuthentication no\nLogLevel QUIET\n",
         port, key, key, kymo_test_path("sshd.pid"));
-    g_assert_true(g_file_set_contents(kymo_test_path("sshd.conf"), settings, -1, NULL));
+    kymo_test_write("sshd.conf", settings);
     if (geteuid() == 0) /* it insists on this, which its service would have made */
         g_assert_no_errno(g_mkdir_with_parents("/run/sshd", 0755));
     GPid server;

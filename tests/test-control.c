@@ -361,7 +361,7 @@ static void test_mistakes_are_named(void)
 {
     GSubprocess *puppet = kymo_test_start(PUPPET, LISTENING);
     const char *pid = kymo_test_pid_text(puppet);
-    g_assert_true(g_file_set_contents(kymo_test_path("notes"), "mine", -1, NULL));
+    kymo_test_write("notes", "mine");
     const struct {
         const char *words[4], *complaint;
     } cases[] = {

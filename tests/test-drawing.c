@@ -248,8 +248,7 @@ static void test_render_writes_pictures(Scene *scene, gconstpointer mode)
     g_assert_cmpint(callers.y + callers.height, ==, 4 * KYMO_FLAME_ROW_PX - 1);
 
     g_free(kymo_test_kymo_output("render", "a.kymo", "-o", "t.svg"));
-    g_autofree char *svg = NULL;
-    g_assert_true(g_file_get_contents(kymo_test_path("t.svg"), &svg, NULL, NULL));
+    g_autofree char *svg = kymo_test_read("t.svg");
     kymo_assert_contains(svg, "</svg>");
     g_assert_null(strstr(svg, "<b>"));
 }
@@ -257,7 +256,7 @@ static void test_render_writes_pictures(Scene *scene, gconstpointer mode)
 static void test_refusals_lose_nothing(Scene *scene, gconstpointer mode)
 {
     const char *copy = kymo_test_record("trace.png", KYMO_WORDS(kymo_test_program("scene")));
-    g_assert_true(g_file_set_contents(kymo_test_path("kept.png"), "kept", -1, NULL));
+    kymo_test_write("kept.png", "kept");
     static const char *const cases[][6] = {
         {"trace.png", "render", "a.kymo", "-o", "trace.png"},
         {"missing.kymo", "render", "missing.kymo", "-o", "kept.png"},
@@ -274,8 +273,7 @@ static void test_refusals_lose_nothing(Scene *scene, gconstpointer mode)
             kymo_test_kymo(words[1], words[2], words[3], words[4], words[5]);
         kymo_assert_refused(run, words[0]);
     }
-    g_autofree char *kept = NULL;
-    g_assert_true(g_file_get_contents(kymo_test_path("kept.png"), &kept, NULL, NULL));
+    g_autofree char *kept = kymo_test_read("kept.png");
     g_assert_cmpstr(kept, ==, "kept");
     kymo_assert_query(copy, "SELECT count(*) FROM blocks", "3");
 }

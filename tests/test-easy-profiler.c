@@ -35,7 +35,7 @@ static void check_first_dump(const char *trace)
 
 static void test_every_macro(void)
 {
-    g_assert_true(g_file_set_contents(kymo_test_path("first.prof"), "ysaE", -1, NULL));
+    kymo_test_write("first.prof", "ysaE");
     g_autoptr(KymoTestRun) run = kymo_test_run(KYMO_WORDS(client(), "every-macro"), NULL);
     g_assert_cmpint(kymo_test_file_size("first.prof.before-kymo"), ==, 4);
     g_assert_cmpint(run->status, ==, 0);
@@ -151,15 +151,13 @@ static void test_cmake_package(void)
     if (!kymo_test_has_tool("cmake"))
         return;
     kymo_test_install_sdk("sdk-native", NULL);
-    g_assert_true(g_file_set_contents(
-        kymo_test_path("CMakeLists.txt"),
-        "cmake_minimum_required(VERSION 3.10)\nproject(app CXX)\n"
-        "find_package(easy_profiler QUIET)\n"
-        "if(easy_profiler_FOUND)\n  message(FATAL_ERROR \"found without being asked "
-        "for\")\nendif()\n"
-        "find_package(easy_profiler 2.1 REQUIRED PATHS ${WHERE})\n"
-        "add_executable(app app.cpp)\ntarget_link_libraries(app easy_profiler)\n",
-        -1, NULL));
+    kymo_test_write("CMakeLists.txt",
+                    "cmake_minimum_required(VERSION 3.10)\nproject(app CXX)\n"
+                    "find_package(easy_profiler QUIET)\n"
+                    "if(easy_profiler_FOUND)\n  message(FATAL_ERROR \"found without being asked "
+                    "for\")\nendif()\n"
+                    "find_package(easy_profiler 2.1 REQUIRED PATHS ${WHERE})\n"
+                    "add_executable(app app.cpp)\ntarget_link_libraries(app easy_profiler)\n");
     kymo_test_shell(
         "printf '#include <easy/profiler.h>\\nint main() { EASY_FUNCTION() }' > app.cpp;"
         "unset CXX CXXFLAGS LDFLAGS;"

@@ -33,8 +33,7 @@ static void check_everything_is_there(void)
     kymo_assert_no_losses(TRACE);
 
     /* The thread may have ended between finishing a block and counting it. */
-    g_autofree char *finished = NULL;
-    g_assert_true(g_file_get_contents(kymo_test_path("finished"), &finished, NULL, NULL));
+    g_autofree char *finished = kymo_test_read("finished");
     gint64 extra =
         kymo_test_query_number(
             TRACE, "SELECT count(*) FROM blocks WHERE name = 'background' AND NOT unfinished") -

@@ -13,13 +13,6 @@ static void gather(const char *section, const char *key, const char *value, gpoi
     g_string_append_printf(facts, "%s/%s=%s\n", section, key, value);
 }
 
-static void write_file(const char *name, const char *text)
-{
-    g_autofree char *folder = g_path_get_dirname(kymo_test_path(name));
-    g_assert_no_errno(g_mkdir_with_parents(folder, 0755));
-    g_assert_true(g_file_set_contents(kymo_test_path(name), text, -1, NULL));
-}
-
 static void shell(const char *script)
 {
     g_free(kymo_test_output(KYMO_WORDS("sh", "-ec", script), NULL));
@@ -58,12 +51,12 @@ static void test_affinity(void)
 
 static void test_cgroup_v2_takes_the_tightest(void)
 {
-    write_file("my tree/a/cpu.max", "150000 100000\n");
-    write_file("my tree/a/memory.max", "max\n");
-    write_file("my tree/a/b/cpu.max", "max 100000\n");
-    write_file("my tree/a/b/memory.max", "4096\n");
-    write_file("my tree/a/b/c/cpu.max", "200000 50000\n");
-    write_file("my tree/a/b/c/memory.max", "8192\n");
+    kymo_test_write("my tree/a/cpu.max", "150000 100000\n");
+    kymo_test_write("my tree/a/memory.max", "max\n");
+    kymo_test_write("my tree/a/b/cpu.max", "max 100000\n");
+    kymo_test_write("my tree/a/b/memory.max", "4096\n");
+    kymo_test_write("my tree/a/b/c/cpu.max", "200000 50000\n");
+    kymo_test_write("my tree/a/b/c/memory.max", "8192\n");
     g_autofree char *mounts = g_strdup_printf(
         "30 1 0:2 / %s/my\\040tree rw shared:4 - cgroup2 cgroup2 rw\n", kymo_test_folder());
 
@@ -76,11 +69,11 @@ static void test_cgroup_v2_takes_the_tightest(void)
 
 static void test_cgroup_v1_in_a_container(void)
 {
-    write_file("cpu/cpu.cfs_quota_us", "50000\n");
-    write_file("cpu/cpu.cfs_period_us", "100000\n");
-    write_file("cpu/job/cpu.cfs_quota_us", "-1\n");
-    write_file("cpu/job/cpu.cfs_period_us", "100000\n");
-    write_file("memory/memory.limit_in_bytes", "9223372036854771712\n");
+    kymo_test_write("cpu/cpu.cfs_quota_us", "50000\n");
+    kymo_test_write("cpu/cpu.cfs_period_us", "100000\n");
+    kymo_test_write("cpu/job/cpu.cfs_quota_us", "-1\n");
+    kymo_test_write("cpu/job/cpu.cfs_period_us", "100000\n");
+    kymo_test_write("memory/memory.limit_in_bytes", "9223372036854771712\n");
     g_autofree char *mounts =
         g_strdup_printf("30 1 0:2 /box %s/cpu rw - cgroup cgroup rw,cpu,cpuacct\n"
                         "31 1 0:3 /box %s/memory rw - cgroup cgroup rw,memory\n",
@@ -95,8 +88,8 @@ static void test_cgroup_v1_in_a_container(void)
 
 static char *describe_build(const char *script)
 {
-    write_file("main.c", "int helper(void); int main(void) { return helper(); }\n");
-    write_file("helper.c", "int helper(void) { return 0; }\n");
+    kymo_test_write("main.c", "int helper(void); int main(void) { return helper(); }\n");
+    kymo_test_write("helper.c", "int helper(void) { return 0; }\n");
     shell(script);
     GString *facts = g_string_new(NULL);
     kymo_environment_of_module(kymo_test_path("a.out"), TRUE, gather, facts);
@@ -131,7 +124,7 @@ static void test_flags_name_no_home(void)
 
 static void test_libraries_go_by_base_name(void)
 {
-    write_file("lib.c", "int helper(void) { return 0; }\n");
+    kymo_test_write("lib.c", "int helper(void) { return 0; }\n");
     shell("gcc -shared -Wl,--build-id=0xabcd0123 lib.c -o libhelp.so");
     g_autoptr(GString) facts = g_string_new(NULL);
     kymo_environment_of_module(kymo_test_path("libhelp.so"), FALSE, gather, facts);
@@ -173,7 +166,7 @@ static char *describe_folder(const char *name)
 
 static void test_working_folder(void)
 {
-    write_file("src/a.c", "one\n");
+    kymo_test_write("src/a.c", "one\n");
     shell("git init -q -b alices-branch; git add src;"
           "git -c user.name=a -c user.email=a@example.org -c commit.gpgsign=false commit -qm one;"
           "git config core.fsmonitor 'touch monitored'; touch untracked");
@@ -183,7 +176,7 @@ static void test_working_folder(void)
     g_autofree char *clean = describe_folder("src");
     g_assert_cmpstr(clean, ==, expected);
 
-    write_file("src/a.c", "another\n");
+    kymo_test_write("src/a.c", "another\n");
     g_autofree char *dirty = describe_folder(".");
     kymo_assert_contains(dirty, "working folder/dirty=yes\n");
     g_assert_false(g_file_test(kymo_test_path("monitored"), G_FILE_TEST_EXISTS));

@@ -123,15 +123,14 @@ static void test_spans_and_flows_come_back(void)
 
 static void test_range_keeps_what_began_before_it(void)
 {
-    g_assert_true(g_file_set_contents(
-        kymo_test_path("in.json"),
+    kymo_test_write(
+        "in.json",
         "[{\"ph\":\"b\",\"name\":\"load\",\"id\":1,\"ts\":0,\"pid\":1,\"tid\":1,\"args\":{\"n\":4}}"
         ","
         "{\"ph\":\"C\",\"name\":\"queue\",\"ts\":1,\"pid\":1,\"tid\":2,\"args\":{\"value\":3}},"
         "{\"ph\":\"C\",\"name\":\"queue\",\"ts\":2,\"pid\":1,\"tid\":1,\"args\":{\"value\":5}},"
         "{\"ph\":\"e\",\"name\":\"load\",\"id\":1,\"ts\":20,\"pid\":1,\"tid\":2},"
-        "{\"ph\":\"C\",\"name\":\"queue\",\"ts\":40,\"pid\":1,\"tid\":2,\"args\":{\"value\":9}}]",
-        -1, NULL));
+        "{\"ph\":\"C\",\"name\":\"queue\",\"ts\":40,\"pid\":1,\"tid\":2,\"args\":{\"value\":9}}]");
     export_as("kymo", "part.kymo", "in.json", "--from", "10us", "--to", "30us");
     kymo_assert_query("part.kymo", "SELECT name, ts, value FROM counters", "queue,10000,5");
     kymo_assert_query("part.kymo",
@@ -140,21 +139,15 @@ static void test_range_keeps_what_began_before_it(void)
     kymo_assert_no_losses("part.kymo");
 }
 
-static void write_json(const char *name, const char *quoted)
-{
-    g_autofree char *text = g_strdelimit(g_strdup(quoted), "'", '"');
-    g_assert_true(g_file_set_contents(kymo_test_path(name), text, -1, NULL));
-}
-
 #define COUNT(name, ts, value) \
     "{'ph':'C','name':'" name "','ts':" #ts ",'args':{'value':" #value "}},"
 
 static void test_carried_over_counter_is_exact(void)
 {
-    write_json("in.json",
-               "[" COUNT("wide", 0, 1) COUNT("wide", 1, 2) COUNT("wide", 1, 9007199254740993)
-                   COUNT("least", 1, -9223372036854775807) COUNT("real", 2, 5.0)
-                       COUNT("end", 40, 0));
+    kymo_test_write_json("in.json", "[" COUNT("wide", 0, 1) COUNT("wide", 1, 2)
+                                        COUNT("wide", 1, 9007199254740993)
+                                            COUNT("least", 1, -9223372036854775807)
+                                                COUNT("real", 2, 5.0) COUNT("end", 40, 0));
     static const char *const formats[] = {"kymo", "chrome"};
     for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
         export_as(formats[i], formats[i], "in.json", "--from", "10us", "--to", "30us");
@@ -171,8 +164,8 @@ static void test_part_leaves_no_half_alone(void)
 {
     static const char both[] = "SELECT 'span', ts, dur, unfinished FROM spans UNION ALL"
                                " SELECT 'flow', ts, dur, unfinished FROM flows";
-    write_json("in.json", "[" HALF("b", 1, 1, 0) HALF("s", 1, 1, 1) HALF("f", 1, 1, 2)
-                              HALF("s", 1, 1, 3) HALF("f", 1, 2, 8) HALF("e", 1, 2, 9));
+    kymo_test_write_json("in.json", "[" HALF("b", 1, 1, 0) HALF("s", 1, 1, 1) HALF("f", 1, 1, 2)
+                                        HALF("s", 1, 1, 3) HALF("f", 1, 2, 8) HALF("e", 1, 2, 9));
     export_as("kymo", "part.kymo", "in.json", "--to", "5us");
     kymo_assert_query("part.kymo", both, "span,0,5000,0\nflow,1000,1000,0");
     export_as("kymo", "part.kymo", "in.json", "--thread", "1");
@@ -190,8 +183,8 @@ static void test_part_leaves_no_half_alone(void)
 
 static void test_processes_keep_their_spans_apart(void)
 {
-    write_json("in.json",
-               "[" HALF("b", 1, 1, 0) HALF("b", 2, 2, 1) HALF("e", 1, 1, 2) HALF("e", 2, 2, 9));
+    kymo_test_write_json("in.json", "[" HALF("b", 1, 1, 0) HALF("b", 2, 2, 1) HALF("e", 1, 1, 2)
+                                        HALF("e", 2, 2, 9));
     export_as("chrome", "out.json", "in.json");
     assert_shell_prints("grep -c '\"id2\":{\"local\":\"0x1\"}' out.json", "4");
     kymo_assert_query("out.json", "SELECT pid, id, dur FROM spans", "1,1,2000\n2,1,8000");

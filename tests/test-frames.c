@@ -31,7 +31,7 @@ static Stage stage_new(void)
         {.kind = KYMO_KIND_FLOW_OUT, .name = "flow", .color = FLOW_COLOR},
         {.kind = KYMO_KIND_FLOW_IN, .name = "flow", .color = KYMO_NO_COLOR},
     };
-    g_assert_true(g_file_set_contents(kymo_test_path("a.kymo"), "", 0, NULL));
+    kymo_test_write("a.kymo", "");
     Stage stage = {.writer = kymo_writer_create(kymo_test_path("a.kymo"), NULL)};
     for (gsize i = 0; i < G_N_ELEMENTS(descriptors); i++) {
         KymoDescriptor descriptor = descriptors[i];

@@ -74,11 +74,6 @@ static const char *scenarios(const Kind *kind)
     return build_with(kind, "functions.c");
 }
 
-static void write_file(const char *name, const char *text)
-{
-    g_assert_true(g_file_set_contents(kymo_test_path(name), text, -1, NULL));
-}
-
 static void test_nesting(gconstpointer data)
 {
     const Kind *kind = data;
@@ -271,7 +266,7 @@ static void test_ifunc_resolvers(void)
 
 static void test_flags(gconstpointer kind)
 {
-    write_file("flags", "disable functions.c:*\nenable l??f\nenable main\n");
+    kymo_test_write("flags", "disable functions.c:*\nenable l??f\nenable main\n");
     kymo_test_run_quietly(RECORD("--flags", "flags", scenarios(kind), "nest"), NULL);
     assert_calls(TRACE, "0:main 1:leaf 1:leaf 1:leaf 1:leaf 1:leaf");
     kymo_assert_query(TRACE, "SELECT name FROM descriptors WHERE NOT enabled",
@@ -280,8 +275,7 @@ static void test_flags(gconstpointer kind)
 
 static void control(const char *verb, const char *glob)
 {
-    g_autofree char *pid = NULL;
-    g_assert_true(g_file_get_contents(kymo_test_path("pid"), &pid, NULL, NULL));
+    g_autofree char *pid = kymo_test_read("pid");
     g_free(kymo_test_kymo_output("ctl", g_strchomp(pid), verb, glob));
 }
 
@@ -289,7 +283,7 @@ static void control(const char *verb, const char *glob)
 static void test_toggling(gconstpointer data)
 {
     const Kind *kind = data;
-    write_file("flags", "disable branch\n");
+    kymo_test_write("flags", "disable branch\n");
     GSubprocess *process =
         kymo_test_start(RECORD("--flags", "flags", "sh", "-c", "echo $$ >pid; exec \"$@\"", "sh",
                                scenarios(kind), "toggle", kind->is_xray ? "sleds" : NULL),
@@ -405,7 +399,8 @@ static void test_wide_vectors(void)
         g_test_skip("this processor has no AVX");
         return;
     }
-    write_file("flags", "enable add_*\n"); /* matching it calls the C library's string functions */
+    kymo_test_write("flags",
+                    "enable add_*\n"); /* matching it calls the C library's string functions */
     g_autofree char *sums =
         kymo_test_output(RECORD("--flags", "flags", scenarios(&xray), "vectors"), NULL);
     g_assert_cmpstr(sums, ==, "60000 80000\n");

@@ -20,7 +20,7 @@ static void write_run(const char *name, int day, int cores, const char *rows)
         g_strdup_printf("{\"context\": {\"date\": \"2026-01-%02dT12:00:00+00:00\", \"num_cpus\": "
                         "%d}, \"benchmarks\": [%s]}",
                         day, cores, rows);
-    g_assert_true(g_file_set_contents(kymo_test_path(name), json, -1, NULL));
+    kymo_test_write(name, json);
 }
 
 /* A line for each series, after one of the runs, where ! marks another machine. */
@@ -60,7 +60,7 @@ static void test_orders_runs_and_reads_each_once(void)
     write_run("y", 2, 4, "{\"name\": \"a\", \"error_occurred\": true, \"real_time\": 0}");
     write_run("x", 3, 8, TIME("a", 130) "," TIME("fresh", 7));
     write_run("x.old", 3, 8, TIME("a", 1));
-    g_assert_true(g_file_set_contents(kymo_test_path("notes.txt"), "hello\n", -1, NULL));
+    kymo_test_write("notes.txt", "hello\n");
     check_history("z y !x \na 100 failed 130\nfresh - - 7\ngone 5 - -", 1);
     g_assert_cmpint(n_prepared, ==, 4);
 

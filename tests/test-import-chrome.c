@@ -142,7 +142,7 @@ static void test_case(gconstpointer data)
 {
     const Case *own = data;
     g_autofree char *text = g_strdelimit(g_strdup(own->file), "'", '"');
-    g_assert_true(g_file_set_contents(kymo_test_path("trace"), text, -1, NULL));
+    kymo_test_write("trace", text);
     kymo_assert_query("trace", own->query, own->answer);
 }
 

@@ -9,11 +9,6 @@
 
 #define EVENT "{\"ph\":\"X\",\"name\":\"work\",\"ts\":5,\"dur\":2}"
 
-static void put(const char *name, const char *text)
-{
-    g_assert_true(g_file_set_contents(kymo_test_path(name), text, -1, NULL));
-}
-
 static void shell(const char *script)
 {
     g_free(kymo_test_output(KYMO_WORDS("sh", "-ec", script, kymo_test_program("kymo")), NULL));
@@ -35,7 +30,7 @@ static GString *many_events(guint count)
 
 static void test_commands_take_a_file_directly(void)
 {
-    put("a.json", "[" EVENT "]");
+    kymo_test_write("a.json", "[" EVENT "]");
     shell("gzip -c a.json >b.kymo; ln -s a.json link; export TMPDIR=$PWD;"
           "$0 info b.kymo; $0 report link; $0 compare a.json b.kymo; $0 render b.kymo -o a.svg;"
           "$0 merge -o both a.json b.kymo; cat b.kymo | $0 import /dev/stdin -o saved");
@@ -56,11 +51,11 @@ static void test_bad_files_are_refused(void)
         {"\x1f\x8b\x08\x01 not deflated at all", "gzip data is damaged"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {
-        put("in", files[i][0]);
+        kymo_test_write("in", files[i][0]);
         g_autoptr(KymoTestRun) run = kymo_test_kymo("import", "in", "-o", "out");
         kymo_assert_refused(run, files[i][1]);
     }
-    put("in", "[" EVENT "]");
+    kymo_test_write("in", "[" EVENT "]");
     g_autoptr(KymoTestRun) onto_itself = kymo_test_kymo("import", "in", "-o", "in");
     kymo_assert_refused(onto_itself, "will not replace");
     assert_folder_has("in\n");
@@ -69,7 +64,7 @@ static void test_bad_files_are_refused(void)
 static void test_cut_gzip_keeps_what_is_whole(void)
 {
     g_autoptr(GString) text = many_events(5000);
-    put("in", text->str);
+    kymo_test_write("in", text->str);
     shell("gzip -c in | head -c 6000 >cut");
     g_autoptr(KymoTestRun) run = kymo_test_kymo("import", "cut", "-o", "out");
     g_assert_cmpint(run->status, ==, 0);
@@ -85,7 +80,7 @@ static void test_huge_texts_are_cut_and_counted(void)
         "{\"before\":\"%s\",\"traceEvents\":[{\"args\":{\"a\":\"%s\\n\",\"b\":1},\"ph\":\"X\","
         "\"ts\":0}]}",
         huge, huge);
-    put("in", text);
+    kymo_test_write("in", text);
     kymo_assert_query("in", "SELECT key, length(value), (SELECT sum(count) FROM losses) FROM args",
                       "a,65536,2\nb,1,2");
 }
@@ -97,7 +92,7 @@ static void test_names_past_the_limit_become_labels(void)
     for (int i = 0; i < 160; i++)
         g_string_append_printf(text, "{\"ph\":\"%c\",\"name\":\"%d%s\",\"id\":1,\"ts\":%d},",
                                "be"[i % 2], i / 2, padding, i);
-    put("in", text->str);
+    kymo_test_write("in", text->str);
     kymo_assert_query("in",
                       "SELECT count(*), sum(dur = 1000), sum(name = '(other names)') > 0,"
                       " sum(length(ifnull(text, name)) > 60000) FROM spans",
@@ -129,7 +124,7 @@ static guint count_open_files(void)
 static void test_cancelling_leaves_nothing(void)
 {
     g_autoptr(GString) text = many_events(90000);
-    put("in", text->str);
+    kymo_test_write("in", text->str);
     guint n_open = count_open_files();
     for (int i = 0; i < 2; i++) {
         g_autoptr(GError) error = NULL;
@@ -160,7 +155,7 @@ static void test_killing_leaves_nothing(void)
 
 static void assert_report(const char *stacks, const char *rows)
 {
-    put("in", stacks);
+    kymo_test_write("in", stacks);
     g_autofree char *report = kymo_test_kymo_output("report", "--format", "csv", "in");
     g_autofree char *expected = g_strconcat("name,count,total_ns,self_ns,unit\n", rows, NULL);
     g_assert_cmpstr(report, ==, expected);
@@ -174,12 +169,12 @@ static void test_folded_stacks_are_weights(void)
     assert_report("a;job 1 0.1\na;job 1 0.2\na 2.5e-3\n",
                   "a,1,0.3025,0.0025,samples\njob 1,1,0.3,0.3,samples\n");
     assert_report("a;b 1 5\na 7 2\n", "a,1,7,2,samples\nb,1,5,5,samples\n");
-    put("fractions", "a 1.5\n");
+    kymo_test_write("fractions", "a 1.5\n");
     g_autofree char *change =
         kymo_test_kymo_output("compare", "--format", "json", "fractions", "in");
     kymo_assert_contains(change, "\"base_total_ns\": 1.5,");
     kymo_assert_contains(change, "\"new_total_ns\": 7,");
-    put("in", "a;x 0\nb 1\na;y 0\n");
+    kymo_test_write("in", "a;x 0\nb 1\na;y 0\n");
     kymo_assert_query("in", "SELECT name, depth FROM blocks", "a,0\nx,1\ny,1\nb,0");
     g_autoptr(KymoTestRun) run =
         kymo_test_kymo("render", "--view", "timeline", "in", "-o", "a.svg");

@@ -1,14 +1,6 @@
 /* Google Benchmark and hyperfine JSON, as they are imported and compared. */
 #include "tests/comparison.h"
 
-/* Quotes are written as apostrophes. */
-static const char *save(const char *name, const char *text)
-{
-    g_autofree char *json = g_strdelimit(g_strdup(text), "'", '"');
-    g_assert_true(g_file_set_contents(kymo_test_path(name), json, -1, NULL));
-    return kymo_test_path(name);
-}
-
 #define VERDICTS                                                                                  \
     "SELECT value->>'name', value->>'verdict', round(value->>'change', 2), value->>'base_ns' IS " \
     "NULL FROM input, json_each(j, '$.benchmarks')"
@@ -17,21 +9,21 @@ static const char *save(const char *name, const char *text)
 
 static void test_only_repetitions_are_samples(void)
 {
-    const char *path =
-        save("run", "{'benchmarks': ["
-                    "{'name': 'a', 'run_type': 'iteration', 'threads': 1, 'iterations': 1000, "
-                    "'real_time': 0.25, 'cpu_time': 0.2, 'time_unit': 'ns', 'CYCLES/ BYTE': 3, "
-                    "'items_per_second': 4, 'odd': NaN},"
-                    "{'name': 'a_cv', 'run_name': 'a', 'run_type': 'aggregate', 'aggregate_name': "
-                    "'cv', 'aggregate_unit': 'percentage', 'real_time': 0.5, 'time_unit': 'ms'},"
-                    "{'name': 'old', 'iterations': '2', 'real_time': '1.5', 'cpu_time': -Infinity, "
-                    "'time_unit': 's'},"
-                    "{'name': 'old_mean', 'iterations': 2, 'real_time': 2, 'time_unit': 'us'},"
-                    "{'name': 'takes_mean', 'iterations': 1, 'real_time': 7},"
-                    "{'name': 'takes_mean', 'iterations': 1, 'real_time': nan},"
-                    "{'name': 'fit_BigO', 'real_coefficient': 6, 'big_o': 'N'}, {'name': "
-                    "'fit_RMS', 'rms': 0.5},"
-                    "{'name': 'cut', 'iterations': 1, 'real_time': 12");
+    const char *path = kymo_test_write_json(
+        "run", "{'benchmarks': ["
+               "{'name': 'a', 'run_type': 'iteration', 'threads': 1, 'iterations': 1000, "
+               "'real_time': 0.25, 'cpu_time': 0.2, 'time_unit': 'ns', 'CYCLES/ BYTE': 3, "
+               "'items_per_second': 4, 'odd': NaN},"
+               "{'name': 'a_cv', 'run_name': 'a', 'run_type': 'aggregate', 'aggregate_name': "
+               "'cv', 'aggregate_unit': 'percentage', 'real_time': 0.5, 'time_unit': 'ms'},"
+               "{'name': 'old', 'iterations': '2', 'real_time': '1.5', 'cpu_time': -Infinity, "
+               "'time_unit': 's'},"
+               "{'name': 'old_mean', 'iterations': 2, 'real_time': 2, 'time_unit': 'us'},"
+               "{'name': 'takes_mean', 'iterations': 1, 'real_time': 7},"
+               "{'name': 'takes_mean', 'iterations': 1, 'real_time': nan},"
+               "{'name': 'fit_BigO', 'real_coefficient': 6, 'big_o': 'N'}, {'name': "
+               "'fit_RMS', 'rms': 0.5},"
+               "{'name': 'cut', 'iterations': 1, 'real_time': 12");
     kymo_assert_query(path, SAMPLES, "a,1,1000,250,200\nold,1,2,3000000000,\ntakes_mean,1,1,7,");
     kymo_assert_query(
         path, METRICS,
@@ -41,8 +33,8 @@ static void test_only_repetitions_are_samples(void)
     kymo_assert_query(path, "SELECT count, reason LIKE '%cut off%' FROM losses ORDER BY 2",
                       "1,0\n1,1");
 
-    g_autoptr(KymoTestRun) foreign =
-        kymo_test_kymo("info", save("other", "{'benchmarks': [{'name': 'a', 'stats': {}}]}"));
+    g_autoptr(KymoTestRun) foreign = kymo_test_kymo(
+        "info", kymo_test_write_json("other", "{'benchmarks': [{'name': 'a', 'stats': {}}]}"));
     kymo_assert_refused(foreign, "not those of Google Benchmark");
 }
 
@@ -56,7 +48,7 @@ static const char *save_repetitions(const char *name, const char *context, int n
             text, "%s{'name': 'a', 'iterations': 1000, 'real_time': %d.%d, 'bytes_per_second': %d}",
             i > 0 ? "," : "", ns, i, 1200000 / ns);
     g_string_append_printf(text, "%s]}", rows);
-    return save(name, text->str);
+    return kymo_test_write_json(name, text->str);
 }
 
 static void test_one_process_needs_a_wide_change(void)
@@ -124,20 +116,20 @@ static void test_failures_and_summaries_are_no_speed_up(void)
 
 static void test_hyperfine_runs_are_processes(void)
 {
-    const char *base =
-        save("base",
-             "{'results': ["
-             "{'command': 'x \\'y\\'', 'stddev': null, 'user': 0.5, 'times': [1.5], "
-             "'memory_usage_byte': [4096]},"
-             "{'command': 'z', 'times': [2, 3], 'exit_codes': [0, '0'], 'parameters': {'n': '1'}},"
-             "{'command': 'z', 'times': [4], 'exit_codes': [0], 'parameters': {'n': '2'}}]}");
+    const char *base = kymo_test_write_json(
+        "base",
+        "{'results': ["
+        "{'command': 'x \\'y\\'', 'stddev': null, 'user': 0.5, 'times': [1.5], "
+        "'memory_usage_byte': [4096]},"
+        "{'command': 'z', 'times': [2, 3], 'exit_codes': [0, '0'], 'parameters': {'n': '1'}},"
+        "{'command': 'z', 'times': [4], 'exit_codes': [0], 'parameters': {'n': '2'}}]}");
     kymo_assert_query(base, SAMPLES,
                       "\"x \"\"y\"\"\",1,1,1500000000,\nz (n=1),2,1,2000000000,\nz "
                       "(n=1),3,1,3000000000,\nz (n=2),4,1,4000000000,");
     kymo_assert_query(base, "SELECT name, value FROM benchmark_metrics",
                       "user,500000000.0\nmemory,4096.0");
     kymo_assert_query(base, "SELECT count(*) FROM environment", "0");
-    const char *new = save(
+    const char *new = kymo_test_write_json(
         "new",
         "{'results': ["
         "{'command': 'z', 'times': [0.1, 0.1], 'exit_codes': [0, null], 'parameters': {'n': '1'}},"

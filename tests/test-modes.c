@@ -41,7 +41,7 @@ static void test_flags_file_has_every_mode(void)
          "outer,0,outer\ninner,1,inner\nleaf,2,", "0,0"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_assert_true(g_file_set_contents(kymo_test_path("flags"), cases[i].rules, -1, NULL));
+        kymo_test_write("flags", cases[i].rules);
         kymo_test_run_quietly(KYMO_RECORD("--flags", "flags", kymo_test_program("puppet"), "tree"),
                               NULL);
         kymo_assert_query(TRACE, TREE_SQL, cases[i].blocks);

@@ -3,11 +3,6 @@
 
 #include <sqlite3.h>
 
-static void write_file(const char *name, const char *text)
-{
-    g_assert_true(g_file_set_contents(kymo_test_path(name), text, -1, NULL));
-}
-
 static void test_nothing_happens_unless_asked(void)
 {
     kymo_test_run_quietly(SCENARIO("not-asked"), NULL);
@@ -36,7 +31,7 @@ static void test_flags_switch_descriptors(void)
         "\357\273\277disable net *\r\n\r\n# why\r\n  Enable\tnet send \r\nenable détail",
     };
     for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {
-        write_file("flags", files[i]);
+        kymo_test_write("flags", files[i]);
         kymo_test_run_quietly(SCENARIO("switches"),
                               KYMO_WORDS("KYMO_OUTPUT=own.kymo", "KYMO_FLAGS=flags"));
         kymo_test_run_quietly(KYMO_RECORD("--flags", "flags", kymo_test_scenarios(), "switches"),
@@ -44,7 +39,7 @@ static void test_flags_switch_descriptors(void)
         kymo_assert_query("own.kymo", "SELECT name FROM events", "net send\ndétail\nplain");
         kymo_assert_query(TRACE, "SELECT name FROM events", "net send\ndétail\nplain");
     }
-    write_file("flags", "disable rules.c:*\nenable quiet\n");
+    kymo_test_write("flags", "disable rules.c:*\nenable quiet\n");
     kymo_test_run_quietly(SCENARIO("switches"), KYMO_WORDS(TO_TRACE, "KYMO_FLAGS=flags"));
     kymo_assert_query(TRACE, "SELECT name FROM events", "quiet");
 }
@@ -63,7 +58,7 @@ static void test_bad_settings_are_refused_before_the_run(void)
         {"--recorder-cpus", "x", "--recorder-cpus"},
         {"--recorder-nice", "99", "-20 to 19"},
     };
-    write_file("flags", "enable a\nenabel b\n");
+    kymo_test_write("flags", "enable a\nenabel b\n");
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(KymoTestRun) run =
             kymo_test_run(KYMO_RECORD(cases[i][0], cases[i][1], "touch", "ran"), NULL);
@@ -110,7 +105,7 @@ static void test_unwritable_output_is_reported_and_the_program_runs(void)
 
 static void test_other_files_are_never_replaced(void)
 {
-    write_file("notes.txt", "precious");
+    kymo_test_write("notes.txt", "precious");
     check_output_is_refused("notes.txt", "not a Kymo trace");
     g_assert_cmpint(kymo_test_file_size("notes.txt"), ==, 8);
 
@@ -129,7 +124,7 @@ static void test_existing_trace_becomes_old(void)
     kymo_assert_counts(TRACE ".old", "work,1");
     kymo_assert_counts(TRACE, "open,1\nwork,2");
 
-    write_file(TRACE ".old", "precious");
+    kymo_test_write(TRACE ".old", "precious");
     kymo_test_record(TRACE, SCENARIO("work", "3"));
     g_assert_cmpint(kymo_test_file_size(TRACE ".old"), ==, 8);
     kymo_assert_counts(TRACE ".old2", "open,1\nwork,2");

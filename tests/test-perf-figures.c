@@ -63,7 +63,7 @@ typedef struct {
 
 static Maker start_trace(void)
 {
-    g_assert_true(g_file_set_contents(kymo_test_path(TRACE), "", 0, NULL));
+    kymo_test_write(TRACE, "");
     Maker maker = {.writer = kymo_writer_create(kymo_test_path(TRACE), NULL),
                    .draft = kymo_draft_new(),
                    .owner = {.process = 1, .pid = 7, .tid = 7, .name = "main"}};

@@ -47,8 +47,7 @@ static void test_hot_function_leads(void)
     /* A function without a frame still has its caller. */
     g_autofree char *folded =
         kymo_test_kymo_output("export", TRACE, "--samples", "--to", "folded", "-o", "stacks");
-    g_autofree char *stacks = NULL;
-    g_assert_true(g_file_get_contents(kymo_test_path("stacks"), &stacks, NULL, NULL));
+    g_autofree char *stacks = kymo_test_read("stacks");
     kymo_assert_contains(stacks,
                          "main;work::repeat(unsigned int (*)(unsigned int), double);" HOT " ");
 

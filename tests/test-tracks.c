@@ -79,13 +79,6 @@ static void test_processes_stay_together(void)
     assert_tracks(view, "Markers, depth, scene, main");
 }
 
-static void write_file(const char *name, const char *text, gssize size)
-{
-    g_autofree char *folder = g_path_get_dirname(kymo_test_path(name));
-    g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
-    g_assert_true(g_file_set_contents(kymo_test_path(name), text, size, NULL));
-}
-
 static void check_bookmarks(void)
 {
     const KymoTraceInfo info = {.wall_start_ns = 7}, other = {.wall_start_ns = 8};
@@ -100,7 +93,7 @@ static void check_bookmarks(void)
     g_assert_cmpint(g_array_index(bookmarks, KymoBookmark, 0).from_ns, ==, -3);
     g_assert_cmpstr(g_array_index(bookmarks, KymoBookmark, 0).note, ==, note);
 
-    write_file("kymo/bookmarks/8-0.ini", "not a key file", -1);
+    kymo_test_write("kymo/bookmarks/8-0.ini", "not a key file");
     g_assert_false(kymo_bookmarks_save(&other, &(KymoBookmark){1, 2, ""}, &error));
     kymo_assert_contains(error->message, "8-0.ini: ");
 }
@@ -113,8 +106,8 @@ static void assert_found(const char *file, const char *expected)
 
 static void check_sources(void)
 {
-    write_file("project/lib/one.c", "\xef\xbb\xbfint a;\r\n\xff", -1);
-    write_file("elsewhere/lib/two.c", "a\0b", 3);
+    kymo_test_write_bytes("project/lib/one.c", "\xef\xbb\xbfint a;\r\n\xff", -1);
+    kymo_test_write_bytes("elsewhere/lib/two.c", "a\0b", 3);
     g_assert_no_errno(mkfifo(kymo_test_path("project/lib/pipe.c"), 0600));
     assert_found("../../lib/one.c", "project/lib/one.c");
     assert_found("/build/machine/lib/one.c", "project/lib/one.c");

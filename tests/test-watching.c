@@ -125,7 +125,7 @@ static void test_stalled_link_leaves_the_window_free(KymoDesktop *desktop, gcons
         g_strdup_printf("[ \"$1\" = sh ] || { echo $$ >link.new; mv link.new link.pid; }\n"
                         "PATH='%s':$PATH exec \"$@\"\n",
                         folder);
-    g_assert_true(g_file_set_contents(kymo_test_path("link"), script, -1, NULL));
+    kymo_test_write("link", script);
     g_autofree char *temporary = g_strconcat("TMPDIR=", kymo_test_folder(), NULL);
     desktop->viewer = kymo_desktop_launch(desktop, KYMO_WORDS("env", "--default-signal", temporary,
                                                               kymo_test_program("kymo"), "view",

@@ -60,10 +60,8 @@ GSubprocess *kymo_test_start(const char *const *argv, const char *const *setting
     g_autoptr(GSubprocessLauncher) launcher =
         g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
                                   G_SUBPROCESS_FLAGS_STDERR_PIPE);
-    for (; settings != NULL && *settings != NULL; settings++) {
-        g_auto(GStrv) parts = g_strsplit(*settings, "=", 2);
-        g_subprocess_launcher_setenv(launcher, parts[0], parts[1], TRUE);
-    }
+    g_auto(GStrv) environment = kymo_test_dup_environment(settings);
+    g_subprocess_launcher_set_environ(launcher, environment);
     g_subprocess_launcher_set_cwd(launcher, kymo_test_folder());
     g_subprocess_launcher_set_child_setup(launcher, set_up_child, NULL, NULL);
     g_autoptr(GError) error = NULL;

@@ -48,6 +48,37 @@ const char *kymo_test_path(const char *name)
     return g_intern_string(path);
 }
 
+const char *kymo_test_write_bytes(const char *name, const void *bytes, gsize size)
+{
+    const char *path = kymo_test_path(name);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autoptr(GError) error = NULL;
+    g_assert_no_errno(g_mkdir_with_parents(folder, 0755));
+    g_file_set_contents(path, bytes, (gssize)size, &error);
+    g_assert_no_error(error);
+    return path;
+}
+
+const char *kymo_test_write(const char *name, const char *text)
+{
+    return kymo_test_write_bytes(name, text, strlen(text));
+}
+
+const char *kymo_test_write_json(const char *name, const char *text)
+{
+    g_autofree char *json = g_strdelimit(g_strdup(text), "'", '"');
+    return kymo_test_write(name, json);
+}
+
+char *kymo_test_read(const char *name)
+{
+    g_autoptr(GError) error = NULL;
+    char *text = NULL;
+    g_file_get_contents(kymo_test_path(name), &text, NULL, &error);
+    g_assert_no_error(error);
+    return text;
+}
+
 const char *kymo_test_program(const char *name)
 {
     static const struct {
@@ -67,14 +98,20 @@ void kymo_test_run_free(KymoTestRun *run)
     g_free(run);
 }
 
-KymoTestRun *kymo_test_run(const char *const *argv, const char *const *settings)
+GStrv kymo_test_dup_environment(const char *const *settings)
 {
-    g_auto(GStrv) environment = g_get_environ();
+    GStrv environment = g_get_environ();
     for (; settings != NULL && *settings != NULL; settings++) {
         g_auto(GStrv) parts = g_strsplit(*settings, "=", 2);
         environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
     }
 
+    return environment;
+}
+
+KymoTestRun *kymo_test_run(const char *const *argv, const char *const *settings)
+{
+    g_auto(GStrv) environment = kymo_test_dup_environment(settings);
     KymoTestRun *run = g_new0(KymoTestRun, 1);
     g_autoptr(GError) error = NULL;
     int status = 0;

@@ -14,6 +14,15 @@ const char *kymo_test_folder(void);
 /* A path in that folder. The string lasts for good. */
 const char *kymo_test_path(const char *name);
 
+/* These write a file in that folder, with any folders that it needs, and give its path. */
+const char *kymo_test_write(const char *name, const char *text);
+const char *kymo_test_write_bytes(const char *name, const void *bytes, gsize size);
+/* JSON whose quotes are written as apostrophes. */
+const char *kymo_test_write_json(const char *name, const char *text);
+
+/* What a file in that folder holds. (transfer full) */
+char *kymo_test_read(const char *name);
+
 /* A program from built_programs or traced_programs in tests/meson.build. */
 const char *kymo_test_program(const char *name);
 
@@ -28,7 +37,10 @@ typedef struct {
 void kymo_test_run_free(KymoTestRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoTestRun, kymo_test_run_free)
 
-/* Runs a command in the case's folder, to its end. settings is NULL or a list of "NAME=value". */
+/* This process's, with settings: NULL or a list of "NAME=value". (transfer full) */
+GStrv kymo_test_dup_environment(const char *const *settings);
+
+/* Runs a command in the case's folder, to its end, with such settings. */
 KymoTestRun *kymo_test_run(const char *const *argv, const char *const *settings);
 
 /* The same for a command that must exit with 0; gives its stdout. (transfer full) */
