@@ -81,6 +81,7 @@ static void test_equal_pids_lose_nothing(void)
             " (NULL, 'os', 'cpu', 'cpu %d'), (100, 'os', 'cpu', 'own %d'),"
             " (NULL, 'os', 'cores', '%d');"
             "INSERT INTO losses VALUES (100, 100, 5, %d, 'why', 2), (NULL, NULL, 0, 9, 'all', 0);"
+            "INSERT INTO benchmark_metrics VALUES ('sort', 'hits', 0.25, 'ratio', 0);"
             "INSERT INTO benchmark_samples (benchmark, pid, iterations, dur)"
             " VALUES ('sort', 100, 1, %d), ('sort', 7, 1, 50);"
             "INSERT INTO benchmarks (name, failure, traced_iterations) VALUES ('sort', "
@@ -101,6 +102,7 @@ static void test_equal_pids_lose_nothing(void)
                       "7,50\n100,10\n5000001,11\n5000002,50");
     kymo_assert_query("both", "SELECT name, failure, traced_iterations FROM benchmarks",
                       "sort,y,6");
+    kymo_assert_query("both", "SELECT value FROM benchmark_metrics", "0.25\n0.25");
     kymo_assert_query(
         "both", "SELECT count(DISTINCT pid), sum(pid = 100) * 2 = count(*) FROM blocks", "2,1");
 }
