@@ -93,6 +93,11 @@ static void check_bookmarks(void)
     g_assert_cmpint(g_array_index(bookmarks, KymoBookmark, 0).from_ns, ==, -3);
     g_assert_cmpstr(g_array_index(bookmarks, KymoBookmark, 0).note, ==, note);
 
+    const KymoTraceInfo undated = {.end_ns = 100}, other_undated = {.end_ns = 101};
+    g_assert_true(kymo_bookmarks_save(&undated, &(KymoBookmark){1, 2, ""}, &error));
+    g_autoptr(GArray) unrelated = kymo_bookmarks_load(&other_undated, &error);
+    g_assert_cmpuint(unrelated->len, ==, 0);
+
     kymo_test_write("kymo/bookmarks/8-0.ini", "not a key file");
     g_assert_false(kymo_bookmarks_save(&other, &(KymoBookmark){1, 2, ""}, &error));
     kymo_assert_contains(error->message, "8-0.ini: ");
