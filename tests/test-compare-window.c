@@ -115,9 +115,9 @@ static void test_timelines_move_as_one_and_set_the_range(KymoDesktop *desktop, g
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
-#define ADD(path, test) g_test_add(path, KymoDesktop, NULL, set_up, test, kymo_desktop_tear_down)
-    ADD("/compare-window/history-leads-to-a-comparison", test_history_leads_to_a_comparison);
-    ADD("/compare-window/timelines-move-as-one-and-set-the-range",
-        test_timelines_move_as_one_and_set_the_range);
+    kymo_desktop_add("/compare-window/history-leads-to-a-comparison", set_up,
+                     test_history_leads_to_a_comparison);
+    kymo_desktop_add("/compare-window/timelines-move-as-one-and-set-the-range", set_up,
+                     test_timelines_move_as_one_and_set_the_range);
     return g_test_run();
 }

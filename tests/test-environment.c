@@ -13,11 +13,6 @@ static void gather(const char *section, const char *key, const char *value, gpoi
     g_string_append_printf(facts, "%s/%s=%s\n", section, key, value);
 }
 
-static void shell(const char *script)
-{
-    g_free(kymo_test_output(KYMO_WORDS("sh", "-ec", script), NULL));
-}
-
 static void test_machine(void)
 {
     g_autoptr(GString) facts = g_string_new(NULL);
@@ -90,7 +85,7 @@ static char *describe_build(const char *script)
 {
     kymo_test_write("main.c", "int helper(void); int main(void) { return helper(); }\n");
     kymo_test_write("helper.c", "int helper(void) { return 0; }\n");
-    shell(script);
+    g_free(kymo_test_script(script));
     GString *facts = g_string_new(NULL);
     kymo_environment_of_module(kymo_test_path("a.out"), TRUE, gather, facts);
     return g_string_free(facts, FALSE);
@@ -125,7 +120,7 @@ static void test_flags_name_no_home(void)
 static void test_libraries_go_by_base_name(void)
 {
     kymo_test_write("lib.c", "int helper(void) { return 0; }\n");
-    shell("gcc -shared -Wl,--build-id=0xabcd0123 lib.c -o libhelp.so");
+    g_free(kymo_test_script("gcc -shared -Wl,--build-id=0xabcd0123 lib.c -o libhelp.so"));
     g_autoptr(GString) facts = g_string_new(NULL);
     kymo_environment_of_module(kymo_test_path("libhelp.so"), FALSE, gather, facts);
     kymo_environment_of_module(kymo_test_path("missing"), FALSE, gather, facts);
@@ -167,9 +162,10 @@ static char *describe_folder(const char *name)
 static void test_working_folder(void)
 {
     kymo_test_write("src/a.c", "one\n");
-    shell("git init -q -b alices-branch; git add src;"
-          "git -c user.name=a -c user.email=a@example.org -c commit.gpgsign=false commit -qm one;"
-          "git config core.fsmonitor 'touch monitored'; touch untracked");
+    g_free(kymo_test_script(
+        "git init -q -b alices-branch; git add src;"
+        "git -c user.name=a -c user.email=a@example.org -c commit.gpgsign=false commit -qm one;"
+        "git config core.fsmonitor 'touch monitored'; touch untracked"));
     g_autofree char *commit = kymo_test_output(KYMO_WORDS("git", "rev-parse", "HEAD"), NULL);
     g_autofree char *expected =
         g_strconcat("working folder/commit=", commit, "working folder/dirty=no\n", NULL);

@@ -38,17 +38,10 @@ static void write_random_trace(GRand *random)
 
 static char *shell_output(const char *script)
 {
-    return g_strchomp(
-        kymo_test_output(KYMO_WORDS("sh", "-ec", script, kymo_test_program("kymo")), NULL));
+    return g_strchomp(kymo_test_script(script));
 }
 
-#define assert_shell_prints(script, expected)             \
-    G_STMT_START                                          \
-    {                                                     \
-        g_autofree char *printed_ = shell_output(script); \
-        g_assert_cmpstr(printed_, ==, expected);          \
-    }                                                     \
-    G_STMT_END
+#define assert_shell_prints(script, expected) kymo_assert_text(shell_output(script), expected)
 
 static void test_chrome_json_comes_back_the_same(gconstpointer seed)
 {

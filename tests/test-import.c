@@ -9,11 +9,6 @@
 
 #define EVENT "{\"ph\":\"X\",\"name\":\"work\",\"ts\":5,\"dur\":2}"
 
-static void shell(const char *script)
-{
-    g_free(kymo_test_output(KYMO_WORDS("sh", "-ec", script, kymo_test_program("kymo")), NULL));
-}
-
 static void assert_folder_has(const char *names)
 {
     g_autofree char *listing = kymo_test_output(KYMO_WORDS("ls", "-A"), NULL);
@@ -31,9 +26,10 @@ static GString *many_events(guint count)
 static void test_commands_take_a_file_directly(void)
 {
     kymo_test_write("a.json", "[" EVENT "]");
-    shell("gzip -c a.json >b.kymo; ln -s a.json link; export TMPDIR=$PWD;"
-          "$0 info b.kymo; $0 report link; $0 compare a.json b.kymo; $0 render b.kymo -o a.svg;"
-          "$0 merge -o both a.json b.kymo; cat b.kymo | $0 import /dev/stdin -o saved");
+    g_free(kymo_test_script(
+        "gzip -c a.json >b.kymo; ln -s a.json link; export TMPDIR=$PWD;"
+        "$0 info b.kymo; $0 report link; $0 compare a.json b.kymo; $0 render b.kymo -o a.svg;"
+        "$0 merge -o both a.json b.kymo; cat b.kymo | $0 import /dev/stdin -o saved"));
     kymo_assert_query("saved", "SELECT name, ts, dur FROM blocks", "work,0,2000");
     kymo_assert_query("both", "SELECT count(*) FROM blocks", "2");
     assert_folder_has("a.json\na.svg\nb.kymo\nboth\nlink\nsaved\n");
@@ -65,7 +61,7 @@ static void test_cut_gzip_keeps_what_is_whole(void)
 {
     g_autoptr(GString) text = many_events(5000);
     kymo_test_write("in", text->str);
-    shell("gzip -c in | head -c 6000 >cut");
+    g_free(kymo_test_script("gzip -c in | head -c 6000 >cut"));
     g_autoptr(KymoTestRun) run = kymo_test_kymo("import", "cut", "-o", "out");
     g_assert_cmpint(run->status, ==, 0);
     kymo_assert_contains(run->err, "1 record was lost: the file is cut off");

@@ -10,13 +10,7 @@ static char *run_script(const char *script)
     return kymo_test_output(KYMO_WORDS("bash", "-euc", whole, KYMO_TEST_SOURCE_ROOT), NULL);
 }
 
-#define assert_script_prints(script, expected)          \
-    G_STMT_START                                        \
-    {                                                   \
-        g_autofree char *printed_ = run_script(script); \
-        g_assert_cmpstr(printed_, ==, expected);        \
-    }                                                   \
-    G_STMT_END
+#define assert_script_prints(script, expected) kymo_assert_text(run_script(script), expected)
 
 static void check_both_record(void)
 {

@@ -178,12 +178,12 @@ static void test_comparison_follows_what_is_hidden(KymoDesktop *desktop, gconstp
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
-#define ADD(path, test) g_test_add(path, KymoDesktop, NULL, set_up, test, kymo_desktop_tear_down)
-    ADD("/pages/flame-graph-by-keyboard", test_flame_graph_by_keyboard);
-    ADD("/pages/a-bar-leads-to-its-block", test_a_bar_leads_to_its_block);
-    ADD("/pages/sql-console", test_sql_console);
-    ADD("/pages/environment-has-every-row", test_environment_has_every_row);
+    kymo_desktop_add("/pages/flame-graph-by-keyboard", set_up, test_flame_graph_by_keyboard);
+    kymo_desktop_add("/pages/a-bar-leads-to-its-block", set_up, test_a_bar_leads_to_its_block);
+    kymo_desktop_add("/pages/sql-console", set_up, test_sql_console);
+    kymo_desktop_add("/pages/environment-has-every-row", set_up, test_environment_has_every_row);
 
-    ADD("/pages/comparison-follows-what-is-hidden", test_comparison_follows_what_is_hidden);
+    kymo_desktop_add("/pages/comparison-follows-what-is-hidden", set_up,
+                     test_comparison_follows_what_is_hidden);
     return g_test_run();
 }

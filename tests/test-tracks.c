@@ -41,13 +41,7 @@ static char *list_tracks(KymoTimelineView *view)
     return g_string_free(names, FALSE);
 }
 
-#define assert_tracks(view, expected)               \
-    G_STMT_START                                    \
-    {                                               \
-        g_autofree char *names = list_tracks(view); \
-        g_assert_cmpstr(names, ==, expected);       \
-    }                                               \
-    G_STMT_END
+#define assert_tracks(view, expected) kymo_assert_text(list_tracks(view), expected)
 
 static void test_processes_stay_together(void)
 {

@@ -190,10 +190,9 @@ static void test_wrong_operands_are_refused(void)
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
-#define ADD(path, test) g_test_add(path, KymoDesktop, NULL, NULL, test, kymo_desktop_tear_down)
-    ADD("/watching/a-click-starts-a-block", test_click_starts_a_block);
-    ADD("/watching/a-stalled-link-leaves-the-window-free",
-        test_stalled_link_leaves_the_window_free);
+    kymo_desktop_add("/watching/a-click-starts-a-block", NULL, test_click_starts_a_block);
+    kymo_desktop_add("/watching/a-stalled-link-leaves-the-window-free", NULL,
+                     test_stalled_link_leaves_the_window_free);
     g_test_add_func("/watching/wrong-operands-are-refused", test_wrong_operands_are_refused);
     return g_test_run();
 }

@@ -114,10 +114,12 @@ static void test_comparison_zooms_on_a_click(KymoDesktop *desktop, gconstpointer
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
-#define ADD(path, test) g_test_add(path, KymoDesktop, NULL, set_up, test, kymo_desktop_tear_down)
-    ADD("/window/keys-and-wheel-move-the-timeline", test_keys_and_wheel_move_the_timeline);
-    ADD("/window/flame-graph-follows-the-range", test_flame_graph_follows_the_range);
-    ADD("/window/saved-switches-change-the-next-run", test_saved_switches_change_the_next_run);
+    kymo_desktop_add("/window/keys-and-wheel-move-the-timeline", set_up,
+                     test_keys_and_wheel_move_the_timeline);
+    kymo_desktop_add("/window/flame-graph-follows-the-range", set_up,
+                     test_flame_graph_follows_the_range);
+    kymo_desktop_add("/window/saved-switches-change-the-next-run", set_up,
+                     test_saved_switches_change_the_next_run);
     g_test_add("/window/comparison-zooms-on-a-click", KymoDesktop, "two runs", set_up,
                test_comparison_zooms_on_a_click, kymo_desktop_tear_down);
     return g_test_run();

@@ -35,6 +35,10 @@ void kymo_desktop_view(KymoDesktop *desktop, const char *const *traces);
 void kymo_desktop_close_viewer(KymoDesktop *desktop);
 void kymo_desktop_tear_down(KymoDesktop *desktop, gconstpointer unused);
 
+/* Adds a case that takes a KymoDesktop. set_up may be NULL. */
+#define kymo_desktop_add(path, set_up, test) \
+    g_test_add(path, KymoDesktop, NULL, set_up, test, kymo_desktop_tear_down)
+
 /* Starts another X client in the case's folder. It ends with the test. (transfer full) */
 GSubprocess *kymo_desktop_launch(KymoDesktop *desktop, const char *const *argv);
 

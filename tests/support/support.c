@@ -131,6 +131,11 @@ char *kymo_test_output(const char *const *argv, const char *const *settings)
     return g_steal_pointer(&run->out);
 }
 
+char *kymo_test_script(const char *script)
+{
+    return kymo_test_output(KYMO_WORDS("sh", "-ec", script, kymo_test_program("kymo")), NULL);
+}
+
 const char *kymo_test_record(const char *trace_name, const char *const *argv)
 {
     const char *path = kymo_test_path(trace_name);

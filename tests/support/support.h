@@ -50,6 +50,9 @@ char *kymo_test_output(const char *const *argv, const char *const *settings);
 #define kymo_test_kymo_output(...) \
     kymo_test_output(KYMO_WORDS(kymo_test_program("kymo"), __VA_ARGS__), NULL)
 
+/* What a shell script prints, in which $0 is kymo. It must exit with 0. (transfer full) */
+char *kymo_test_script(const char *script);
+
 /* Records a command that must exit with 0 into the case's folder; gives the trace's path. */
 const char *kymo_test_record(const char *trace_name, const char *const *argv);
 
@@ -60,13 +63,17 @@ char *kymo_test_query(const char *trace, const char *sql);
 /* Changes a trace's stored tables, to make a damaged or unusual one. */
 void kymo_test_edit_trace(const char *trace, const char *sql);
 
-#define kymo_assert_query(trace, sql, expected)                 \
-    G_STMT_START                                                \
-    {                                                           \
-        g_autofree char *answer_ = kymo_test_query(trace, sql); \
-        g_assert_cmpstr(answer_, ==, expected);                 \
-    }                                                           \
+/* Frees text. */
+#define kymo_assert_text(text, expected)      \
+    G_STMT_START                              \
+    {                                         \
+        g_autofree char *text_ = (text);      \
+        g_assert_cmpstr(text_, ==, expected); \
+    }                                         \
     G_STMT_END
+
+#define kymo_assert_query(trace, sql, expected) \
+    kymo_assert_text(kymo_test_query(trace, sql), expected)
 
 #define kymo_assert_contains(text, part) kymo_test_check_contains(text, part, G_STRLOC)
 void kymo_test_check_contains(const char *text, const char *part, const char *place);
