@@ -37,7 +37,6 @@ static void test_import_can_be_cancelled(KymoDesktop *desktop, gconstpointer dat
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
-    g_test_add("/import-window/import-can-be-cancelled", KymoDesktop, NULL, NULL,
-               test_import_can_be_cancelled, kymo_desktop_tear_down);
+    kymo_desktop_add("/import-window/import-can-be-cancelled", NULL, test_import_can_be_cancelled);
     return g_test_run();
 }

@@ -203,7 +203,7 @@ static void test_from_a_slow_frame_to_its_line(KymoDesktop *desktop, gconstpoint
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
-    g_test_add("/investigation/from-a-slow-frame-to-its-line", KymoDesktop, NULL, NULL,
-               test_from_a_slow_frame_to_its_line, kymo_desktop_tear_down);
+    kymo_desktop_add("/investigation/from-a-slow-frame-to-its-line", NULL,
+                     test_from_a_slow_frame_to_its_line);
     return g_test_run();
 }

@@ -23,16 +23,14 @@ static void record_scene(void)
 }
 
 /* On the smallest screen that the viewer is made for. */
-static void run(gconstpointer scenario)
+static void run(KymoDesktop *desktop, gconstpointer scenario)
 {
-    KymoDesktop desktop = {0};
-    if (!kymo_desktop_start(&desktop, WIDTH, HEIGHT))
+    if (!kymo_desktop_start(desktop, WIDTH, HEIGHT))
         return;
     record_scene();
-    kymo_desktop_view(&desktop, KYMO_WORDS("a.kymo"));
-    KYMO_AWAIT(kymo_desktop_see(&desktop, SECOND).width > 0);
-    ((Scenario)scenario)(&desktop);
-    kymo_desktop_tear_down(&desktop, NULL);
+    kymo_desktop_view(desktop, KYMO_WORDS("a.kymo"));
+    KYMO_AWAIT(kymo_desktop_see(desktop, SECOND).width > 0);
+    ((Scenario)scenario)(desktop);
 }
 
 static void fit_second(KymoDesktop *desktop)
@@ -271,7 +269,8 @@ static void test_dropped_trace_opens(KymoDesktop *desktop)
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
-#define ADD(path, test) g_test_add_data_func("/timeline/" path, (gconstpointer)(test), run)
+#define ADD(path, test) \
+    g_test_add("/timeline/" path, KymoDesktop, (gconstpointer)(test), NULL, run, NULL)
     ADD("fits-a-small-screen", test_fits_a_small_screen);
     ADD("search-lights-and-visits-matches", test_search_lights_and_visits_matches);
     ADD("search-by-label", test_search_by_label);

@@ -121,6 +121,6 @@ int main(int argc, char **argv)
     kymo_desktop_add("/window/saved-switches-change-the-next-run", set_up,
                      test_saved_switches_change_the_next_run);
     g_test_add("/window/comparison-zooms-on-a-click", KymoDesktop, "two runs", set_up,
-               test_comparison_zooms_on_a_click, kymo_desktop_tear_down);
+               test_comparison_zooms_on_a_click, NULL);
     return g_test_run();
 }

@@ -75,6 +75,26 @@ static void start_bus(KymoDesktop *desktop)
     g_assert_no_error(error);
 }
 
+static void stop(GSubprocess *process)
+{
+    g_subprocess_send_signal(process, SIGTERM);
+    g_subprocess_wait(process, NULL, NULL);
+    g_object_unref(process);
+}
+
+static void tear_down(gpointer data)
+{
+    KymoDesktop *desktop = data;
+    if (desktop->viewer != NULL)
+        kymo_desktop_close_viewer(desktop);
+    g_dbus_connection_close_sync(desktop->accessibility, NULL, NULL);
+    g_object_unref(desktop->accessibility);
+    stop(desktop->bus);
+    XCloseDisplay(desktop->display);
+    stop(desktop->server);
+    g_free(desktop->setting);
+}
+
 gboolean kymo_desktop_start(KymoDesktop *desktop, int width, int height)
 {
     g_autofree char *xvfb = g_find_program_in_path("Xvfb");
@@ -94,6 +114,9 @@ gboolean kymo_desktop_start(KymoDesktop *desktop, int width, int height)
     desktop->display = XOpenDisplay(strchr(desktop->setting, ':'));
     g_assert_nonnull(desktop->display);
     start_bus(desktop);
+    /* A fixture's own tear-down would come after the case's folder, with the bus's socket, has
+     * gone. */
+    g_test_queue_destroy(tear_down, desktop);
     return TRUE;
 }
 
@@ -112,27 +135,6 @@ void kymo_desktop_close_viewer(KymoDesktop *desktop)
     kymo_xdotool(desktop, "key", "ctrl+w");
     g_assert_true(g_subprocess_wait_check(desktop->viewer, NULL, NULL));
     g_clear_object(&desktop->viewer);
-}
-
-static void stop(GSubprocess *process)
-{
-    g_subprocess_send_signal(process, SIGTERM);
-    g_subprocess_wait(process, NULL, NULL);
-    g_object_unref(process);
-}
-
-void kymo_desktop_tear_down(KymoDesktop *desktop, gconstpointer unused)
-{
-    if (desktop->server == NULL)
-        return;
-    if (desktop->viewer != NULL)
-        kymo_desktop_close_viewer(desktop);
-    g_dbus_connection_close_sync(desktop->accessibility, NULL, NULL);
-    g_object_unref(desktop->accessibility);
-    stop(desktop->bus);
-    XCloseDisplay(desktop->display);
-    stop(desktop->server);
-    g_free(desktop->setting);
 }
 
 void kymo_desktop_point_at(KymoDesktop *desktop, int x, int y)

@@ -8,7 +8,7 @@
 #include "tests/picture.h"
 #include "tests/support/support.h"
 
-/* Zero it first, as a GTest fixture is. */
+/* The fixture of a case. */
 typedef struct {
     GSubprocess *server, *bus, *viewer;
     Display *display;
@@ -24,7 +24,8 @@ typedef struct {
         if (g_get_monotonic_time() > end_us)                                                       \
     g_error("%s: never saw %s", G_STRLOC, #condition)
 
-/* FALSE, with the test skipped and server left NULL, if a tool is not installed. */
+/* FALSE, with the test skipped and server left NULL, if a tool is not installed. Else all is
+ * stopped when the case ends. */
 gboolean kymo_desktop_start(KymoDesktop *desktop, int width, int height);
 
 /* Starts 'kymo view' in the case's folder, and gives it the keyboard once the last trace is open.
@@ -33,11 +34,9 @@ void kymo_desktop_view(KymoDesktop *desktop, const char *const *traces);
 
 /* Closes the viewer by its shortcut, and checks that it ends well. */
 void kymo_desktop_close_viewer(KymoDesktop *desktop);
-void kymo_desktop_tear_down(KymoDesktop *desktop, gconstpointer unused);
 
 /* Adds a case that takes a KymoDesktop. set_up may be NULL. */
-#define kymo_desktop_add(path, set_up, test) \
-    g_test_add(path, KymoDesktop, NULL, set_up, test, kymo_desktop_tear_down)
+#define kymo_desktop_add(path, set_up, test) g_test_add(path, KymoDesktop, NULL, set_up, test, NULL)
 
 /* Starts another X client in the case's folder. It ends with the test. (transfer full) */
 GSubprocess *kymo_desktop_launch(KymoDesktop *desktop, const char *const *argv);
