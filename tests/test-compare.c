@@ -163,6 +163,14 @@ static void test_plain_traces_compare_by_name(void)
     g_autofree char *table = kymo_test_kymo_output("compare", base, new);
     kymo_assert_contains(table, "may be noise");
     g_assert_null(strstr(table, "slower"));
+
+    g_autoptr(KymoTrace) before = kymo_trace_open(base, NULL), after = kymo_trace_open(new, NULL);
+    KymoTrace *traces[] = {before, after};
+    g_autoptr(KymoComparison) comparison = kymo_comparison_new(traces, 0.01, NULL);
+    g_autoptr(KymoPathComparison) paths =
+        kymo_path_comparison_new(traces, KYMO_WHOLE_TRACES, comparison, NULL);
+    g_autoptr(KymoExplanation) explanation = kymo_path_comparison_explain(paths, NULL, NULL);
+    kymo_assert_contains(kymo_compare_flame_caption(explanation), "only a hint");
 }
 
 static void test_leads_with_losses_and_keeps_text_plain(void)

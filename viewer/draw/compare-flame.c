@@ -97,7 +97,8 @@ const char *kymo_compare_flame_caption(const KymoExplanation *explanation)
         return "each as wide as on its heavier side";
     return explanation->per_iteration
                ? "one iteration, all threads; each as wide as on its longer side"
-               : "all threads; each as wide as on its longer side";
+               : "one recorded run of each, so only a hint; all threads, each as wide as on its "
+                 "longer side";
 }
 
 void kymo_compare_flame_draw_captioned(const KymoFlame *flame, cairo_t *cr, const char *caption)
