@@ -78,8 +78,7 @@ KymoWriter *kymo_writer_create(const char *path, GError **error)
     g_autofree char *sql = g_strdup_printf(
         "PRAGMA journal_mode = OFF; BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s"
         /* Where the recorder has got to. It goes when the trace is finished. */
-        "CREATE TABLE resume (kind INTEGER, id INTEGER, state BLOB, PRIMARY KEY (kind, id)) "
-        "WITHOUT ROWID;"
+        "CREATE TABLE resume (id INTEGER PRIMARY KEY, state BLOB);"
         "COMMIT; PRAGMA journal_mode = WAL",
         KYMO_APPLICATION_ID, KYMO_FORMAT_VERSION, tables_sql);
     if (writer == NULL || !kymo_db_exec(writer->db, sql, error))

@@ -5,7 +5,7 @@
 #include "sdk/recorder/records.h"
 #include "sdk/recorder/resume.h"
 
-enum { MAX_WORKERS = 64 };
+enum { MAX_WORKERS = 64, SHORT_ROUND_FEEDS = 256 };
 
 struct KymoDrain {
     KymoSpoolFile *spool;
@@ -173,16 +173,22 @@ static gboolean has_full_chunk(const KymoFeed *feed)
            g_array_index(feed->chunks, KymoFeedChunk, 0).use != KYMO_CHUNK_WRITING;
 }
 
-/* Returns the number of words that are due. */
-static gsize choose_due(KymoDrain *drain, const KymoRound *round, const KymoSpoolUsage *usage,
-                        gint64 now_ns, gboolean takes_all)
+static int compare_waits(gconstpointer a, gconstpointer b)
 {
-    gboolean is_short = FALSE;
+    gint64 first = (*(KymoFeed *const *)a)->waiting_since_ns,
+           second = (*(KymoFeed *const *)b)->waiting_since_ns;
+    return (first > second) - (first < second);
+}
+
+/* Returns whether it left some that are due for the next round. */
+static gboolean choose_due(KymoDrain *drain, const KymoRound *round, const KymoSpoolUsage *usage,
+                           gint64 now_ns, gboolean takes_all)
+{
+    gboolean is_short = FALSE, may_be_short = round->may_be_short && !takes_all;
     for (KymoChunkSize size = KYMO_SMALL; size < KYMO_SIZE_COUNT; size++)
         is_short |= usage->full[size] > usage->free[size];
     g_autoptr(GPtrArray) busy = g_ptr_array_new();
     g_ptr_array_set_size(drain->due, 0);
-    gsize words = 0;
     for (guint i = 0; i < drain->feeds->len; i++) {
         KymoFeed *feed = drain->feeds->pdata[i];
         gboolean has_page = feed->n_words >= KYMO_PAGE_OPS;
@@ -193,14 +199,32 @@ static gsize choose_due(KymoDrain *drain, const KymoRound *round, const KymoSpoo
         if (feed->position.has_ended || !(is_urgent || has_page))
             continue;
         g_ptr_array_add(is_urgent ? drain->due : busy, feed);
-        feed->waiting_since_ns = now_ns;
-        words += feed->n_words;
+        /* The end of a process is written in this round, so its threads must be too. */
+        may_be_short &= feed->client->state == KYMO_CLIENT_LIVE;
     }
-    /* Chunks come free only at a round's end, so a round takes about a quarter of the buffer. */
+    /* Chunks come free only at a round's end, so a round takes about a quarter of the buffer, and
+     * of a crowd those that have waited longest. The pages of the rest grow meanwhile. */
+    gboolean leaves_some = may_be_short && drain->due->len > SHORT_ROUND_FEEDS;
+    if (leaves_some) {
+        g_ptr_array_sort(drain->due, compare_waits);
+        g_ptr_array_set_size(drain->due, SHORT_ROUND_FEEDS);
+    }
     gsize quarter = (gsize)drain->spool->n_chunks[KYMO_LARGE] * KYMO_LARGE_BYTES / 8 / 4;
     drain->most_pages = MAX(quarter / KYMO_PAGE_OPS / MAX(busy->len, 1), 1);
     drain->n_urgent = drain->due->len;
     g_ptr_array_extend(drain->due, busy, NULL, NULL);
+    return leaves_some;
+}
+
+/* Returns how many words they have. */
+static gsize end_waits(const GPtrArray *due, gint64 now_ns)
+{
+    gsize words = 0;
+    for (guint i = 0; i < due->len; i++) {
+        KymoFeed *feed = due->pdata[i];
+        feed->waiting_since_ns = now_ns;
+        words += feed->n_words;
+    }
     return words;
 }
 
@@ -315,7 +339,10 @@ gboolean kymo_drain_round(KymoDrain *drain, const KymoRound *round, gboolean *is
         kymo_spool_file_provide(drain->spool, &usage, was_starving);
 
     /* After the survey, so that they cover every record that it found. */
-    gsize words = choose_due(drain, round, &usage, now_ns, round->takes_all || has_new_pause);
+
+    gboolean leaves_some =
+        choose_due(drain, round, &usage, now_ns, round->takes_all || has_new_pause);
+    gsize words = end_waits(drain->due, now_ns);
     kymo_catalogue_update(&intake->catalogue, drain->spool, intake->writer);
     if (words > 0) {
         if (atomic_load(&shared->has_waited))
@@ -338,7 +365,7 @@ gboolean kymo_drain_round(KymoDrain *drain, const KymoRound *round, gboolean *is
     if (!kymo_writer_commit(intake->writer, error))
         return FALSE;
 
-    *is_behind = FALSE;
+    *is_behind = leaves_some;
     for (guint i = 0; i < drain->due->len; i++)
         *is_behind |= ((KymoFeed *)drain->due->pdata[i])->n_words >= KYMO_PAGE_OPS;
     for (guint i = 0; i < noted->len; i++)

@@ -24,6 +24,7 @@ typedef struct {
     gint64 most_wait_ns;    /* that a record may spend in the spool */
     gint64 flight_bytes;    /* or 0 */
     guint settled_triggers; /* nothing is dropped while a later one waits for its snapshot */
+    gboolean may_be_short;  /* another will follow at once if it is behind */
 } KymoRound;
 
 /* Call kymo_clients_observe() first. *is_behind says that another round should follow at once. */

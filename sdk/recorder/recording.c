@@ -262,7 +262,7 @@ static gboolean write_round(KymoRecording *self, gboolean takes_all, gint64 most
     if (!self->has_begun)
         begin(self);
     KymoRound round = {takes_all, most_wait_ns, self->settings->flight_bytes,
-                       kymo_trigger_count_settled(&self->trigger)};
+                       kymo_trigger_count_settled(&self->trigger), most_wait_ns == MOST_WAIT_NS};
     gboolean is_behind = FALSE;
     self->spool->shared->heartbeat_ns = kymo_monotonic_ns();
     if (self->drain != NULL && !kymo_drain_round(self->drain, &round, &is_behind, &self->failure))

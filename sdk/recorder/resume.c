@@ -2,17 +2,23 @@
 
 #include <string.h>
 
+static KymoParameter key_of(KymoResumeKind kind, guint32 id)
+{
+    return KYMO_INT((gint64)kind << 32 | id);
+}
+
+/* An update of the same size rewrites only what has changed, which spares a deep stack. */
 void kymo_resume_save(const KymoIntake *intake, KymoResumeKind kind, guint32 id, const void *state,
                       gsize size)
 {
-    KYMO_WRITE(intake->writer, "REPLACE INTO resume VALUES (?, ?, ?)", KYMO_INT(kind), KYMO_INT(id),
-               KYMO_BLOB(state, (gint64)size));
+    KYMO_WRITE(intake->writer,
+               "INSERT INTO resume VALUES (?1, ?2) ON CONFLICT DO UPDATE SET state = ?2",
+               key_of(kind, id), KYMO_BLOB(state, (gint64)size));
 }
 
 void kymo_resume_forget(const KymoIntake *intake, KymoResumeKind kind, guint32 id)
 {
-    KYMO_WRITE(intake->writer, "DELETE FROM resume WHERE kind = ? AND id = ?", KYMO_INT(kind),
-               KYMO_INT(id));
+    KYMO_WRITE(intake->writer, "DELETE FROM resume WHERE id = ?", key_of(kind, id));
 }
 
 static void copy_state(sqlite3_stmt *row, gpointer state)
@@ -26,8 +32,8 @@ GBytes *kymo_resume_dup(const KymoIntake *intake, KymoResumeKind kind, guint32 i
     GBytes *state = NULL;
     if (intake->is_resumed)
         kymo_writer_select(intake->writer, copy_state, (gpointer)&state,
-                           "SELECT state FROM resume WHERE kind = ? AND id = ?",
-                           KYMO_PARAMETERS(KYMO_INT(kind), KYMO_INT(id)));
+                           "SELECT state FROM resume WHERE id = ?",
+                           KYMO_PARAMETERS(key_of(kind, id)));
     return state;
 }
 
