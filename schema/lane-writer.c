@@ -2,8 +2,8 @@
 
 #include "schema/pen.h"
 
-/* Pages are small, since a picture may need one of each of many lanes. */
-enum { PAGE_INTERVALS = 2048, MOST_WAITING_BYTES = 16 << 20 };
+/* A picture may need a page of each lane, so with many lanes they are small. */
+enum { LEAST_PAGE_INTERVALS = 2048, ALL_PAGES_INTERVALS = 8192, MOST_WAITING_BYTES = 16 << 20 };
 
 /* Past this many in all, each name gets only a pile. */
 enum { MOST_LANES = 8192 };
@@ -17,7 +17,8 @@ enum { REACH_STEP_BITS = 2, LEAST_REACH_BITS = 10, N_FLOW_PILES = 32 };
 typedef struct {
     KymoLaneInfo info;
     KymoThreadWriter *writer;
-    GPtrArray *waiting; /* of KymoHalf */
+    KymoHalf *waiting;
+    guint32 n_waiting, room;
     guint32 group;
 } Lane;
 
@@ -27,7 +28,8 @@ typedef struct {
     GArray *rows;
     guint64 busy[KYMO_MAX_ROWS / 64];
     guint32 pile;
-    KymoInterval frame; /* the one that is open, if its descriptor is not 0 */
+    guint32 frame_descriptor; /* of the one that is open, or 0 */
+    gint64 frame_start_ns;
 } Group;
 
 struct KymoLaneWriter {
@@ -38,6 +40,7 @@ struct KymoLaneWriter {
     KymoIndexMap group_indices;
     guint32 flow_piles[N_FLOW_PILES];
     gsize waiting_bytes;
+    guint32 field_keys[KYMO_FIELD_COUNT];
 };
 
 KymoLaneWriter *kymo_lane_writer_new(KymoWriter *writer, const KymoTraceInfo *info)
@@ -47,6 +50,9 @@ KymoLaneWriter *kymo_lane_writer_new(KymoWriter *writer, const KymoTraceInfo *in
                            .draft = kymo_draft_new(),
                            .lanes = g_array_new(FALSE, FALSE, sizeof(Lane)),
                            .groups = g_array_new(FALSE, FALSE, sizeof(Group))};
+    /* The keys mean nothing, but a value is stored as the change since its key's last. */
+    for (guint32 i = 0; i < KYMO_FIELD_COUNT; i++)
+        self.field_keys[i] = MIN(i + 1, info->n_descriptors);
     kymo_writer_recount_threads(writer);
     return g_memdup2(&self, sizeof self);
 }
@@ -61,13 +67,14 @@ static Group *group_at(const KymoLaneWriter *self, guint32 index)
     return &g_array_index(self->groups, Group, index);
 }
 
-static guint32 find_group(KymoLaneWriter *self, guint32 process, guint32 id)
+static inline guint32 find_group(KymoLaneWriter *self, guint32 process, guint32 id)
 {
     const KymoDescriptor *descriptor = &self->info->descriptors[id];
     guint64 key = (guint64)process << 33 | (guint64)descriptor->name_id << 1 |
                   (descriptor->kind == KYMO_KIND_FRAME);
-    guint32 index = kymo_index_map_add(&self->group_indices, key, self->groups->len);
-    if (index == self->groups->len) {
+    guint32 index = kymo_index_map_find(&self->group_indices, key);
+    if (index == KYMO_NO_INDEX) {
+        index = kymo_index_map_add(&self->group_indices, key, self->groups->len);
         Group group = {process, id, .rows = g_array_new(FALSE, FALSE, sizeof(guint32))};
         g_array_append_val(self->groups, group);
     }
@@ -76,14 +83,13 @@ static guint32 find_group(KymoLaneWriter *self, guint32 process, guint32 id)
 
 static guint32 add_lane(KymoLaneWriter *self, guint32 process, KymoLaneInfo info, guint32 group)
 {
-    Lane lane = {info, kymo_thread_writer_new(self->writer, process, 0, 0, ""),
-                 g_ptr_array_new_with_free_func((GDestroyNotify)kymo_half_free), group};
+    Lane lane = {info, kymo_thread_writer_new(self->writer, process, 0, 0, ""), .group = group};
     lane.info.thread = kymo_thread_writer_get_thread(lane.writer)->id;
     g_array_append_val(self->lanes, lane);
     return self->lanes->len;
 }
 
-static guint32 get_row(KymoLaneWriter *self, guint32 index, guint32 row)
+static inline guint32 get_row(KymoLaneWriter *self, guint32 index, guint32 row)
 {
     Group *group = group_at(self, index);
     if (row == group->rows->len) {
@@ -103,39 +109,50 @@ static void write_fields(const KymoLaneWriter *self, KymoPen *pen, const KymoInt
         [KYMO_FIELD_END_THREAD] = interval->end_thread,
         [KYMO_FIELD_LENGTH] = interval->end_ns - interval->start_ns,
     };
-    /* The keys mean nothing, but a value is stored as the change since its key's last. */
-    for (guint32 i = 0; i < n_fields; i++)
-        kymo_pen_note(pen, (KymoArg){MIN(i + 1, self->info->n_descriptors),
-                                     {KYMO_VALUE_INT, .integer = fields[i]}});
+    kymo_pen_integers(pen, self->field_keys, fields, n_fields);
 }
 
 static void write_lane(KymoLaneWriter *self, Lane *lane)
 {
-    if (lane->waiting->len == 0)
+    if (lane->n_waiting == 0)
         return;
     gboolean is_pile = lane->info.reach_ns > 0;
+    guint32 n_fields = kymo_lane_kind(self->info, &lane->info) == KYMO_KIND_FRAME ? 0
+                       : is_pile                                                  ? KYMO_FIELD_COUNT
+                                 : KYMO_FIELD_LENGTH;
     KymoPen pen = {.thread = lane->writer, .draft = self->draft};
-    for (guint i = 0; i < lane->waiting->len; i++) {
-        const KymoHalf *half = lane->waiting->pdata[i];
+    for (guint i = 0; i < lane->n_waiting; i++) {
+        KymoHalf *half = &lane->waiting[i];
         const KymoInterval *interval = &half->interval;
         kymo_pen_begin(&pen, interval->descriptor, is_pile ? interval->end_ns : interval->start_ns);
-        if (kymo_lane_kind(self->info, &lane->info) != KYMO_KIND_FRAME)
-            write_fields(self, &pen, interval, is_pile ? KYMO_FIELD_COUNT : KYMO_FIELD_LENGTH);
+        if (n_fields > 0)
+            write_fields(self, &pen, interval, n_fields);
         KymoArg note;
-        for (gsize offset = 0; kymo_half_next_note(half, &offset, &note);)
+        for (gsize offset = 0; half->notes != NULL && kymo_half_next_note(half, &offset, &note);)
             kymo_pen_note(&pen, note);
         kymo_pen_end(&pen, interval->end_ns, interval->end_thread == 0);
         self->waiting_bytes -= kymo_half_measure(half);
+        g_clear_pointer(&half->notes, g_byte_array_unref);
     }
     kymo_pen_finish(&pen);
-    g_ptr_array_set_size(lane->waiting, 0);
+    g_clear_pointer(&lane->waiting, g_free);
+    lane->n_waiting = lane->room = 0;
 }
 
-static void append(KymoLaneWriter *self, Lane *lane, KymoHalf *half)
+static inline KymoHalf *add_waiting(Lane *lane)
 {
-    g_ptr_array_add(lane->waiting, half);
-    self->waiting_bytes += kymo_half_measure(half);
-    if (lane->waiting->len == PAGE_INTERVALS)
+    if (lane->n_waiting == lane->room) {
+        lane->room = MAX(2 * lane->room, 1);
+        lane->waiting = g_renew(KymoHalf, lane->waiting, lane->room);
+    }
+    return &lane->waiting[lane->n_waiting++];
+}
+
+static inline void write_if_due(KymoLaneWriter *self, Lane *lane, const KymoHalf *added)
+{
+    self->waiting_bytes += kymo_half_measure(added);
+    if (lane->n_waiting >= LEAST_PAGE_INTERVALS &&
+        lane->n_waiting * self->lanes->len >= ALL_PAGES_INTERVALS)
         write_lane(self, lane);
     if (self->waiting_bytes > MOST_WAITING_BYTES)
         for (guint32 number = 1; number <= self->lanes->len; number++)
@@ -146,14 +163,17 @@ void kymo_lane_writer_mark_frame(KymoLaneWriter *self, guint32 process, guint32 
                                  gint64 time_ns)
 {
     guint32 index = find_group(self, process, descriptor);
-    KymoHalf ended = {.interval = group_at(self, index)->frame};
-    group_at(self, index)->frame = (KymoInterval){.descriptor = descriptor, .start_ns = time_ns};
-    if (ended.interval.descriptor == 0)
-        return;
-    Lane *lane = lane_at(self, get_row(self, index, 0));
-    ended.interval.end_ns = time_ns;
-    ended.interval.end_thread = lane->info.thread;
-    append(self, lane, g_memdup2(&ended, sizeof ended));
+    Group *group = group_at(self, index);
+    if (group->frame_descriptor != 0) {
+        Lane *lane = lane_at(self, get_row(self, index, 0));
+        KymoHalf *ended = add_waiting(lane);
+        ended->notes = NULL;
+        ended->interval = (KymoInterval){group->frame_descriptor, group->frame_start_ns, time_ns,
+                                         .end_thread = lane->info.thread};
+        write_if_due(self, lane, ended);
+    }
+    group->frame_descriptor = descriptor;
+    group->frame_start_ns = time_ns;
 }
 
 void kymo_lane_writer_reserve(KymoLaneWriter *self, KymoHalf *span)
@@ -197,7 +217,9 @@ void kymo_lane_writer_add(KymoLaneWriter *self, KymoHalf *half)
     if (lane->info.reach_ns == 0)
         group_at(self, lane->group)->busy[lane->info.row / 64] &=
             ~((guint64)1 << lane->info.row % 64);
-    append(self, lane, half);
+    *add_waiting(lane) = *half;
+    write_if_due(self, lane, half);
+    g_free(half);
 }
 
 void kymo_lane_writer_finish(KymoLaneWriter *self)
@@ -212,7 +234,6 @@ void kymo_lane_writer_finish(KymoLaneWriter *self)
                    KYMO_INT(lane->info.descriptor), KYMO_INT(lane->info.row),
                    KYMO_INT(lane->info.reach_ns), KYMO_INT(lane->info.thread));
         kymo_thread_writer_free(lane->writer);
-        g_ptr_array_unref(lane->waiting);
     }
     KYMO_WRITE(self->writer, "DELETE FROM main.threads WHERE id > ?",
                KYMO_INT(self->info->n_threads));

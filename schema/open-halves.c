@@ -4,18 +4,22 @@
 
 enum { MOST_BYTES = 16 << 20, MOST_NOTE_BYTES = 1 << 20 };
 
-/* How far a search of one name and id goes in memory, before the table's index takes over. */
+/* How far a search goes in memory, before the table's index takes over. */
 enum { MOST_STEPS = 1024 };
+
+/* MOST_BYTES bounds the halves in memory, so this many will do. A GHashTable, which tidies up after
+ * every few removals, took as long as all the rest of pairing. */
+enum { N_BUCKETS = 65521 };
 
 struct KymoOpenHalves {
     KymoWriter *writer;
-    GHashTable *newest; /* of each name and id */
+    KymoHalf **buckets; /* each is a chain, newest first */
     gsize bytes;
     gint64 n_serials, n_stored;
     gboolean has_table;
 };
 
-void kymo_half_free(KymoHalf *half)
+static void half_free(KymoHalf *half)
 {
     g_clear_pointer(&half->notes, g_byte_array_unref);
     g_free(half);
@@ -35,7 +39,7 @@ gboolean kymo_half_add_note(KymoHalf *half, KymoArg note)
 
 gboolean kymo_half_next_note(const KymoHalf *half, gsize *offset, KymoArg *note)
 {
-    if (half->notes == NULL || *offset >= half->notes->len)
+    if (*offset >= half->notes->len)
         return FALSE;
     memcpy(note, half->notes->data + *offset, sizeof *note);
     *offset += sizeof *note;
@@ -46,32 +50,20 @@ gboolean kymo_half_next_note(const KymoHalf *half, gsize *offset, KymoArg *note)
     return TRUE;
 }
 
-gsize kymo_half_measure(const KymoHalf *half)
+/* A prime spreads pointers, and leaves ids that count up in neighbouring buckets. */
+static KymoHalf **bucket_of(const KymoOpenHalves *self, guint32 name, guint64 id)
 {
-    return sizeof *half + (half->notes ? sizeof *half + half->notes->len : 0);
-}
-
-static guint hash_half(gconstpointer key)
-{
-    const KymoHalf *half = key;
-    return (half->interval.id * 0x9e3779b97f4a7c15U >> 32) + half->name;
-}
-
-static gboolean halves_equal(gconstpointer a, gconstpointer b)
-{
-    const KymoHalf *first = a, *second = b;
-    return first->interval.id == second->interval.id && first->name == second->name;
+    return &self->buckets[(id + (guint64)name * 0x9e3779b9U) % N_BUCKETS];
 }
 
 KymoOpenHalves *kymo_open_halves_new(KymoWriter *writer)
 {
-    KymoOpenHalves self = {.writer = writer, .newest = g_hash_table_new(hash_half, halves_equal)};
+    KymoOpenHalves self = {.writer = writer, .buckets = g_new0(KymoHalf *, N_BUCKETS)};
     return g_memdup2(&self, sizeof self);
 }
 
-static gboolean store_chain(gpointer newest, gpointer unused, gpointer data)
+static void store_chain(KymoOpenHalves *self, KymoHalf *newest)
 {
-    KymoOpenHalves *self = data;
     for (KymoHalf *half = newest, *older; half != NULL; half = older) {
         older = half->older;
         KYMO_WRITE(self->writer, "INSERT INTO main.open_halves VALUES (?, ?, ?, ?, ?, ?)",
@@ -80,9 +72,8 @@ static gboolean store_chain(gpointer newest, gpointer unused, gpointer data)
                    KYMO_BLOB(half, sizeof *half),
                    half->notes ? KYMO_BLOB(half->notes->data, half->notes->len) : KYMO_NULL);
         self->n_stored++;
-        kymo_half_free(half);
+        half_free(half);
     }
-    return TRUE;
 }
 
 static void store_all(KymoOpenHalves *self)
@@ -92,12 +83,13 @@ static void store_all(KymoOpenHalves *self)
         "CREATE INDEX main.halves_of_process ON open_halves (id, name, process)",
         "CREATE INDEX main.halves_of_any ON open_halves (id, name)",
     };
-    if (g_hash_table_size(self->newest) == 0)
+    if (self->bytes == 0)
         return;
     for (gsize i = 0; i < G_N_ELEMENTS(steps) && !self->has_table; i++)
         kymo_writer_run(self->writer, steps[i], NULL, 0);
     self->has_table = TRUE;
-    g_hash_table_foreach_steal(self->newest, store_chain, self);
+    for (gsize i = 0; i < N_BUCKETS; i++)
+        store_chain(self, g_steal_pointer(&self->buckets[i]));
     self->bytes = 0;
 }
 
@@ -106,15 +98,16 @@ void kymo_open_halves_free(KymoOpenHalves *self)
     store_all(self);
     if (self->has_table)
         kymo_writer_run(self->writer, "DROP TABLE main.open_halves", NULL, 0);
-    g_hash_table_unref(self->newest);
+    g_free((gpointer)self->buckets);
     g_free(self);
 }
 
 void kymo_open_halves_put(KymoOpenHalves *self, KymoHalf *half)
 {
     half->serial = ++self->n_serials;
-    half->older = g_hash_table_lookup(self->newest, half);
-    g_hash_table_add(self->newest, half);
+    KymoHalf **bucket = bucket_of(self, half->name, half->interval.id);
+    half->older = *bucket;
+    *bucket = half;
     self->bytes += kymo_half_measure(half);
     if (self->bytes > MOST_BYTES)
         store_all(self);
@@ -143,27 +136,24 @@ static KymoHalf *take_stored(KymoOpenHalves *self, const char *sql, const KymoPa
     return half;
 }
 
-/* newer is the one before it in its chain, or NULL. */
-static KymoHalf *unlink_half(KymoOpenHalves *self, KymoHalf *half, KymoHalf *newer)
+static KymoHalf *unlink_half(KymoOpenHalves *self, KymoHalf **link)
 {
-    if (newer != NULL)
-        newer->older = half->older;
-    else if (half->older != NULL)
-        g_hash_table_add(self->newest, half->older);
-    else
-        g_hash_table_remove(self->newest, half);
+    KymoHalf *half = *link;
+    *link = half->older;
     self->bytes -= kymo_half_measure(half);
     return half;
 }
 
 KymoHalf *kymo_open_halves_take(KymoOpenHalves *self, guint32 name, guint64 id, guint32 process)
 {
-    KymoHalf *newest =
-        g_hash_table_lookup(self->newest, &(KymoHalf){.name = name, .interval.id = id});
+    KymoHalf **newest = NULL;
     int n_steps = 0;
-    for (KymoHalf *half = newest, *newer = NULL; half != NULL; newer = half, half = half->older) {
-        if (half->process == process)
-            return unlink_half(self, half, newer);
+    for (KymoHalf **link = bucket_of(self, name, id); *link != NULL; link = &(*link)->older) {
+        if ((*link)->interval.id == id && (*link)->name == name) {
+            if ((*link)->process == process)
+                return unlink_half(self, link);
+            newest = newest ? newest : link;
+        }
         if (++n_steps == MOST_STEPS) {
             store_all(self);
             newest = NULL;
@@ -176,7 +166,7 @@ KymoHalf *kymo_open_halves_take(KymoOpenHalves *self, guint32 name, guint64 id, 
         " ORDER BY seq DESC LIMIT 1",
         KYMO_PARAMETERS(KYMO_INT((gint64)id), KYMO_INT(name), KYMO_INT(process)));
     if (own != NULL || newest != NULL)
-        return own ? own : unlink_half(self, newest, NULL);
+        return own ? own : unlink_half(self, newest);
     return take_stored(self,
                        "SELECT half, notes FROM main.open_halves WHERE id = ? AND name = ?"
                        " ORDER BY seq DESC LIMIT 1",

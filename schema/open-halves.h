@@ -14,19 +14,20 @@ struct KymoHalf {
     GByteArray *notes; /* or NULL */
     /*< private >*/
     gint64 serial;
-    KymoHalf *older; /* of the same name and id */
+    KymoHalf *older; /* in its bucket */
 };
-
-void kymo_half_free(KymoHalf *half);
 
 /* FALSE if the half has too many already. A text is copied. */
 gboolean kymo_half_add_note(KymoHalf *half, KymoArg note);
 
-/* Reads the note at *offset, from 0, and moves past it. FALSE after the last. */
+/* Reads the note at *offset, from 0, and moves past it. FALSE after the last. It must have some. */
 gboolean kymo_half_next_note(const KymoHalf *half, gsize *offset, KymoArg *note);
 
 /* The memory that it takes. */
-gsize kymo_half_measure(const KymoHalf *half);
+static inline gsize kymo_half_measure(const KymoHalf *half)
+{
+    return sizeof *half + (half->notes ? sizeof *half + half->notes->len : 0);
+}
 
 typedef struct KymoOpenHalves KymoOpenHalves;
 

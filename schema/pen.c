@@ -10,12 +10,12 @@ static void turn_page(KymoPen *pen)
 }
 
 /* Returns the step to time_ns, after starting a new page if this one has no room for it. */
-static guint32 advance(KymoPen *pen, gint64 time_ns)
+static inline guint32 advance(KymoPen *pen, gint64 time_ns)
 {
     KymoOps *ops = &pen->draft->ops;
     if (kymo_draft_is_full(pen->draft) ||
-        (ops->n_ops > 0 &&
-         (guint64)(time_ns - ops->line.first_ns) > kymo_clock_line_reach(&ops->line)))
+        (ops->n_ops > 0 && (guint64)(time_ns - ops->line.first_ns) >
+                               kymo_clock_line_reach(&(KymoClockLine){.rate = KYMO_RATE_OF_NS})))
         turn_page(pen);
     if (ops->n_ops == 0) {
         ops->line = (KymoClockLine){time_ns, 0, KYMO_RATE_OF_NS};
@@ -31,9 +31,9 @@ void kymo_pen_begin(KymoPen *pen, guint32 descriptor, gint64 time_ns)
 {
     KymoDraft *draft = pen->draft;
     guint32 step = advance(pen, time_ns);
-    guint32 code = kymo_index_map_add(&pen->codes, descriptor, draft->ops.n_codes);
-    if (code == draft->ops.n_codes)
-        kymo_draft_add_code(draft, descriptor);
+    guint32 code = kymo_index_map_find(&pen->codes, descriptor);
+    if (code == KYMO_NO_INDEX)
+        code = kymo_index_map_add(&pen->codes, descriptor, kymo_draft_add_code(draft, descriptor));
     kymo_draft_add_op(draft, code, step);
     pen->newest++;
 }
@@ -52,6 +52,17 @@ void kymo_pen_note(KymoPen *pen, KymoArg note)
 {
     note.value = keep_value(pen, note.value);
     pen->draft->notes[pen->draft->n_notes++] = (KymoNote){pen->newest, note};
+}
+
+void kymo_pen_integers(KymoPen *pen, const guint32 *keys, const gint64 *values, guint32 count)
+{
+    KymoDraft *draft = pen->draft;
+    if (draft->n_notes + count > KYMO_PAGE_VALUES)
+        turn_page(pen);
+    KymoNote *notes = draft->notes + draft->n_notes;
+    for (guint32 i = 0; i < count; i++)
+        notes[i] = (KymoNote){pen->newest, {keys[i], {KYMO_VALUE_INT, .integer = values[i]}}};
+    draft->n_notes += count;
 }
 
 void kymo_pen_end(KymoPen *pen, gint64 time_ns, gboolean unfinished)

@@ -18,6 +18,9 @@ void kymo_pen_begin(KymoPen *pen, guint32 descriptor, gint64 time_ns);
 /* A label or argument of the block that has just begun. A text is copied. */
 void kymo_pen_note(KymoPen *pen, KymoArg note);
 
+/* The same for a few integers. */
+void kymo_pen_integers(KymoPen *pen, const guint32 *keys, const gint64 *values, guint32 count);
+
 void kymo_pen_end(KymoPen *pen, gint64 time_ns, gboolean unfinished);
 
 /* Points have their own order of time. A text is copied. */
