@@ -280,24 +280,11 @@ static const KymoArg *next_long_arg(KymoBlockCursor *cursor, GError **error)
     return &cursor->long_args->notes[cursor->next_long_arg++].arg;
 }
 
-static gsize first_note_of(const KymoPage *page, guint32 block)
-{
-    gsize low = 0;
-    for (gsize high = page->n_notes; low < high;) {
-        gsize middle = low + (high - low) / 2;
-        if (page->notes[middle].block < block)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 const KymoArg *kymo_block_cursor_next_arg(KymoBlockCursor *cursor, GError **error)
 {
     const KymoPage *page = cursor->pages.page;
     if (cursor->next_note == G_MAXSIZE) {
-        cursor->next_note = first_note_of(page, cursor->index);
+        cursor->next_note = kymo_find_notes(page->notes, page->n_notes, cursor->index);
         g_clear_pointer(&cursor->long_args, kymo_page_unref);
         cursor->long_args_seq = 0;
     }

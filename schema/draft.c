@@ -14,6 +14,7 @@ KymoDraft *kymo_draft_new(void)
     draft->texts = g_malloc(KYMO_DRAFT_TEXT_BYTES + REPLACEMENT_BYTES * KYMO_MAX_TEXT_BYTES + 1);
     draft->outcome.long_blocks = g_array_new(FALSE, FALSE, sizeof(KymoLongBlock));
     draft->outcome.longest = g_array_new(FALSE, FALSE, sizeof(KymoTotal));
+    draft->outcome.scratch = g_byte_array_new();
     draft->zstd = ZSTD_createDCtx();
     kymo_draft_empty(draft);
     return draft;
@@ -27,6 +28,7 @@ void kymo_draft_free(KymoDraft *draft)
     g_free(draft->texts);
     g_array_unref(draft->outcome.long_blocks);
     g_array_unref(draft->outcome.longest);
+    g_byte_array_unref(draft->outcome.scratch);
     kymo_packer_clear(&draft->packer);
     ZSTD_freeDCtx(draft->zstd);
     g_free(draft);

@@ -6,6 +6,9 @@
 
 enum { KYMO_DRAFT_TEXT_BYTES = 1 << 20, KYMO_MAX_TEXT_BYTES = 65536 };
 
+/* Fewer than a page may have, so that they stay in the cache from one pass to the next. */
+enum { KYMO_DRAFT_POINTS = 32000 };
+
 typedef struct {
     KymoOps ops;
     KymoNote *notes; /* a note's block is counted as in KymoBlockPage */
@@ -28,7 +31,7 @@ void kymo_draft_empty(KymoDraft *draft);
 static inline gboolean kymo_draft_is_full(const KymoDraft *draft)
 {
     return draft->ops.n_ops >= KYMO_PAGE_OPS || draft->n_notes >= KYMO_PAGE_VALUES ||
-           draft->n_points >= KYMO_PAGE_VALUES || draft->text_bytes >= KYMO_DRAFT_TEXT_BYTES;
+           draft->n_points >= KYMO_DRAFT_POINTS || draft->text_bytes >= KYMO_DRAFT_TEXT_BYTES;
 }
 
 /* A new op that begins a block of the descriptor. Use each at least once. */

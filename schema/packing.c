@@ -19,10 +19,8 @@ void kymo_packer_clear(KymoPacker *packer)
 
 void kymo_packer_grow(KymoPacker *packer, gsize more)
 {
-    if (packer->n_pending + more > packer->capacity) {
-        packer->capacity = 2 * (packer->n_pending + more);
-        packer->pending = g_realloc(packer->pending, packer->capacity);
-    }
+    packer->capacity = 2 * (packer->n_pending + more);
+    packer->pending = g_realloc(packer->pending, packer->capacity);
 }
 
 static void compress_pending(KymoPacker *packer, Content content)
@@ -68,7 +66,8 @@ GBytes *kymo_pack_finish(KymoPacker *packer)
 
 static guint8 *append(KymoPacker *packer, gsize size)
 {
-    kymo_packer_grow(packer, size);
+    if (G_UNLIKELY(packer->n_pending + size > packer->capacity))
+        kymo_packer_grow(packer, size);
     packer->n_pending += size;
     return packer->pending + packer->n_pending - size;
 }

@@ -41,13 +41,13 @@ typedef struct {
 } Sums;
 
 static void sums_init(Sums *sums, KymoTally *tally, const KymoDescriptor *descriptors,
-                      gsize most_rows, gsize most_depth)
+                      gsize most_rows, Frame *frames)
 {
     *sums = (Sums){.tally = tally,
                    .descriptors = descriptors,
                    .rows = g_new(Row, most_rows),
                    .n_rows = KYMO_FIRST_CODE,
-                   .frames = g_new(Frame, most_depth + 1)};
+                   .frames = frames};
     sums->frames[0] = (Frame){0};
 }
 
@@ -83,7 +83,7 @@ static void sums_finish(Sums *sums, GArray *longest)
             g_array_append_val(longest, total);
     }
     g_free(sums->rows);
-    g_free(sums->frames);
+
     kymo_index_map_clear(&sums->row_of_name);
 }
 
@@ -194,13 +194,16 @@ static guint32 index_of(const Writing *writing, guint32 op, guint32 depth)
 
 static void add_to_runs(const Writing *writing, const KymoLongBlock *block, guint32 depth)
 {
-    const char *const *labels = writing->page->labels;
+    const KymoNewPage *page = writing->page;
+    const char *label = kymo_find_label(page->notes, page->n_notes, block->index);
+    if (label == NULL && block->index <= page->n_inherited)
+        label = page->inherited[block->index - 1].text;
     KymoBlock whole = {.descriptor = block->descriptor,
                        .start_ns = block->start_ns,
                        .end_ns = block->end_ns,
                        .depth = depth,
                        .unfinished = block->unfinished,
-                       .text = labels ? labels[block->index] : NULL};
+                       .text = label};
     kymo_run_builder_add_block(writing->runs, &whole);
 }
 
@@ -222,7 +225,7 @@ HOT void add_whole(const Writing *writing, KymoLane *lane, gint64 cell_ns, const
 {
     gint64 dur_ns = end_ns - block->start_ns;
     note_length(block->row, dur_ns);
-    if (G_LIKELY(kymo_lane_joins(lane, block->start_ns, end_ns, cell_ns)))
+    if (G_LIKELY(kymo_joins(lane->joins_until, block->start_ns, end_ns, cell_ns)))
         kymo_run_join(&lane->last, end_ns, 1, dur_ns, dur_ns, &block->row->descriptor->id);
     else
         start_run(writing, block->row, block->start_ns, end_ns, block->place, parent);
@@ -300,13 +303,16 @@ static Frame *push_inherited(Writing *writing)
     const KymoNewPage *page = writing->page;
     Sums *sums = &writing->sums;
     Frame *top = sums->frames;
+    g_auto(KymoIndexMap) row_of = {0}; /* a deep stack is mostly the same few descriptors */
     g_array_set_size(writing->outcome->long_blocks, page->n_inherited);
     for (guint32 depth = 0; depth < page->n_inherited; depth++) {
         const KymoBlock *block = &page->inherited[depth];
         *inherited_at(writing, depth) = (KymoLongBlock){
             depth + 1, block->descriptor, .start_ns = block->start_ns, .is_open = TRUE};
-        top =
-            push(top, begin(sums, top, add_row(sums, block->descriptor), page->node->start_ns, 0));
+        guint32 row = kymo_index_map_add(&row_of, block->descriptor, sums->n_rows);
+        if (row == sums->n_rows)
+            add_row(sums, block->descriptor);
+        top = push(top, begin(sums, top, &sums->rows[row], page->node->start_ns, 0));
     }
     return top;
 }
@@ -320,8 +326,7 @@ static void leave_open(Writing *writing, Frame *top, const Frame *top_inherited)
                                frame->start_ns,
                                0,
                                frame->children_ns,
-                               TRUE,
-                               FALSE};
+                               .is_open = TRUE};
         if (frame <= top_inherited)
             inherited_at(writing, depth)->children_ns += frame->children_ns;
         else
@@ -337,8 +342,11 @@ void kymo_sum_new_page(const KymoNewPage *page, KymoTally *tally, KymoRunBuilder
     const KymoOps *ops = page->ops;
     Writing writing = {.page = page, .runs = runs, .outcome = outcome};
     Sums *sums = &writing.sums;
-    sums_init(sums, tally, page->descriptors, ops->n_codes + page->n_inherited,
-              page->n_inherited + page->node->count);
+    g_byte_array_set_size(outcome->scratch,
+                          (1 + page->n_inherited + page->node->count) * sizeof(Frame));
+    sums_init(sums, tally, page->descriptors,
+              ops->n_codes + MIN(page->n_inherited, page->n_descriptors),
+              (Frame *)outcome->scratch->data);
     for (guint32 code = KYMO_FIRST_CODE; code < ops->n_codes; code++)
         add_row(sums, ops->dictionary[code]);
 
@@ -424,7 +432,8 @@ void kymo_sum_stored_page(const KymoBlockPage *page, const KymoNode *node,
                           gboolean is_first, KymoTally *tally)
 {
     Sums sums;
-    sums_init(&sums, tally, descriptors, page->n_codes, page->n_blocks);
+    g_autofree Frame *frames = g_new(Frame, page->n_blocks + 1);
+    sums_init(&sums, tally, descriptors, page->n_codes, frames);
     for (guint32 code = KYMO_FIRST_CODE; code < page->n_codes; code++)
         add_row(&sums, page->descriptors[code]);
 

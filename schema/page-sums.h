@@ -12,6 +12,7 @@ typedef struct {
     gint64 start_ns, end_ns;
     gint64 children_ns; /* of those that ended in this page */
     gboolean is_open, unfinished;
+    const char *new_label; /* for the caller to fill in */
 } KymoLongBlock;
 
 typedef struct {
@@ -19,14 +20,17 @@ typedef struct {
     const KymoNode *node;
     const KymoBlock *inherited;
     guint32 n_inherited;
-    const char *const *labels; /* by block, or NULL */
+    const KymoNote *notes; /* sorted */
+    guint32 n_notes;
     const KymoDescriptor *descriptors;
+    guint32 n_descriptors;
 } KymoNewPage;
 
 typedef struct {
     GArray *long_blocks; /* the inherited ones, then the new ones that stay open; outermost first */
     GArray *longest;     /* KymoTotal: for each descriptor, max_ns of the blocks that ended */
     guint32 depths;
+    GByteArray *scratch; /* kept from page to page, since fresh memory is slow */
 } KymoPageOutcome;
 
 void kymo_sum_new_page(const KymoNewPage *page, KymoTally *tally, KymoRunBuilder *runs,

@@ -126,7 +126,7 @@ void kymo_pyramid_build(KymoWriter *writer, KymoDraft *draft, const KymoThread *
     kymo_writer_get_descriptors(writer, &map.count);
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)kymo_runs_free);
     KymoNode node = g_array_index(children, Child, 0).node;
-    guint32 n_lanes = 0;
+    guint32 n_lanes = 0, first_lane = G_MAXUINT32;
     node.place = place;
     node.count = 0;
     for (guint i = 0; i < children->len; i++) {
@@ -136,7 +136,9 @@ void kymo_pyramid_build(KymoWriter *writer, KymoDraft *draft, const KymoThread *
         g_ptr_array_add(parts, kymo_unpack_runs(&unpacker, &map, &child->node));
         if (unpacker.failed)
             return;
-        n_lanes = MAX(n_lanes, count_lanes(parts->pdata[i]));
+        const KymoRuns *runs = parts->pdata[i];
+        n_lanes = MAX(n_lanes, count_lanes(runs));
+        first_lane = runs->n_runs > 0 ? MIN(first_lane, runs->runs->lane) : first_lane;
         node.count += child->node.count;
         node.end_ns = MAX(node.end_ns, child->node.end_ns);
         node.open_after = child->node.open_after;
@@ -145,6 +147,7 @@ void kymo_pyramid_build(KymoWriter *writer, KymoDraft *draft, const KymoThread *
     g_auto(KymoRunBuilder) builder;
     kymo_pyramid_start_runs(&builder, writer, place.stream, node.end_ns - node.start_ns,
                             node.count >> MIN(place.level, 2), n_lanes);
+    builder.window.first_lane = place.stream == KYMO_STREAM_BLOCKS ? first_lane : 0;
     for (guint i = 0; i < parts->len; i++)
         kymo_run_builder_add_runs(&builder, parts->pdata[i]);
     gboolean adds_up = place.stream == KYMO_STREAM_BLOCKS && place.level > KYMO_FIRST_TOTALS_LEVEL;

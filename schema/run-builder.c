@@ -45,7 +45,7 @@ static inline KymoLane *lane_at(KymoRunBuilder *builder, guint32 index)
 
 KymoLane *kymo_run_builder_reach(KymoRunBuilder *builder, guint32 depth)
 {
-    return lane_at(builder, depth);
+    return lane_at(builder, depth - builder->window.first_lane);
 }
 
 static void reserve(KymoLane *lane, gsize more, gsize usual)
@@ -56,14 +56,10 @@ static void reserve(KymoLane *lane, gsize more, gsize usual)
     lane->runs = g_renew(KymoRun, lane->runs, lane->capacity);
 }
 
-static void put_away_last(KymoLane *lane)
+static void copy_last(const KymoLane *lane, KymoRun *copy)
 {
-    if (lane->last.count == 0)
-        return;
-    reserve(lane, 1, 4);
-    if (lane->last.count > 1)
-        lane->last.text = NULL;
-    lane->runs[lane->n_runs++] = lane->last;
+    *copy = lane->last;
+    copy->text = copy->count == 1 ? copy->text : NULL;
 }
 
 static const char *keep_text(GStringChunk *texts, const char *text)
@@ -79,14 +75,27 @@ static inline gint64 end_of_cell(gint64 time_ns, gint64 cell_ns)
     return (time_ns | (cell_ns - 1)) + 1;
 }
 
+static inline gint64 choose(gint64 mask, gint64 if_set, gint64 if_clear)
+{
+    return if_clear ^ ((if_set ^ if_clear) & mask);
+}
+
+/* KymoLane.joins_until for a run that has just started. */
+static inline gint64 open_until(const KymoRun *run, gint64 cell_ns)
+{
+    return choose(-(gint64)kymo_is_narrow(run->start_ns, run->end_ns, cell_ns),
+                  end_of_cell(run->start_ns, cell_ns), G_MININT64);
+}
+
 static void start_run(KymoRunBuilder *builder, KymoLane *lane, const KymoRun *run)
 {
-    gint64 cell_ns = builder->window.pixel_ns;
-    put_away_last(lane);
+    if (lane->last.count > 0) {
+        reserve(lane, 1, 0);
+        copy_last(lane, &lane->runs[lane->n_runs++]);
+    }
     lane->last = *run;
     lane->last.text = run->text ? keep_text(builder->texts, run->text) : NULL;
-    lane->joins_until =
-        run->end_ns - run->start_ns < cell_ns ? end_of_cell(run->start_ns, cell_ns) : G_MININT64;
+    lane->joins_until = open_until(run, builder->window.pixel_ns);
 }
 
 static inline gboolean has_lane(const KymoRunQuery *window, guint32 lane)
@@ -101,7 +110,7 @@ static inline void add_block_run(KymoRunBuilder *builder, const KymoRun *run)
         run->start_ns > window->to_ns)
         return;
     KymoLane *lane = lane_at(builder, run->lane - window->first_lane);
-    if (kymo_lane_joins(lane, run->start_ns, run->end_ns, window->pixel_ns)) {
+    if (kymo_joins(lane->joins_until, run->start_ns, run->end_ns, window->pixel_ns)) {
         kymo_run_join(&lane->last, run->end_ns, run->count, run->busy_ns, run->longest_ns,
                       &run->descriptor);
         lane->last.unfinished |= run->unfinished;
@@ -136,7 +145,7 @@ void kymo_run_builder_add_page(KymoRunBuilder *builder, const KymoBlockPage *pag
             break;
         /* Most blocks only join a run, which was in the window. */
         if (G_LIKELY(index < n_lanes && block->flags == 0 &&
-                     kymo_lane_joins(&lanes[index], start_ns, end_ns, window.pixel_ns))) {
+                     kymo_joins(lanes[index].joins_until, start_ns, end_ns, window.pixel_ns))) {
             kymo_run_join(&lanes[index].last, end_ns, 1, end_ns - start_ns, end_ns - start_ns,
                           &page->descriptors[block->code]);
         } else if (end_ns >= window.from_ns && !(block->flags & KYMO_BLOCK_OPEN)) {
@@ -153,7 +162,19 @@ void kymo_run_builder_add_page(KymoRunBuilder *builder, const KymoBlockPage *pag
     }
 }
 
-static inline void add_point_run(KymoRunBuilder *builder, const KymoRun *run)
+/* fmin() and fmax() would be calls. */
+static inline void widen(KymoRun *run, double min, double max)
+{
+    if (G_UNLIKELY(isnan(run->min))) {
+        run->min = min;
+        run->max = max;
+    }
+    run->min = min < run->min ? min : run->min;
+    run->max = max > run->max ? max : run->max;
+}
+
+static inline __attribute__((always_inline)) void add_point_run(KymoRunBuilder *builder,
+                                                                const KymoRun *run)
 {
     const KymoRunQuery *window = &builder->window;
     gboolean is_before = run->end_ns < window->from_ns;
@@ -168,39 +189,48 @@ static inline void add_point_run(KymoRunBuilder *builder, const KymoRun *run)
     if (is_before) {
         *last = *run;
         last->text = NULL;
-    } else if (kymo_lane_joins(lane, run->start_ns, run->end_ns, window->pixel_ns)) {
+    } else if (kymo_joins(lane->joins_until, run->start_ns, run->end_ns, window->pixel_ns)) {
         last->end_ns = run->end_ns;
         last->count += run->count;
-        if (G_UNLIKELY(!(run->min >= last->min && run->max <= last->max))) {
-            last->min = fmin(last->min, run->min);
-            last->max = fmax(last->max, run->max);
-        }
+        widen(last, run->min, run->max);
         last->last = run->last;
     } else {
-        start_run(builder, lane, run);
+        KymoRun copy = *run; /* so that the original can stay in registers */
+        start_run(builder, lane, &copy);
     }
+}
+
+static inline double number_of(const KymoValue *value)
+{
+    return value->type == KYMO_VALUE_INT    ? (double)value->integer
+           : value->type == KYMO_VALUE_REAL ? value->real
+                                            : 0;
 }
 
 void kymo_run_builder_add_points(KymoRunBuilder *builder, const KymoPoint *points, gsize count)
 {
-    for (const KymoPoint *point = points; point < points + count; point++) {
-        const KymoValue *value = &point->value;
+    const KymoRunQuery window = builder->window;
+    for (const KymoPoint *point = points, *end = points + count; point < end;) {
         KymoRun run = {.start_ns = point->time_ns,
                        .end_ns = point->time_ns,
                        .count = 1,
                        .lane = point->descriptor,
                        .descriptor = point->descriptor,
-                       .text = value->type == KYMO_VALUE_TEXT ? value->text : NULL};
-        run.min = run.max = run.last = value->type == KYMO_VALUE_INT    ? (double)value->integer
-                                       : value->type == KYMO_VALUE_REAL ? value->real
-                                                                        : 0;
+                       .text = point->value.type == KYMO_VALUE_TEXT ? point->value.text : NULL};
+        run.min = run.max = run.last = number_of(&point->value);
+        /* Its neighbours in the cell would all join it. */
+        gint64 last_ns = run.start_ns < window.from_ns
+                             ? G_MININT64
+                             : MIN(end_of_cell(run.start_ns, window.pixel_ns) - 1, window.to_ns);
+        for (point++; point < end && point->descriptor == run.lane && point->time_ns <= last_ns;
+             point++) {
+            run.end_ns = point->time_ns;
+            run.count++;
+            run.last = number_of(&point->value);
+            widen(&run, run.last, run.last);
+        }
         add_point_run(builder, &run);
     }
-}
-
-static inline gint64 choose(gint64 mask, gint64 if_set, gint64 if_clear)
-{
-    return if_clear ^ ((if_set ^ if_clear) & mask);
 }
 
 /* add_block_run() for many runs of one depth, where a view of dense lanes spends its time. */
@@ -221,13 +251,11 @@ static void add_lane_runs(KymoRunBuilder *builder, const KymoRun *run, const Kym
     if (lane->last.count == 0)
         start_run(builder, lane, run++);
     KymoRun *last = &lane->runs[lane->n_runs];
-    *last = lane->last;
-    last->text = last->count == 1 ? last->text : NULL;
+    copy_last(lane, last);
     gint64 joins_until = lane->joins_until;
     for (; run < end; run++) {
         /* Whether it joins is as good as random, so masks decide instead of branches. */
-        gint64 is_narrow = -(gint64)(run->end_ns - run->start_ns < cell_ns);
-        gint64 joins = is_narrow & -(gint64)(run->start_ns < joins_until);
+        gint64 joins = -(gint64)kymo_joins(joins_until, run->start_ns, run->end_ns, cell_ns);
         gint64 stays_longest = joins & -(gint64)(run->longest_ns <= last->longest_ns);
         KymoRun *next = last + 1 + joins;
         next->start_ns = choose(joins, last->start_ns, run->start_ns);
@@ -240,8 +268,7 @@ static void add_lane_runs(KymoRunBuilder *builder, const KymoRun *run, const Kym
         next->unfinished = run->unfinished | (gboolean)(joins & last->unfinished);
         next->text =
             G_UNLIKELY(run->text != NULL) && !joins ? keep_text(builder->texts, run->text) : NULL;
-        joins_until = choose(joins, joins_until,
-                             choose(is_narrow, end_of_cell(run->start_ns, cell_ns), G_MININT64));
+        joins_until = choose(joins, joins_until, open_until(run, cell_ns));
         last = next;
     }
     lane->joins_until = joins_until;
@@ -275,10 +302,8 @@ KymoRuns *kymo_run_builder_finish(KymoRunBuilder *builder)
     if (builder->window.stream == KYMO_STREAM_POINTS)
         g_array_sort(builder->lanes, compare_lanes);
     gsize total = 0;
-    for (guint i = 0; i < builder->lanes->len; i++) {
-        put_away_last(lane_at(builder, i));
-        total += lane_at(builder, i)->n_runs;
-    }
+    for (guint i = 0; i < builder->lanes->len; i++)
+        total += lane_at(builder, i)->n_runs + (lane_at(builder, i)->last.count > 0);
     KymoRuns *runs = g_new(KymoRuns, 1);
     *runs = (KymoRuns){g_new(KymoRun, total), 0, g_steal_pointer(&builder->texts)};
     for (guint i = 0; i < builder->lanes->len; i++) {
@@ -286,6 +311,8 @@ KymoRuns *kymo_run_builder_finish(KymoRunBuilder *builder)
         if (lane->n_runs > 0)
             memcpy(runs->runs + runs->n_runs, lane->runs, lane->n_runs * sizeof(KymoRun));
         runs->n_runs += lane->n_runs;
+        if (lane->last.count > 0)
+            copy_last(lane, &runs->runs[runs->n_runs++]);
     }
     return runs;
 }

@@ -22,10 +22,16 @@ typedef struct {
     gsize n_runs, capacity;
 } KymoLane;
 
-static inline gboolean kymo_lane_joins(const KymoLane *lane, gint64 start_ns, gint64 end_ns,
-                                       gint64 cell_ns)
+static inline gboolean kymo_is_narrow(gint64 start_ns, gint64 end_ns, gint64 cell_ns)
 {
-    return start_ns < lane->joins_until && end_ns - start_ns < cell_ns;
+    return end_ns - start_ns < cell_ns;
+}
+
+/* The rule above, given a lane's joins_until. It does not branch. */
+static inline gboolean kymo_joins(gint64 joins_until, gint64 start_ns, gint64 end_ns,
+                                  gint64 cell_ns)
+{
+    return (start_ns < joins_until) & kymo_is_narrow(start_ns, end_ns, cell_ns);
 }
 
 static inline void kymo_run_join(KymoRun *into, gint64 end_ns, gint64 count, gint64 busy_ns,
@@ -53,7 +59,7 @@ void kymo_run_builder_add_points(KymoRunBuilder *builder, const KymoPoint *point
 void kymo_run_builder_add_runs(KymoRunBuilder *builder, const KymoRuns *runs);
 
 /* The lane of a depth, for a caller that joins blocks itself. Lanes are an array, which moves only
- * when a deeper one is first reached. The window must start at lane 0. */
+ * when a deeper one is first reached. The depth must be in the window. */
 KymoLane *kymo_run_builder_reach(KymoRunBuilder *builder, guint32 depth);
 
 /* (transfer full) */

@@ -225,51 +225,53 @@ static gint64 ordinal_of(const KymoThreadWriter *self, guint32 n_inherited, guin
                                 : self->thread.next_ordinal + (index - 1 - n_inherited);
 }
 
-static int compare_notes(gconstpointer a, gconstpointer b, gpointer unused)
+/* Stores the arguments among a long block's notes, and returns its last label or NULL. */
+static const char *store_long_args(KymoThreadWriter *self, KymoDraft *draft, KymoNote *notes,
+                                   gsize count)
 {
-    guint32 first = ((const KymoNote *)a)->block, second = ((const KymoNote *)b)->block;
-    return (first > second) - (first < second);
-}
-
-/* Sorts the notes by block, and moves those of long blocks out of the page. */
-static void sort_out_notes(KymoThreadWriter *self, KymoDraft *draft, gint64 seq)
-{
-    KymoNote *notes = draft->notes;
-    guint32 count = draft->n_notes, sorted = 1;
-    while (sorted < count && notes[sorted - 1].block <= notes[sorted].block)
-        sorted++;
-    if (sorted < count)
-        g_qsort_with_data(notes, (int)count, sizeof *notes, compare_notes, NULL);
-
-    const GArray *long_blocks = draft->outcome.long_blocks;
-    draft->n_notes = 0;
-    for (guint32 next = 0, next_long = 0; next < count;) {
-        guint32 block = notes[next].block, first = draft->n_notes;
-        while (next_long < long_blocks->len &&
-               g_array_index(long_blocks, KymoLongBlock, next_long).index < block)
-            next_long++;
-        if (next_long == long_blocks->len ||
-            g_array_index(long_blocks, KymoLongBlock, next_long).index != block) {
-            notes[draft->n_notes++] = notes[next++];
-            continue;
-        }
-        guint32 n_args = 0;
-        for (; next < count && notes[next].block == block; next++)
-            if (notes[next].arg.key != KYMO_LABEL)
-                notes[first + n_args++] = (KymoNote){0, notes[next].arg};
-        if (n_args == 0)
-            continue;
-        kymo_pack_notes(&draft->packer, notes + first, n_args);
-        g_autoptr(GBytes) data = kymo_pack_finish(&draft->packer);
-        KYMO_WRITE(self->writer, "INSERT INTO main.long_args VALUES (?, ?, ?, ?)",
-                   KYMO_INT(self->thread.id), KYMO_INT(ordinal_of(self, self->open->len, block)),
-                   KYMO_INT(seq), kymo_bytes_parameter(data));
+    const char *label = NULL;
+    gint64 ordinal = ordinal_of(self, self->open->len, notes->block);
+    gsize n_args = 0;
+    for (gsize i = 0; i < count; i++) {
+        if (notes[i].arg.key == KYMO_LABEL)
+            label = notes[i].arg.value.text;
+        else
+            notes[n_args++] = (KymoNote){0, notes[i].arg};
     }
+    if (n_args == 0)
+        return label;
+    kymo_pack_notes(&draft->packer, notes, n_args);
+    g_autoptr(GBytes) data = kymo_pack_finish(&draft->packer);
+    KYMO_WRITE(self->writer, "INSERT INTO main.long_args VALUES (?, ?, ?, ?)",
+               KYMO_INT(self->thread.id), KYMO_INT(ordinal),
+               KYMO_INT(self->thread.end_page[KYMO_STREAM_BLOCKS]), kymo_bytes_parameter(data));
+    return label;
 }
 
-static void update_inherited(KymoThreadWriter *self, KymoBlock *open, const KymoLongBlock *block,
-                             const char *text)
+/* The notes of long blocks do not stay in the page. */
+static void move_out_long_notes(KymoThreadWriter *self, KymoDraft *draft)
 {
+    const GArray *long_blocks = draft->outcome.long_blocks;
+    KymoNote *kept = draft->notes, *next = kept, *end = next + draft->n_notes;
+    for (guint i = 0; next < end; i++) {
+        KymoLongBlock *block =
+            i < long_blocks->len ? &g_array_index(long_blocks, KymoLongBlock, i) : NULL;
+        gsize n_before = kymo_find_notes(next, end - next, block ? block->index : G_MAXUINT32);
+        if (kept != next)
+            memmove(kept, next, n_before * sizeof *next);
+        kept += n_before;
+        next += n_before;
+        gsize count = block ? kymo_find_notes(next, end - next, block->index + 1) : 0;
+        if (count > 0)
+            block->new_label = store_long_args(self, draft, next, count);
+        next += count;
+    }
+    draft->n_notes = kept - draft->notes;
+}
+
+static void update_inherited(KymoThreadWriter *self, KymoBlock *open, const KymoLongBlock *block)
+{
+    const char *text = block->new_label ? block->new_label : open->text;
     if (block->is_open && block->children_ns == 0 && text == open->text)
         return;
     open->self_ns += block->children_ns;
@@ -285,14 +287,12 @@ static void update_inherited(KymoThreadWriter *self, KymoBlock *open, const Kymo
     }
 }
 
-static void update_long_blocks(KymoThreadWriter *self, const GArray *long_blocks,
-                               const char *const *labels)
+static void update_long_blocks(KymoThreadWriter *self, const GArray *long_blocks)
 {
     guint32 n_inherited = self->open->len, n_surviving = 0;
     const KymoLongBlock *blocks = (const KymoLongBlock *)long_blocks->data;
     for (guint32 i = 0; i < n_inherited; i++) {
-        update_inherited(self, &g_array_index(self->open, KymoBlock, i), &blocks[i],
-                         labels ? labels[i + 1] : NULL);
+        update_inherited(self, &g_array_index(self->open, KymoBlock, i), &blocks[i]);
         n_surviving += blocks[i].is_open;
     }
     g_array_set_size(self->open, n_surviving);
@@ -301,7 +301,7 @@ static void update_long_blocks(KymoThreadWriter *self, const GArray *long_blocks
                            .descriptor = blocks[i].descriptor,
                            .start_ns = blocks[i].start_ns,
                            .self_ns = blocks[i].children_ns,
-                           .text = labels ? g_strdup(labels[blocks[i].index]) : NULL};
+                           .text = g_strdup(blocks[i].new_label)};
         KYMO_WRITE(
             self->writer, "INSERT INTO main.long_blocks VALUES (?, ?, ?, ?, ?, ?, NULL, ?, 0, ?)",
             KYMO_INT(self->thread.id), KYMO_INT(block.ordinal), KYMO_INT(innermost_open(self)),
@@ -330,6 +330,20 @@ static guint32 estimate_depths(const KymoOps *ops)
     return high - low;
 }
 
+/* No block of the page ends above this depth. Under a deep stack, that spares many empty lanes. */
+static guint32 find_first_lane(const KymoOps *ops, guint32 n_inherited)
+{
+    enum { FEW_LANES = 1024 };
+    if (n_inherited < FEW_LANES)
+        return 0;
+    guint32 depth = n_inherited, least = depth;
+    for (guint32 i = 0; i < ops->n_ops; i++) {
+        depth += ops->ops[i] >= KYMO_FIRST_CODE ? 1 : -1;
+        least = MIN(least, depth);
+    }
+    return least;
+}
+
 static KymoNode describe_block_page(const KymoThreadWriter *self, KymoOps *ops)
 {
     gint64 last_ns = self->end_ns[KYMO_STREAM_BLOCKS];
@@ -344,43 +358,27 @@ static KymoNode describe_block_page(const KymoThreadWriter *self, KymoOps *ops)
     return node;
 }
 
-/* By block; NULL if none can have one. */
-static const char **dup_labels(const KymoThreadWriter *self, const KymoDraft *draft, gint64 n_new)
-{
-    const char **labels = NULL;
-    for (guint32 i = 0; i < self->open->len + draft->n_notes; i++) {
-        const KymoNote *note = i < self->open->len ? NULL : &draft->notes[i - self->open->len];
-        const char *text = note == NULL ? g_array_index(self->open, KymoBlock, i).text
-                           : note->arg.key == KYMO_LABEL ? note->arg.value.text
-                                                         : NULL;
-        if (text == NULL)
-            continue;
-        if (labels == NULL)
-            labels = g_new0(const char *, 1 + self->open->len + n_new);
-        labels[note ? note->block : i + 1] = text;
-    }
-    return labels;
-}
-
 static gint64 write_blocks(KymoThreadWriter *self, KymoDraft *draft)
 {
     KymoOps *ops = &draft->ops;
     KymoNode node = describe_block_page(self, ops);
-    g_autofree const char **labels = dup_labels(self, draft, node.count);
+    kymo_sort_notes(draft->notes, draft->n_notes, self->open->len + node.count);
     g_auto(KymoRunBuilder) runs;
     kymo_pyramid_start_runs(&runs, self->writer, KYMO_STREAM_BLOCKS,
                             node.end_ns - ops->line.first_ns, node.count, estimate_depths(ops));
+    runs.window.first_lane = find_first_lane(ops, self->open->len);
     KymoNewPage page = {ops,
                         &node,
                         (KymoBlock *)self->open->data,
                         self->open->len,
-                        labels,
-                        kymo_writer_get_descriptors(self->writer, NULL)};
+                        draft->notes,
+                        .n_notes = draft->n_notes};
+    page.descriptors = kymo_writer_get_descriptors(self->writer, &page.n_descriptors);
     g_array_set_size(draft->outcome.longest, 0);
     kymo_sum_new_page(&page, &self->recent, &runs, &draft->outcome);
 
-    sort_out_notes(self, draft, node.place.seq);
-    update_long_blocks(self, draft->outcome.long_blocks, labels);
+    move_out_long_notes(self, draft);
+    update_long_blocks(self, draft->outcome.long_blocks);
     node.open_after = innermost_open(self);
     self->thread.next_ordinal += node.count;
     self->thread.depths = MAX(self->thread.depths, draft->outcome.depths);
@@ -391,19 +389,29 @@ static gint64 write_blocks(KymoThreadWriter *self, KymoDraft *draft)
     return node.count;
 }
 
+static void add_series(KymoThreadWriter *self, guint32 descriptor)
+{
+    kymo_index_map_add(&self->series, descriptor, 0);
+    if (self->thread.layer == KYMO_LAYER_BLOCKS)
+        KYMO_WRITE(self->writer, "INSERT OR IGNORE INTO main.series VALUES (?, ?)",
+                   KYMO_INT(descriptor), KYMO_INT(self->thread.id));
+}
+
 static void write_points(KymoThreadWriter *self, KymoDraft *draft)
 {
     KymoNode node = next_node(self, KYMO_STREAM_POINTS);
-    node.end_ns = self->end_ns[KYMO_STREAM_POINTS];
-    for (KymoPoint *point = draft->points; point < draft->points + draft->n_points; point++) {
-        node.end_ns = point->time_ns = MAX(point->time_ns, node.end_ns);
-        if (G_UNLIKELY(kymo_index_map_find(&self->series, point->descriptor) == KYMO_NO_INDEX)) {
-            kymo_index_map_add(&self->series, point->descriptor, 0);
-            if (self->thread.layer == KYMO_LAYER_BLOCKS)
-                KYMO_WRITE(self->writer, "INSERT OR IGNORE INTO main.series VALUES (?, ?)",
-                           KYMO_INT(point->descriptor), KYMO_INT(self->thread.id));
-        }
+    gint64 time_ns = self->end_ns[KYMO_STREAM_POINTS];
+    guint32 descriptor = 0;
+    for (KymoPoint *point = draft->points, *end = point + draft->n_points; point < end; point++) {
+        if (G_UNLIKELY(point->time_ns < time_ns))
+            point->time_ns = time_ns;
+        time_ns = point->time_ns;
+        if (point->descriptor != descriptor &&
+            G_UNLIKELY(kymo_index_map_find(&self->series, point->descriptor) == KYMO_NO_INDEX))
+            add_series(self, point->descriptor);
+        descriptor = point->descriptor;
     }
+    node.end_ns = time_ns;
     node.start_ns = draft->points[0].time_ns;
     node.count = draft->n_points;
 

@@ -10,6 +10,7 @@ typedef struct {
     guint64 *steps, *changes;
     guint32 *keys;
     guint64 last[PREDICTORS];
+    gboolean has_texts;
 } Columns;
 
 static void columns_init(Columns *columns, gsize count)
@@ -37,6 +38,8 @@ static inline void put_value(Columns *columns, gsize i, guint32 key, const KymoV
         columns->changes[i] =
             value->type == KYMO_VALUE_INT ? kymo_zigzag((gint64)(bits - *last)) : bits ^ *last;
         *last = bits;
+    } else if (value->type == KYMO_VALUE_TEXT) {
+        columns->has_texts = TRUE;
     }
 }
 
@@ -68,6 +71,32 @@ static void unpack_columns(KymoUnpacker *unpacker, Columns *columns, gsize count
     kymo_unpack_column64(unpacker, columns->changes, count);
 }
 
+/* By counting, since qsort() would take longer than all the rest of a page. */
+void kymo_sort_notes(KymoNote *notes, gsize count, guint32 last_block)
+{
+    gsize n_sorted = 1;
+    while (n_sorted < count && notes[n_sorted - 1].block <= notes[n_sorted].block)
+        n_sorted++;
+    if (n_sorted >= count)
+        return;
+    g_autofree KymoNote *unsorted = g_memdup2(notes, count * sizeof *notes);
+    g_autofree guint32 *places = g_new0(guint32, last_block + 2);
+    for (gsize i = 0; i < count; i++)
+        places[unsorted[i].block + 1]++;
+    for (guint32 block = 1; block <= last_block; block++)
+        places[block] += places[block - 1];
+    for (gsize i = 0; i < count; i++)
+        notes[places[unsorted[i].block]++] = unsorted[i];
+}
+
+const char *kymo_find_label(const KymoNote *notes, gsize count, guint32 block)
+{
+    for (gsize i = kymo_find_notes(notes, count, block + 1); i-- > 0 && notes[i].block == block;)
+        if (notes[i].arg.key == KYMO_LABEL)
+            return notes[i].arg.value.text;
+    return NULL;
+}
+
 void kymo_pack_notes(KymoPacker *packer, const KymoNote *notes, gsize count)
 {
     g_auto(Columns) columns;
@@ -78,7 +107,7 @@ void kymo_pack_notes(KymoPacker *packer, const KymoNote *notes, gsize count)
     }
     kymo_pack_number(packer, count);
     pack_columns(packer, &columns, count);
-    for (gsize i = 0; i < count; i++)
+    for (gsize i = 0; columns.has_texts && i < count; i++)
         if (notes[i].arg.value.type == KYMO_VALUE_TEXT)
             kymo_pack_string(packer, notes[i].arg.value.text);
 }
@@ -111,7 +140,7 @@ void kymo_pack_points(KymoPacker *packer, const KymoPoint *points, gsize count, 
         put_value(&columns, i, points[i].descriptor, &points[i].value);
     }
     pack_columns(packer, &columns, count);
-    for (gsize i = 0; i < count; i++)
+    for (gsize i = 0; columns.has_texts && i < count; i++)
         if (points[i].value.type == KYMO_VALUE_TEXT)
             kymo_pack_string(packer, points[i].value.text);
 }

@@ -12,7 +12,26 @@ typedef struct {
     KymoArg arg;
 } KymoNote;
 
-/* notes are sorted by block. */
+/* Keeps the order of each block's. No block is above last_block. */
+void kymo_sort_notes(KymoNote *notes, gsize count, guint32 last_block);
+
+/* From here on, notes are sorted by block. This finds the first of a block, or of a later one. */
+static inline gsize kymo_find_notes(const KymoNote *notes, gsize count, guint32 block)
+{
+    gsize low = 0;
+    for (gsize high = count; low < high;) {
+        gsize middle = low + (high - low) / 2;
+        if (notes[middle].block < block)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The last that the block was given, or NULL. */
+const char *kymo_find_label(const KymoNote *notes, gsize count, guint32 block);
+
 void kymo_pack_notes(KymoPacker *packer, const KymoNote *notes, gsize count);
 
 /* Texts point into the unpacker's bytes. (transfer full) */

@@ -33,14 +33,6 @@ gint64 kymo_clock_now(const KymoClock *clock)
     return kymo_monotonic_ns() - clock->origin_ns;
 }
 
-static gint64 end_of(const KymoClockSegment *segment)
-{
-    return segment->first_ns +
-           (gint64)((unsigned __int128)(segment->end_ticks - segment->first_ticks) *
-                        segment->rate >>
-                    32);
-}
-
 static void add_segment(KymoClock *clock, guint64 first_ticks, gint64 first_ns, guint64 end_ticks,
                         gint64 end_ns)
 {
@@ -68,7 +60,7 @@ gboolean kymo_clock_update(KymoClock *clock)
 
     double rate = (double)(now_ns - clock->seen_ns) / (double)(gint64)(ticks - clock->seen_ticks);
     guint64 from_ticks = clock->n_segments > 0 ? newest->end_ticks : clock->seen_ticks;
-    gint64 from_ns = clock->n_segments > 0 ? end_of(newest) : 0;
+    gint64 from_ns = clock->n_segments > 0 ? kymo_segment_convert(newest, newest->end_ticks) : 0;
     double old_rate = (double)newest->rate / RATE_SCALE;
     if (clock->n_segments > 0 && !(fabs(rate / old_rate - 1) < MOST_RATE_CHANGE)) {
         /* After a suspend the counter may have run on, or started again. */

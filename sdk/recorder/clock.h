@@ -47,12 +47,29 @@ static inline gint64 kymo_clock_since_origin(const KymoClock *clock, gint64 mono
 /* The line from a tick on, and how many more ticks it holds for. */
 KymoClockLine kymo_clock_line_from(const KymoClock *clock, guint64 ticks, guint64 *reach);
 
+/* The segment that a tick is most likely in. */
+static inline const KymoClockSegment *kymo_clock_guess_segment(const KymoClock *clock,
+                                                               guint64 ticks)
+{
+    return &clock->segments[clock->n_segments > 1 && ticks < clock->segments[0].first_ticks];
+}
+
+static inline gboolean kymo_segment_has(const KymoClockSegment *segment, guint64 ticks)
+{
+    return ticks - segment->first_ticks < segment->end_ticks - segment->first_ticks;
+}
+
+static inline gint64 kymo_segment_convert(const KymoClockSegment *segment, guint64 ticks)
+{
+    return segment->first_ns +
+           (gint64)((unsigned __int128)(ticks - segment->first_ticks) * segment->rate >> 32);
+}
+
 static inline gint64 kymo_clock_convert(const KymoClock *clock, guint64 ticks)
 {
-    const KymoClockSegment *segment =
-        &clock->segments[clock->n_segments > 1 && ticks < clock->segments[0].first_ticks];
-    guint64 reach, since = ticks - segment->first_ticks;
-    if (G_LIKELY(since < segment->end_ticks - segment->first_ticks))
-        return segment->first_ns + (gint64)((unsigned __int128)since * segment->rate >> 32);
-    return kymo_clock_line_from(clock, ticks, &reach).first_ns;
+    const KymoClockSegment *segment = kymo_clock_guess_segment(clock, ticks);
+    guint64 reach;
+    return G_LIKELY(kymo_segment_has(segment, ticks))
+               ? kymo_segment_convert(segment, ticks)
+               : kymo_clock_line_from(clock, ticks, &reach).first_ns;
 }

@@ -54,6 +54,7 @@ recorder_lib = static_library(
     'tasks.c',
     'tracks.c',
     'trigger.c',
+    'usual-records.c',
   ),
   include_directories: public_include,
   dependencies: [schema_dep, environment_deps, demangler_dep],

@@ -62,30 +62,6 @@ void kymo_nesting_stop(KymoNesting *nesting);
 const guint64 *kymo_nesting_take_plain(KymoNesting *nesting, const guint64 *word,
                                        const guint64 *end, guint64 base);
 
-/* The same for one begin or end; FALSE if it leaves it. The draft must not be full. */
-static inline gboolean kymo_nesting_take_one(KymoNesting *nesting, guint64 word, guint64 base)
-{
-    KymoDraft *draft = nesting->draft;
-    guint64 ticks = base + (word >> KYMO_TAG_BITS_);
-    guint32 tag = word & KYMO_TAG_MASK, code = KYMO_OP_END;
-    if (draft->ops.n_ops == 0 || ticks < nesting->last_ticks || ticks > nesting->end_ticks ||
-        nesting->depth == KYMO_MAX_DEPTH)
-        return FALSE;
-    if (word & KYMO_RECORD_END_) {
-        if (nesting->frames[nesting->depth].key != kymo_frame_key(tag))
-            return FALSE;
-        nesting->depth--;
-    } else {
-        code = nesting->codes[tag >> KYMO_TYPE_BITS_];
-        if (code == 0)
-            return FALSE;
-        nesting->frames[++nesting->depth] = (KymoOpenFrame){kymo_frame_key(tag), draft->ops.n_ops};
-    }
-    kymo_draft_add_op(draft, code, ticks - nesting->last_ticks);
-    nesting->last_ticks = ticks;
-    return TRUE;
-}
-
 /* tag is the low part of a record's first word. FALSE if the block is too deep to keep. */
 gboolean kymo_nesting_begin(KymoNesting *nesting, guint32 tag, guint64 ticks);
 void kymo_nesting_end(KymoNesting *nesting, guint32 tag, guint64 ticks);
@@ -94,11 +70,16 @@ void kymo_nesting_end(KymoNesting *nesting, guint32 tag, guint64 ticks);
 void kymo_nesting_cut(KymoNesting *nesting, guint64 count, guint64 ticks);
 
 /* An open block, as KymoNote counts them; 0 for depth 0. */
+static inline guint32 kymo_frame_block(const KymoOpenFrame *frame, guint32 depth,
+                                       guint32 n_inherited)
+{
+    return frame->op == KYMO_EARLIER_PAGE ? depth
+                                          : kymo_index_of_begin(frame->op, depth - 1, n_inherited);
+}
+
 static inline guint32 kymo_nesting_block_at(const KymoNesting *nesting, guint32 depth)
 {
-    guint32 op = nesting->frames[depth].op;
-    return op == KYMO_EARLIER_PAGE ? depth
-                                   : kymo_index_of_begin(op, depth - 1, nesting->n_inherited);
+    return kymo_frame_block(&nesting->frames[depth], depth, nesting->n_inherited);
 }
 
 /* In the same way, the block that an end with this tag would close. */

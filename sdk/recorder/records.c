@@ -1,8 +1,8 @@
 #include "sdk/recorder/records.h"
 
 #include "sdk/recorder/lasting-facts.h"
-
 #include "sdk/recorder/short-calls.h"
+#include "sdk/recorder/usual-records.h"
 
 typedef enum {
     UNKEPT_NO_BLOCK,
@@ -192,31 +192,19 @@ static inline gboolean counts_when_lost(const Record *record)
 /* Reads until the chunk ends or the draft is full, and returns where it stopped. */
 static const guint64 *read_words(Reader *reader, const guint64 *word, const guint64 *end)
 {
-    /* Among labels and counters, too few begins and ends come in a row to take in bulk. */
-    enum { LEAST_STREAK = 8 };
     KymoNesting *nesting = reader->nesting;
-    const gboolean leaves_out_calls =
-        reader->intake->min_call_ns > 0 && reader->intake->discard == NULL;
-    for (guint streak = LEAST_STREAK; word < end;) {
-        if (leaves_out_calls) {
+    const gboolean keeps = reader->intake->discard == NULL;
+    while (word < end) {
+        if (keeps && reader->intake->min_call_ns > 0)
             word = kymo_short_calls_take(nesting, word, end, reader->base,
                                          &reader->unkept[UNKEPT_TOO_DEEP]);
-        } else if (streak >= LEAST_STREAK) {
-            word = kymo_nesting_take_plain(nesting, word, end, reader->base);
-            streak = 0;
-        }
+        else if (keeps)
+            word = kymo_take_usual_records(nesting, word, end, reader->base);
         if (word == end || kymo_draft_is_full(nesting->draft))
             break;
-        __builtin_prefetch(word + KYMO_PREFETCH_WORDS);
-        guint64 first = __atomic_load_n(word, __ATOMIC_RELAXED);
-        streak = kymo_is_begin_or_end(first) ? streak + 1 : 0;
-        if (streak > 0 && kymo_nesting_take_one(nesting, first, reader->base)) {
-            word++;
-            continue;
-        }
         Record record;
         word = parse(word, end, reader->base, &record);
-        if (word != NULL && reader->intake->discard != NULL)
+        if (word != NULL && !keeps)
             reader->unkept[UNKEPT_DISCARDED] += counts_when_lost(&record);
         else if (word == NULL || !take(reader, &record))
             reader->unkept[UNKEPT_DAMAGED]++;
