@@ -165,7 +165,7 @@ static void test_report(void)
 
 static void test_report_by_self(void)
 {
-    g_assert_true(g_file_set_contents(kymo_test_path("stacks"), "a 1\na;b 2\na;b;c 4\n", -1, NULL));
+    kymo_test_write("stacks", "a 1\na;b 2\na;b;c 4\n");
     g_autofree char *csv = kymo_test_kymo_output("report", "--format=csv", "--self", "stacks");
     kymo_assert_contains(csv, "\nc,1,4,4,samples\nb,1,6,2,samples\na,1,7,1,samples\n");
 }

@@ -4,11 +4,6 @@
 
 #include <unistd.h>
 
-static void write_file(const char *name, const char *text)
-{
-    g_assert_true(g_file_set_contents_full(kymo_test_path(name), text, -1, 0, 0600, NULL));
-}
-
 /* Gives the target from the root. (transfer full) */
 static char *check_link(const KymoManualPage *page, const char *link)
 {
@@ -59,7 +54,7 @@ static void compile(const char *language, const char *command, const char *heade
             g_strdup_printf("%s%s\n#line %d \"%s\"\n%s%s", is_file ? "" : headers_of_a_body,
                             is_file ? "" : "void example(void) {", example->line, example->page,
                             example->code, is_file ? "" : "}\n");
-        write_file(name, source);
+        kymo_test_write(name, source);
     }
     g_autofree char *script =
         g_strdup_printf("%s -fsyntax-only -Wall -Wextra -Werror -I\"$0/include\""
@@ -109,7 +104,8 @@ static void check_options(const char *page, char **words)
     }
 }
 
-/* These need a window, the reader's own programs or machines, or leave to use perf events. */
+/* These need a window, the reader's own programs or machines, or leave to use perf events. Those
+ * about primes have a case of their own. */
 #define CANNOT_RUN "^kymo (view|ctl|ab|recover)\\b|--(functions|perfstubs|samples|block)\\b|primes"
 
 static void run_command(const char *page, const char *line, char **words, const char *sample)
@@ -162,7 +158,7 @@ static void test_getting_started_runs(void)
     for (guint i = 0; i < examples->len; i++) {
         const KymoExample *example = examples->pdata[i];
         if (g_str_equal(example->language, "c"))
-            write_file("primes.c", example->code);
+            kymo_test_write("primes.c", example->code);
         else
             g_string_append(script, example->code);
     }

@@ -36,11 +36,12 @@ const GPtrArray *kymo_manual_get_pages(void)
         return pages;
     pages = g_ptr_array_new();
     g_ptr_array_add(pages, read_page(g_strdup("README.md")));
-    g_autoptr(GDir) folder = g_dir_open(KYMO_TEST_SOURCE_ROOT "/docs", 0, NULL);
-    for (const char *name; (name = g_dir_read_name(folder)) != NULL;) {
-        if (g_str_has_suffix(name, ".md"))
-            g_ptr_array_add(pages, read_page(g_build_filename("docs", name, NULL)));
-    }
+    /* Sorted, since one page's commands leave files to the next. */
+    g_autofree char *names = kymo_test_output(
+        KYMO_WORDS("sh", "-c", "cd \"$0\" && ls docs/*.md", KYMO_TEST_SOURCE_ROOT), NULL);
+    g_auto(GStrv) paths = g_strsplit(g_strchomp(names), "\n", -1);
+    for (char **path = paths; *path != NULL; path++)
+        g_ptr_array_add(pages, read_page(g_strdup(*path)));
     return pages;
 }
 
