@@ -155,21 +155,21 @@ KYMO_INLINE_ bool kymo_put_(uint32_t tag, uint32_t after)
     return true;
 }
 
-/* A block that is off stores only constants, so that one never waits for the one before. */
+/* A block that is off stores only constants, so that one never waits for the one before. The state
+ * has no variable of its own, which gcc would warn of in a function that calls setjmp(). */
 KYMO_INLINE_ KymoToken kymo_enter_(KymoSite *site, uint32_t type)
 {
     int32_t gate = kymo_gate_(site);
-    uint64_t before = kymo_thread_.state;
-    KymoToken token = {0, before};
+    KymoToken token = {0, kymo_thread_.state};
     if (KYMO_IS_OFF_(gate < 0)) {
-        if (KYMO_LIKELY_(before == 0) || !(before & KYMO_BUSY_))
+        if (KYMO_LIKELY_(token.before == 0) || !(token.before & KYMO_BUSY_))
             kymo_thread_.state = KYMO_MUTED_;
         return token;
     }
     token.gate = (uint32_t)gate;
-    if (KYMO_LIKELY_(gate != 0 && !(before & KYMO_BUSY_) && kymo_put_(token.gate + type, 0)))
+    if (KYMO_LIKELY_(gate != 0 && !(token.before & KYMO_BUSY_) && kymo_put_(token.gate + type, 0)))
         return token;
-    return kymo_enter_slowly_(site, type, (uint32_t)before);
+    return kymo_enter_slowly_(site, type, (uint32_t)token.before);
 }
 
 /* False if it is the library's turn, as when a KYMO_BEGIN inside it is still open. */
