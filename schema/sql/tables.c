@@ -157,7 +157,8 @@ static void unregister(void *data)
     g_free(data);
 }
 
-gboolean kymo_sql_add_tables(sqlite3 *db, KymoTrace *trace, GError **error)
+gboolean kymo_sql_add_prefixed_tables(sqlite3 *db, KymoTrace *trace, const char *prefix,
+                                      GError **error)
 {
     /* Without xCreate a table exists under its module's name alone, and in no schema. */
     static const sqlite3_module module = {
@@ -193,8 +194,14 @@ gboolean kymo_sql_add_tables(sqlite3 *db, KymoTrace *trace, GError **error)
     for (const KymoSqlTable *const *table = tables; *table != NULL && code == SQLITE_OK; table++) {
         Registration *registration = g_new(Registration, 1);
         *registration = (Registration){*table, g_rc_box_acquire(shared)};
-        code = sqlite3_create_module_v2(db, (*table)->name, &module, registration, unregister);
+        g_autofree char *name = g_strconcat(prefix, (*table)->name, NULL);
+        code = sqlite3_create_module_v2(db, name, &module, registration, unregister);
     }
     g_rc_box_release(shared);
     return code == SQLITE_OK || kymo_db_fail(db, error);
+}
+
+gboolean kymo_sql_add_tables(sqlite3 *db, KymoTrace *trace, GError **error)
+{
+    return kymo_sql_add_prefixed_tables(db, trace, "", error);
 }
