@@ -300,6 +300,38 @@ const KymoArg *kymo_block_cursor_next_arg(KymoBlockCursor *cursor, GError **erro
     }
 }
 
+void kymo_block_cursor_move(KymoBlockCursor *cursor, guint32 thread, gint64 first, gint64 last)
+{
+    Pages *pages = &cursor->pages;
+    KymoPage *page = pages->page;
+    *pages = pages_of(pages->trace, thread, KYMO_STREAM_BLOCKS, G_MININT64, G_MAXINT64);
+    pages->first_ordinal = first;
+    pages->last_ordinal = last;
+    if (page != NULL && page->node.place.thread == thread && first >= page->node.first_ordinal &&
+        first - page->node.first_ordinal < page->node.count) {
+        pages->page = page;
+        pages->next_seq = page->node.place.seq + 1;
+        pages->next = page->blocks.first_new + (first - page->node.first_ordinal);
+        pages->end = page->blocks.n_blocks;
+    } else if (page != NULL) {
+        kymo_page_unref(page);
+    }
+}
+
+void kymo_block_cursor_pass_bare(KymoBlockCursor *cursor)
+{
+    Pages *pages = &cursor->pages;
+    const KymoPage *page = pages->page;
+    if (pages->next >= pages->end)
+        return;
+    gsize note = kymo_find_notes(page->notes, page->n_notes, pages->next);
+    for (; pages->next < pages->end && !kymo_block_page_is_long(&page->blocks, pages->next);
+         pages->next++)
+        for (; note < page->n_notes && page->notes[note].block == pages->next; note++)
+            if (page->notes[note].arg.key != KYMO_LABEL)
+                return;
+}
+
 KymoPointCursor *kymo_point_cursor_new(KymoTrace *trace, guint32 thread, gint64 from_ns,
                                        gint64 to_ns)
 {

@@ -1,6 +1,7 @@
 /* Constraints that are pushed down must choose the rows that they choose in a plain table. */
 #include "schema/sql/tables.h"
 #include "tests/support/support.h"
+#include "viewer/analysis/quick-count.h"
 
 #define PICK(random, choices) (choices)[g_rand_int_range(random, 0, G_N_ELEMENTS(choices))]
 
@@ -173,6 +174,10 @@ static void test_joins_and_order(void)
         "SELECT sum(c.ts % 1009) FROM #blocks p CROSS JOIN #blocks c ON p.id = c.parent_id",
         "SELECT count(*) FROM #blocks p LEFT JOIN #blocks c ON p.id = c.parent_id WHERE c.id IS "
         "NULL",
+        ("SELECT sum(b.ts % 1009) FROM #blocks a CROSS JOIN #blocks b"
+         " ON b.id = a.id * 7919 % 60000 WHERE a.id % 50 = 0"),
+        ("SELECT sum(b.ts % 1009) FROM #blocks a CROSS JOIN #blocks b"
+         " ON b.id BETWEEN a.id AND a.id * 5000 WHERE a.id BETWEEN 1 AND 5"),
         "SELECT count(*) FROM descriptors d JOIN #blocks b ON b.descriptor = d.id AND d.line > 50",
         "SELECT sum(b.id) FROM threads t JOIN #blocks b ON b.tid = t.tid AND b.ts <= t.end_ts - "
         "999",
@@ -213,6 +218,40 @@ static void test_other_pages_are_not_read(void)
     kymo_assert_refused(run, "damaged");
 }
 
+static void assert_counts_as_a_scan_does(const char *path)
+{
+    g_autofree char *scanned = kymo_test_query(path, "SELECT count(id) FROM blocks");
+    kymo_assert_query(path, "SELECT count(*) FROM blocks", scanned);
+}
+
+static void test_bare_count(void)
+{
+    static const struct {
+        const char *sql, *column;
+    } cases[] = {
+        {"SELECT count(*) FROM blocks", "count(*)"},
+        {" select COUNT( )\nfrom Blocks ;\n", "COUNT( )"},
+        {"SELECT count(*) AS n FROM blocks", "n"},
+        {"SELECT count(*) FROM blocks WHERE depth = 0", NULL},
+        {"SELECT count(*) FROM blocks, threads", NULL},
+        {"SELECT count(*) FROM blocks; SELECT 1", NULL},
+        {"SELECT count(text) FROM blocks", NULL},
+    };
+    g_autoptr(KymoTrace) trace = open_with_copy("blocks");
+    sqlite3 *db = kymo_trace_get_database(trace);
+    g_assert_true(kymo_db_exec(db, "CREATE TEMP TABLE blocks AS SELECT 1", NULL));
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(sqlite3_stmt) count = kymo_quick_count_prepare(db, cases[i].sql);
+        g_assert_cmpstr(count ? sqlite3_column_name(count, 0) : NULL, ==, cases[i].column);
+        g_assert_true(count == NULL ||
+                      (kymo_db_step(count, NULL) && sqlite3_column_int(count, 0) == 1));
+    }
+    const char *path = kymo_trace_get_info(trace)->path;
+    assert_counts_as_a_scan_does(path);
+    kymo_test_edit_trace(path, "UPDATE threads SET blocks = blocks + 1");
+    assert_counts_as_a_scan_does(path);
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
@@ -222,5 +261,6 @@ int main(int argc, char **argv)
     }
     g_test_add_func("/sql-constraints/joins-and-order", test_joins_and_order);
     g_test_add_func("/sql-constraints/other-pages-are-not-read", test_other_pages_are_not_read);
+    g_test_add_func("/sql-constraints/bare-count", test_bare_count);
     return g_test_run();
 }

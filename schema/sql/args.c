@@ -15,9 +15,17 @@ gboolean kymo_sql_next_arg(KymoSqlScan *scan, gboolean (*next_block)(KymoSqlScan
     }
 }
 
+static gboolean next_block_with_args(KymoSqlScan *scan, GError **error)
+{
+    if (scan->blocks != NULL &&
+        scan->filter.ranges[KYMO_SQL_BLOCK_ID].low != scan->filter.ranges[KYMO_SQL_BLOCK_ID].high)
+        kymo_block_cursor_pass_bare(scan->blocks);
+    return kymo_sql_scan_next_block(scan, error);
+}
+
 static gboolean next_arg(KymoSqlScan *scan, GError **error)
 {
-    return kymo_sql_next_arg(scan, kymo_sql_scan_next_block, error);
+    return kymo_sql_next_arg(scan, next_block_with_args, error);
 }
 
 static void get_key(const KymoSqlScan *scan, sqlite3_context *result)

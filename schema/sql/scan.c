@@ -2,9 +2,24 @@
 
 #include "schema/layers.h"
 
+/* A join starts a scan for each row, mostly in the page of the one before. */
+static void put_blocks_aside(KymoSqlScan *scan)
+{
+    if (scan->blocks == NULL)
+        return;
+    g_clear_pointer(&scan->spare_blocks, kymo_block_cursor_free);
+    scan->spare_blocks = g_steal_pointer(&scan->blocks);
+}
+
+void kymo_sql_scan_clear(KymoSqlScan *scan)
+{
+    kymo_sql_scan_reset(scan);
+    g_clear_pointer(&scan->spare_blocks, kymo_block_cursor_free);
+}
+
 void kymo_sql_scan_reset(KymoSqlScan *scan)
 {
-    g_clear_pointer(&scan->blocks, kymo_block_cursor_free);
+    put_blocks_aside(scan);
     g_clear_pointer(&scan->points, kymo_point_cursor_free);
     scan->block = NULL;
     scan->next_lane = 0;
@@ -26,7 +41,8 @@ void kymo_sql_scan_start(KymoSqlScan *scan)
     gint64 last = MIN(ranges[KYMO_SQL_THREAD_ID].high, scan->catalog->info->n_threads);
     if (is_bounded(ids)) {
         guint32 of_low = kymo_sql_catalog_find_thread(scan->catalog, ids->low);
-        guint32 of_high = kymo_sql_catalog_find_thread(scan->catalog, ids->high);
+        guint32 of_high =
+            ids->high == ids->low ? of_low : kymo_sql_catalog_find_thread(scan->catalog, ids->high);
         first = MAX(first, of_low);
         last = MIN(last, of_high);
     }
@@ -79,7 +95,7 @@ static gint64 ordinal_of(const KymoThread *thread, gint64 id)
 }
 
 /* NULL if the thread has nothing to give. */
-static KymoBlockCursor *open_blocks(const KymoSqlScan *scan)
+static KymoBlockCursor *open_blocks(KymoSqlScan *scan)
 {
     const KymoThread *thread = scan->thread;
     const KymoSqlRange *ids = &scan->filter.ranges[KYMO_SQL_BLOCK_ID];
@@ -92,7 +108,10 @@ static KymoBlockCursor *open_blocks(const KymoSqlScan *scan)
     gboolean few_ids = is_bounded(parents) || (ids->low != G_MININT64 && ids->high != G_MAXINT64);
     if (is_bounded(times) && !few_ids)
         return kymo_block_cursor_new(scan->catalog->trace, thread->id, times->low, times->high);
-    return kymo_block_cursor_new_for_ordinals(scan->catalog->trace, thread->id, first, last);
+    if (scan->spare_blocks == NULL)
+        return kymo_block_cursor_new_for_ordinals(scan->catalog->trace, thread->id, first, last);
+    kymo_block_cursor_move(scan->spare_blocks, thread->id, first, last);
+    return g_steal_pointer(&scan->spare_blocks);
 }
 
 /* A block's descendants follow it without a break, and their parents are not before it. */
@@ -107,7 +126,7 @@ gboolean kymo_sql_scan_next_block(KymoSqlScan *scan, GError **error)
     for (;;) {
         const KymoBlock *block = scan->blocks ? kymo_block_cursor_next(scan->blocks, error) : NULL;
         if (G_UNLIKELY(block == NULL || is_past_children(scan, block))) {
-            g_clear_pointer(&scan->blocks, kymo_block_cursor_free);
+            put_blocks_aside(scan);
             if (*error != NULL || !next_thread(scan))
                 return FALSE;
             scan->blocks = open_blocks(scan);

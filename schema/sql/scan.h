@@ -11,7 +11,7 @@ typedef struct {
     guint32 next_thread, last_thread;
     guint32 next_lane;
     KymoLayer layer;
-    KymoBlockCursor *blocks;
+    KymoBlockCursor *blocks, *spare_blocks;
     KymoPointCursor *points;
 
     /* The current row. */
@@ -30,7 +30,10 @@ static inline const KymoDescriptor *kymo_sql_scan_get_descriptor(const KymoSqlSc
     return &scan->catalog->info->descriptors[scan->descriptor];
 }
 
-/* Drops the position and the filter, and with them all that the scan holds. */
+/* Drops all that the scan holds. */
+void kymo_sql_scan_clear(KymoSqlScan *scan);
+
+/* Drops the position and the filter. */
 void kymo_sql_scan_reset(KymoSqlScan *scan);
 
 /* Starts over, once the filter is set. */

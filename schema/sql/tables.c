@@ -116,7 +116,7 @@ static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **result)
 
 static int close_cursor(sqlite3_vtab_cursor *base)
 {
-    kymo_sql_scan_reset(&((Cursor *)base)->scan);
+    kymo_sql_scan_clear(&((Cursor *)base)->scan);
     g_free(base);
     return SQLITE_OK;
 }

@@ -1,5 +1,6 @@
 """Runs a command and accounts for it and for every process that it leaves behind."""
 
+import contextlib
 import ctypes
 import dataclasses
 import glob
@@ -45,7 +46,7 @@ def cpu_ns_so_far(pids):
     """For a daemon, which is still running when the command has ended."""
     total = 0
     for path in (path for pid in pids for path in glob.glob(f"/proc/{pid}/task/*/schedstat")):
-        with open(path, encoding="ascii") as schedstat:
+        with contextlib.suppress(OSError), open(path, encoding="ascii") as schedstat:
             total += int(schedstat.read().split()[0])
     return total
 

@@ -49,12 +49,18 @@ static void print_clocks(void)
             read_seconds(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_s);
 }
 
-/* A third of the trace that starts at no round place, so that no stored total answers. */
+/* A third of the blocks' time that starts at no round place, so that no stored total answers. */
 static KymoTotalsQuery query_of_a_third(const KymoTraceInfo *info)
 {
-    gint64 length_ns = (info->end_ns - info->start_ns) / 3;
-    return (KymoTotalsQuery){.from_ns = info->start_ns + length_ns,
-                             .to_ns = info->start_ns + 2 * length_ns};
+    gint64 start_ns = info->end_ns, end_ns = info->start_ns;
+    for (guint32 id = 1; id <= info->n_threads; id++) {
+        if (info->threads[id].n_blocks == 0)
+            continue;
+        start_ns = MIN(start_ns, info->threads[id].start_ns);
+        end_ns = MAX(end_ns, info->threads[id].end_ns);
+    }
+    gint64 length_ns = (end_ns - start_ns) / 3;
+    return (KymoTotalsQuery){.from_ns = start_ns + length_ns, .to_ns = end_ns - length_ns};
 }
 
 static gboolean draw_overview(Scene *scene, GError **error)

@@ -37,6 +37,7 @@ analysis_sources = files(
   'neighbours.c',
   'overview.c',
   'preferences.c',
+  'quick-count.c',
   'range-totals.c',
   'rates.c',
   'relatives.c',

@@ -1,5 +1,7 @@
 #include "viewer/analysis/script.h"
 
+#include "viewer/analysis/quick-count.h"
+
 /* Reading a page takes some tens of SQLite's steps, so a scan that finds nothing is heard too. */
 #define STEPS_BETWEEN_CHECKS 200
 
@@ -21,6 +23,9 @@ static gboolean has_statement(sqlite3 *db, const char *sql)
 sqlite3_stmt *kymo_script_prepare(sqlite3 *db, const char *sql, const KymoScriptScope *scope,
                                   GError **error)
 {
+    sqlite3_stmt *count = kymo_quick_count_prepare(db, sql);
+    if (count != NULL)
+        return count;
     for (;;) {
         g_autoptr(sqlite3_stmt) statement = NULL;
         if (sqlite3_prepare_v2(db, sql, -1, &statement, &sql) != SQLITE_OK) {

@@ -4,11 +4,8 @@
 #include "viewer/cli/open.h"
 #include "viewer/cli/warnings.h"
 
-#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
-
-#define KEPT_HEAP_BYTES (32 << 20)
 
 static void print_value(KymoOutput *output, sqlite3_stmt *statement, int column)
 {
@@ -78,11 +75,6 @@ static int run(const KymoArguments *arguments, GError **error)
     g_autofree char *query = trace ? read_query(arguments->operands[1], error) : NULL;
     if (query == NULL)
         return KYMO_EXIT_ERROR;
-
-    /* Or malloc returns each decoded page to the kernel, and a scan spends a sixth of its time
-     * faulting the next one in. */
-    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
-    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
 
     sqlite3 *db = kymo_trace_get_database(trace);
     gboolean done = kymo_print_warnings(trace, arguments->format, error) &&
