@@ -8,6 +8,10 @@
 typedef struct {
     KymoThreadWriter *thread;
     KymoDraft *draft;
+    /* May be set to a second empty draft. The two then take turns, and a full one is written by
+     * another thread, so leave the writer alone until the pen is finished. */
+    KymoDraft *spare;
+    GThread *writing;
     KymoIndexMap codes;
     gint64 written_ns;
     guint32 newest; /* the block that began last, counted as in KymoBlockPage */

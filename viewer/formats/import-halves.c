@@ -174,6 +174,7 @@ gboolean kymo_importer_pair_halves(KymoImporter *importer, GError **error)
     g_autoptr(KymoSorter) halves = g_steal_pointer(&importer->halves);
     g_autoptr(GPtrArray) open = g_ptr_array_new_with_free_func(g_free);
     Pairing self = {.importer = importer, .open = open};
+    kymo_sorter_use_thread(importer->records);
     for (const KymoRecord *half; (half = kymo_sorter_next(halves)) != NULL;) {
         if (half->track == 0)
             use_stop(&self, kymo_record_data(half));

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     KymoImporter *importer;
     gint64 origin_ns, start_ns, end_ns; /* on the importer's clock */
-    KymoDraft *draft;
+    KymoDraft *draft, *spare;
     KymoPen pen;
     gsize point_page_bytes, point_bytes;
     guint32 track;
@@ -101,7 +101,8 @@ static void begin_thread(Writing *self, guint32 handle, gint64 time_ns)
                         .name = thread->name};
     self->pen = (KymoPen){
         .thread = kymo_thread_writer_new_in_layer(importer->writer, thread->layer, &owner),
-        .draft = self->draft};
+        .draft = self->draft,
+        .spare = self->spare};
 }
 
 static const OpenBlock *innermost(const GArray *open)
@@ -124,7 +125,7 @@ static void end_block(Writing *self)
 
 static void add_point(Writing *self, gint64 time_ns, KymoArg point)
 {
-    if (self->draft->n_points == 0)
+    if (self->pen.draft->n_points == 0)
         self->point_bytes = 0;
     kymo_pen_point(&self->pen, (KymoPoint){time_ns, point.key, point.value});
     self->point_bytes +=
@@ -282,7 +283,7 @@ static gboolean write_records(KymoImporter *importer, gint64 *end_ns, GError **e
 {
     g_autoptr(KymoSorter) records = g_steal_pointer(&importer->records);
     g_autoptr(KymoSorter) extra = kymo_sorter_new();
-    g_autoptr(KymoDraft) draft = kymo_draft_new();
+    g_autoptr(KymoDraft) draft = kymo_draft_new(), spare = kymo_draft_new();
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(OpenBlock));
     g_autoptr(GArray) lanes = g_array_new(FALSE, FALSE, sizeof(Lane));
     g_autoptr(GArray) arrivals = g_array_new(FALSE, FALSE, sizeof(KymoArg));
@@ -290,6 +291,7 @@ static gboolean write_records(KymoImporter *importer, gint64 *end_ns, GError **e
     g_array_set_clear_func(lanes, lane_clear);
     Writing self = {.importer = importer,
                     .draft = draft,
+                    .spare = spare,
                     .point_page_bytes =
                         MAX(PAIRING_BYTES / importer->threads->len, LEAST_PAGE_BYTES),
                     .open = open,

@@ -17,10 +17,17 @@ typedef struct {
     gsize next, size, capacity;
 } Run;
 
-struct KymoSorter {
-    char *added; /* the records of the run that is being gathered */
+/* The records of a run, as they came. */
+typedef struct {
+    char *bytes;
     gsize size, capacity;
-    guint32 n_added, n_tracks;
+    guint32 n_records, n_tracks;
+} Batch;
+
+struct KymoSorter {
+    Batch added, full;
+    gboolean has_thread;
+    GThread *writing; /* until it is joined, it alone uses full, the file and the runs */
     int fd;
     char *file_name;
     gint64 file_bytes;
@@ -36,8 +43,20 @@ KymoSorter *kymo_sorter_new(void)
     return g_memdup2(&sorter, sizeof sorter);
 }
 
+void kymo_sorter_use_thread(KymoSorter *sorter)
+{
+    sorter->has_thread = TRUE;
+}
+
+static void await_run(KymoSorter *sorter)
+{
+    if (sorter->writing != NULL)
+        g_thread_join(g_steal_pointer(&sorter->writing));
+}
+
 void kymo_sorter_free(KymoSorter *sorter)
 {
+    await_run(sorter);
     for (guint i = 0; i < sorter->runs->len; i++)
         g_free(g_array_index(sorter->runs, Run, i).buffer);
     g_array_unref(sorter->runs);
@@ -45,7 +64,8 @@ void kymo_sorter_free(KymoSorter *sorter)
         close(sorter->fd);
     g_clear_error(&sorter->failure);
     g_free(sorter->file_name);
-    g_free(sorter->added);
+    g_free(sorter->added.bytes);
+    g_free(sorter->full.bytes);
     g_free((gpointer)sorter->heap);
     g_free(sorter);
 }
@@ -83,60 +103,74 @@ static void sort_track(const KymoRecord **records, gsize count, const KymoRecord
     }
 }
 
-/* Returns the gathered records in order. (transfer full) */
-static char *sort_run(const KymoSorter *sorter)
+/* Returns its records in order. (transfer full) */
+static char *sort_run(const Batch *batch)
 {
-    const char *end = sorter->added + sorter->size;
-    g_autofree guint32 *places = g_new0(guint32, sorter->n_tracks + 1);
-    for (const char *at = sorter->added; at < end; at += measure((const KymoRecord *)at))
+    const char *end = batch->bytes + batch->size;
+    g_autofree guint32 *places = g_new0(guint32, batch->n_tracks + 1);
+    for (const char *at = batch->bytes; at < end; at += measure((const KymoRecord *)at))
         places[((const KymoRecord *)at)->track + 1]++;
-    for (guint32 track = 1; track <= sorter->n_tracks; track++)
+    for (guint32 track = 1; track <= batch->n_tracks; track++)
         places[track] += places[track - 1];
-    g_autofree const KymoRecord **records = g_new(const KymoRecord *, 2 * (gsize)sorter->n_added);
-    for (const char *at = sorter->added; at < end; at += measure((const KymoRecord *)at))
+    g_autofree const KymoRecord **records = g_new(const KymoRecord *, 2 * (gsize)batch->n_records);
+    for (const char *at = batch->bytes; at < end; at += measure((const KymoRecord *)at))
         records[places[((const KymoRecord *)at)->track]++] = (const KymoRecord *)at;
-    for (guint32 track = 0, first = 0; track < sorter->n_tracks; first = places[track++])
-        sort_track(records + first, places[track] - first, records + sorter->n_added);
+    for (guint32 track = 0, first = 0; track < batch->n_tracks; first = places[track++])
+        sort_track(records + first, places[track] - first, records + batch->n_records);
 
-    char *sorted = g_malloc(sorter->size), *next = sorted;
-    for (guint32 i = 0; i < sorter->n_added; i++)
+    char *sorted = g_malloc(batch->size), *next = sorted;
+    for (guint32 i = 0; i < batch->n_records; i++)
         next = mempcpy(next, records[i], measure(records[i]));
     return sorted;
 }
 
-static void write_run(KymoSorter *sorter)
+static gpointer write_run(gpointer data)
 {
-    g_autofree char *sorted = sorter->failure ? NULL : sort_run(sorter);
+    KymoSorter *sorter = data;
+    g_autofree char *sorted = sorter->failure ? NULL : sort_run(&sorter->full);
     if (sorter->fd < 0 && sorter->failure == NULL)
         sorter->fd = kymo_open_scratch_file(&sorter->file_name, &sorter->failure);
-    for (gsize done = 0; done < sorter->size && sorter->failure == NULL;) {
-        ssize_t put = write(sorter->fd, sorted + done, sorter->size - done);
+    for (gsize done = 0; done < sorter->full.size && sorter->failure == NULL;) {
+        ssize_t put = write(sorter->fd, sorted + done, sorter->full.size - done);
         if (put < 0)
             kymo_fail_with_errno(&sorter->failure, sorter->file_name, errno);
         done += MAX(put, 0);
     }
     Run run = {.offset = sorter->file_bytes,
-               .end_offset = sorter->file_bytes + (gint64)sorter->size};
+               .end_offset = sorter->file_bytes + (gint64)sorter->full.size};
     g_array_append_val(sorter->runs, run);
     sorter->file_bytes = run.end_offset;
-    sorter->size = sorter->n_added = sorter->n_tracks = 0;
+    return NULL;
+}
+
+static void end_run(KymoSorter *sorter)
+{
+    await_run(sorter);
+    Batch emptied = {.bytes = sorter->full.bytes};
+    sorter->full = sorter->added;
+    sorter->added = emptied;
+    if (sorter->has_thread)
+        sorter->writing = g_thread_new("sort", write_run, sorter);
+    else
+        write_run(sorter);
 }
 
 KymoRecord *kymo_sorter_add(KymoSorter *sorter, const KymoRecord *record)
 {
+    Batch *batch = &sorter->added;
     gsize size = measure(record);
-    if (G_UNLIKELY(sorter->size + size > sorter->capacity)) {
-        if (sorter->size > 0)
-            write_run(sorter);
-        sorter->capacity = MAX(RUN_BYTES, size);
-        sorter->added = g_realloc(sorter->added, sorter->capacity);
+    if (G_UNLIKELY(batch->size + size > batch->capacity)) {
+        if (batch->size > 0)
+            end_run(sorter);
+        batch->capacity = MAX(RUN_BYTES, size);
+        batch->bytes = g_realloc(batch->bytes, batch->capacity);
     }
-    KymoRecord *copy = (KymoRecord *)(sorter->added + sorter->size);
-    sorter->size += size;
-    memset(sorter->added + sorter->size - 8, 0, 8);
+    KymoRecord *copy = (KymoRecord *)(batch->bytes + batch->size);
+    batch->size += size;
+    memset(batch->bytes + batch->size - 8, 0, 8);
     *copy = *record;
-    sorter->n_added++;
-    sorter->n_tracks = MAX(sorter->n_tracks, record->track + 1);
+    batch->n_records++;
+    batch->n_tracks = MAX(batch->n_tracks, record->track + 1);
     return copy;
 }
 
@@ -190,9 +224,12 @@ static void sift_down(KymoSorter *sorter, guint place)
 
 static void begin_merge(KymoSorter *sorter)
 {
-    Run last = {.buffer = sorter->size > 0 ? sort_run(sorter) : NULL, .size = sorter->size};
+    await_run(sorter);
+    g_clear_pointer(&sorter->full.bytes, g_free);
+    Batch *batch = &sorter->added;
+    Run last = {.buffer = batch->size > 0 ? sort_run(batch) : NULL, .size = batch->size};
     g_array_append_val(sorter->runs, last);
-    g_clear_pointer(&sorter->added, g_free);
+    g_clear_pointer(&batch->bytes, g_free);
     sorter->heap = g_new0(Run *, sorter->runs->len);
     for (guint i = 0; i < sorter->runs->len && sorter->failure == NULL; i++) {
         Run *run = &g_array_index(sorter->runs, Run, i);
@@ -219,8 +256,9 @@ const KymoRecord *kymo_sorter_next(KymoSorter *sorter)
     return sorter->n_merging > 0 && sorter->failure == NULL ? first_of(sorter->heap[0]) : NULL;
 }
 
-gboolean kymo_sorter_check(const KymoSorter *sorter, GError **error)
+gboolean kymo_sorter_check(KymoSorter *sorter, GError **error)
 {
+    await_run(sorter);
     if (sorter->failure != NULL)
         g_propagate_error(error, g_error_copy(sorter->failure));
     return sorter->failure == NULL;

@@ -21,6 +21,9 @@ KymoSorter *kymo_sorter_new(void);
 void kymo_sorter_free(KymoSorter *sorter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoSorter, kymo_sorter_free)
 
+/* From now on another thread sorts and writes, which pays only if a core is free. */
+void kymo_sorter_use_thread(KymoSorter *sorter);
+
 /* Copies record, and returns room for its data. Both may be changed until the next is added. */
 KymoRecord *kymo_sorter_add(KymoSorter *sorter, const KymoRecord *record);
 
@@ -29,4 +32,4 @@ KymoRecord *kymo_sorter_add(KymoSorter *sorter, const KymoRecord *record);
 const KymoRecord *kymo_sorter_next(KymoSorter *sorter);
 
 /* FALSE if the scratch file has failed. */
-gboolean kymo_sorter_check(const KymoSorter *sorter, GError **error);
+gboolean kymo_sorter_check(KymoSorter *sorter, GError **error);
