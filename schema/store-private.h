@@ -13,6 +13,7 @@ struct KymoStore {
     GHashTable *entries;
     GQueue by_use; /* the most recent first */
     gsize bytes;
+    KymoPage *passing; /* the last page of a scan, which a join looks into next */
     GHashTable *long_blocks;
     gsize text_bytes;
     gboolean follows; /* a growing recording, so what a flight has dropped is passed over */

@@ -59,6 +59,7 @@ KymoStore *kymo_store_new(sqlite3 *db, const KymoTraceInfo *info, const KymoIdMa
 
 void kymo_store_free(KymoStore *store)
 {
+    g_clear_pointer(&store->passing, kymo_page_unref);
     g_hash_table_unref(store->entries);
     g_hash_table_unref(store->long_blocks);
     ZSTD_freeDCtx(store->zstd);
@@ -86,6 +87,7 @@ static gboolean has_unfinished_block(const KymoPage *page)
 
 void kymo_store_adopt(KymoStore *store, const KymoTraceInfo *info, const KymoIdMap *maps)
 {
+    g_clear_pointer(&store->passing, kymo_page_unref);
     for (GList *link = store->by_use.head; link != NULL;) {
         Entry *entry = link->data;
         link = link->next;
@@ -290,6 +292,9 @@ KymoPage *kymo_store_ref_page(KymoStore *store, KymoPlace place, gboolean keep, 
     Entry *entry = get_entry(store, place, error);
     if (entry == NULL || entry->page != NULL)
         return entry ? g_rc_box_acquire(entry->page) : NULL;
+    if (store->passing != NULL && places_equal(&store->passing->node.place, &place))
+        return g_rc_box_acquire(store->passing);
+    g_clear_pointer(&store->passing, kymo_page_unref);
 
     GError *failure = NULL;
     g_auto(KymoUnpacker) unpacker = {0};
@@ -301,6 +306,8 @@ KymoPage *kymo_store_ref_page(KymoStore *store, KymoPlace place, gboolean keep, 
     if (page != NULL && keep) {
         entry->page = g_rc_box_acquire(page);
         charge(store, entry, entry->page_bytes = bytes);
+    } else if (page != NULL) {
+        store->passing = g_rc_box_acquire(page);
     }
     return g_steal_pointer(&page);
 }
