@@ -5,6 +5,9 @@
 
 enum { MAX_CACHED_LONG_BLOCKS = 32768, MAX_CACHED_TEXT_BYTES = 8 << 20 };
 
+typedef sqlite3_stmt *RunningStatement;
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(RunningStatement, sqlite3_reset, NULL)
+
 static guint hash_block(gconstpointer key)
 {
     const KymoBlock *block = key;
@@ -50,34 +53,48 @@ static gboolean long_block_from_row(const KymoStore *store, KymoBlock *block, sq
     return TRUE;
 }
 
+/* Gives the thread's long blocks from ordinal downwards. */
+static sqlite3_stmt *select_long_blocks(KymoStore *store, guint32 thread, gint64 ordinal,
+                                        GError **error)
+{
+    /* A block that is open ends with its thread's last record. That is read along with it, since
+     * the recording may have grown since it was opened. A lane has no such row, and no open block.
+     */
+    return kymo_statements_bind(
+        store->statements, error,
+        "SELECT parent, depth, descriptor, b.ts, ifnull(b.end_ts, max(b.ts, ifnull(t.end_ts, ?3), "
+        "?3)),"
+        "  children_dur + iif(b.end_ts IS NULL, ifnull((SELECT max(max(t.end_ts, ?3) - c.ts, 0)"
+        "    FROM main.long_blocks c WHERE c.thread = ?1 AND c.ordinal > b.ordinal AND c.end_ts IS "
+        "NULL"
+        "    ORDER BY c.ordinal), 0), 0),"
+        "  unfinished OR b.end_ts IS NULL, text, ordinal"
+        " FROM main.long_blocks b LEFT JOIN main.threads t ON t.id = ?1"
+        " WHERE thread = ?1 AND ordinal <= ?2 ORDER BY ordinal DESC",
+        KYMO_PARAMETERS(KYMO_INT(kymo_store_row_of(store, thread)), KYMO_INT(ordinal),
+                        KYMO_INT(store->info->threads[thread].end_ns)));
+}
+
+static gboolean steps_to(sqlite3_stmt *row, gint64 ordinal, GError **error)
+{
+    return row != NULL && kymo_db_step(row, error) && sqlite3_column_int64(row, 8) == ordinal;
+}
+
+/* *row is NULL or where the last call left it, since a parent is mostly the next row. */
 static const KymoBlock *get_long_block(KymoStore *store, guint32 thread, gint64 ordinal,
-                                       GError **error)
+                                       sqlite3_stmt **row, GError **error)
 {
     KymoBlock block = {.thread = thread, .ordinal = ordinal};
     KymoBlock *kept = g_hash_table_lookup(store->long_blocks, &block);
     if (kept != NULL)
         return kept;
-
-    /* A block that is open ends with its thread's last record. That is read along with it, since
-     * the recording may have grown since it was opened. A lane has no such row, and no open block.
-     */
     GError *failure = NULL;
-    sqlite3_stmt *row = kymo_statements_bind(
-        store->statements, &failure,
-        "SELECT parent, depth, descriptor, b.ts, ifnull(b.end_ts, max(b.ts, ifnull(t.end_ts, ?3), "
-        "?3)),"
-        "  children_dur + iif(b.end_ts IS NULL, ifnull((SELECT max(max(t.end_ts, ?3) - c.ts, 0)"
-        "    FROM main.long_blocks c WHERE c.thread = ?1 AND c.ordinal > ?2 AND c.end_ts IS NULL"
-        "    ORDER BY c.ordinal), 0), 0),"
-        "  unfinished OR b.end_ts IS NULL, text"
-        " FROM main.long_blocks b LEFT JOIN main.threads t ON t.id = ?1"
-        " WHERE thread = ?1 AND ordinal = ?2",
-        KYMO_PARAMETERS(KYMO_INT(kymo_store_row_of(store, thread)), KYMO_INT(ordinal),
-                        KYMO_INT(store->info->threads[thread].end_ns)));
-    gboolean found =
-        row != NULL && kymo_db_step(row, &failure) && long_block_from_row(store, &block, row);
-    sqlite3_reset(row);
-    if (!found)
+    gboolean found = steps_to(*row, ordinal, &failure);
+    if (!found && failure == NULL) {
+        *row = select_long_blocks(store, thread, ordinal, &failure);
+        found = steps_to(*row, ordinal, &failure);
+    }
+    if (!found || !long_block_from_row(store, &block, *row))
         return kymo_store_undecodable(store, thread, failure, error);
     kept = g_memdup2(&block, sizeof block);
     store->text_bytes += block.text ? strlen(block.text) : 0;
@@ -133,9 +150,10 @@ GArray *kymo_store_dup_stack(KymoStore *store, guint32 thread, gint64 innermost,
         store->text_bytes = 0;
     }
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(KymoBlock));
+    g_auto(RunningStatement) row = NULL;
     const KymoBlock *child = NULL;
     for (gint64 ordinal = innermost; ordinal != KYMO_NO_BLOCK; ordinal = child->parent) {
-        const KymoBlock *block = get_long_block(store, thread, ordinal, error);
+        const KymoBlock *block = get_long_block(store, thread, ordinal, &row, error);
         if (block == NULL)
             return NULL;
         if (child == NULL)
