@@ -56,6 +56,14 @@ static void print_costs(KymoOutput *output, const KymoCosts *costs, const char *
         kymo_output_text(output, estimates);
 }
 
+static void print_totals(KymoOutput *output, const KymoNameTotal *row)
+{
+    kymo_output_text(output, row->name);
+    kymo_output_integer(output, row->count);
+    kymo_output_integer(output, row->total_ns);
+    kymo_output_integer(output, row->self_ns);
+}
+
 static void print_functions(GArray *rows, KymoFormat format)
 {
     static const KymoColumn function_columns[] = {
@@ -69,10 +77,7 @@ static void print_functions(GArray *rows, KymoFormat format)
 
     for (guint i = 0; i < rows->len; i++) {
         const KymoNameTotal *row = &g_array_index(rows, KymoNameTotal, i);
-        kymo_output_text(output, row->name);
-        kymo_output_integer(output, row->count);
-        kymo_output_integer(output, row->total_ns);
-        kymo_output_integer(output, row->self_ns);
+        print_totals(output, row);
     }
     kymo_output_finish(output);
 }
@@ -84,10 +89,7 @@ static void print_rows(const GArray *rows, const KymoCosts *costs, KymoFormat fo
     g_autoptr(KymoOutput) output = kymo_output_new(format, (KymoColumn *)all->data, all->len);
     for (guint i = 0; i < rows->len; i++) {
         const KymoNameTotal *row = &g_array_index(rows, KymoNameTotal, i);
-        kymo_output_text(output, row->name);
-        kymo_output_integer(output, row->count);
-        kymo_output_integer(output, row->total_ns);
-        kymo_output_integer(output, row->self_ns);
+        print_totals(output, row);
         kymo_output_real(output, round(row->mean_ns * 1000) / 1000);
         kymo_output_integer(output, row->max_ns);
         kymo_output_integer(output, row->min_ns);
