@@ -333,7 +333,7 @@ static guint32 estimate_depths(const KymoOps *ops)
 /* No block of the page ends above this depth. Under a deep stack, that spares many empty lanes. */
 static guint32 find_first_lane(const KymoOps *ops, guint32 n_inherited)
 {
-    enum { FEW_LANES = 1024 };
+    enum { FEW_LANES = 32 };
     if (n_inherited < FEW_LANES)
         return 0;
     guint32 depth = n_inherited, least = depth;

@@ -56,6 +56,23 @@ static void test_finished(gconstpointer seed)
     finish_and_check(&recording, 2 * QUERIES);
 }
 
+static void test_deep(gconstpointer seed)
+{
+    enum { FIRST_DEPTH = 100 };
+    Recording recording =
+        start(GPOINTER_TO_UINT(seed), (KymoStoryShape){.pid = 100,
+                                                       .n_threads = 1,
+                                                       .n_block_sites = 5,
+                                                       .n_block_names = 3,
+                                                       .max_depth = 2 * FIRST_DEPTH,
+                                                       .page_records = 64});
+    for (int depth = 0; depth < FIRST_DEPTH; depth++)
+        kymo_story_begin(recording.story, recording.story->threads, KYMO_LINE_BLOCK + depth % 5);
+    kymo_story_turn_page(recording.story, recording.story->threads);
+    kymo_story_write_random(recording.story, 40);
+    finish_and_check(&recording, QUERIES);
+}
+
 static void test_unfinished(gconstpointer seed)
 {
     Recording recording = start_random(seed);
@@ -264,6 +281,7 @@ int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
     kymo_test_add_seeds("/format/finished-trace-agrees-with-a-scan", 16, test_finished);
+    kymo_test_add_seeds("/format/deep-stack-agrees-with-a-scan", 3, test_deep);
     kymo_test_add_seeds("/format/unfinished-recording-agrees-with-a-scan", 12, test_unfinished);
     kymo_test_add_seeds("/format/open-recording-may-grow", 6, test_growing);
     kymo_test_add_seeds("/format/followed-recording-agrees-with-a-scan", 6, test_followed);

@@ -113,6 +113,15 @@ static void test_odd_values_come_back(void)
                       "1,the end of a long text was cut off");
 }
 
+static void test_every_byte_of_a_label_is_checked(void)
+{
+    record("short-labels");
+    kymo_assert_query(TRACE,
+                      "SELECT count(*), sum(length(b.text) * 100 + instr(b.text, '\ufffd') = value)"
+                      " FROM args JOIN blocks b ON b.id = block_id",
+                      "171,171");
+}
+
 static void test_threads_are_kept_apart(void)
 {
     kymo_test_run_quietly(SCENARIO("waves", "4", "8"), KYMO_WORDS(TO_TRACE));
@@ -168,6 +177,7 @@ int main(int argc, char **argv)
     g_test_add_func("/sdk/start-may-follow-stop", test_start_may_follow_stop);
     g_test_add_func("/sdk/plain-functions-and-named-tracks", test_plain_functions_and_named_tracks);
     g_test_add_func("/sdk/odd-values-come-back", test_odd_values_come_back);
+    g_test_add_func("/sdk/every-byte-of-a-label-is-checked", test_every_byte_of_a_label_is_checked);
     g_test_add_func("/sdk/threads-are-kept-apart", test_threads_are_kept_apart);
     g_test_add_func("/sdk/constructors-and-destructors-record",
                     test_constructors_and_destructors_record);

@@ -264,6 +264,22 @@ static void odd_values(char **arguments)
     }
 }
 
+/* A byte that is not UTF-8 at each place of each short label, and at none. */
+static void short_labels(char **arguments)
+{
+    for (int size = 0; size <= 17; size++) {
+        for (int place = -1; place < size; place++) {
+            char label[32] = "";
+            memset(label, 'x', size);
+            if (place >= 0)
+                label[place] = '\xff';
+            KYMO_BLOCK("labelled");
+            KYMO_ARG("size and place", size * 100 + place + 1);
+            KYMO_TEXT(label);
+        }
+    }
+}
+
 const Scenario rule_scenarios[] = {
     {"work", just_work},
     {"pairing", pairing},
@@ -277,5 +293,6 @@ const Scenario rule_scenarios[] = {
     {"not-asked", not_asked},
     {"clock", clock_readings},
     {"odd-values", odd_values},
+    {"short-labels", short_labels},
     {0},
 };
