@@ -20,6 +20,7 @@ reader_sources = files(
   'reading.c',
   'roster.c',
   'run-builder.c',
+  'run-codec.c',
   'runs.c',
   'short-names.c',
   'store-pages.c',

@@ -101,12 +101,6 @@ static inline guint64 kymo_unpack_at_most(KymoUnpacker *unpacker, guint64 most)
     return 0;
 }
 
-/* How many things follow, each of at least a byte. */
-static inline gsize kymo_unpack_count(KymoUnpacker *unpacker)
-{
-    return kymo_unpack_at_most(unpacker, unpacker->end - unpacker->next);
-}
-
 double kymo_unpack_real(KymoUnpacker *unpacker);
 const char *kymo_unpack_string(KymoUnpacker *unpacker);
 

@@ -1,5 +1,6 @@
 #include "schema/pyramid.h"
 
+#include "schema/run-codec.h"
 #include "schema/store.h"
 #include "schema/tally.h"
 

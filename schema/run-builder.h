@@ -64,9 +64,3 @@ KymoLane *kymo_run_builder_reach(KymoRunBuilder *builder, guint32 depth);
 
 /* (transfer full) */
 KymoRuns *kymo_run_builder_finish(KymoRunBuilder *builder);
-
-/* Sets the node's grain. (transfer full) */
-GBytes *kymo_pack_runs(KymoPacker *packer, const KymoRuns *runs, KymoNode *node);
-
-/* (transfer full) */
-KymoRuns *kymo_unpack_runs(KymoUnpacker *unpacker, const KymoIdMap *map, const KymoNode *node);

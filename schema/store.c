@@ -1,6 +1,6 @@
 /* The nodes that were used last, with what has been decoded of each. */
 #include "schema/layers.h"
-#include "schema/run-builder.h"
+#include "schema/run-codec.h"
 #include "schema/store-private.h"
 #include "schema/tally.h"
 

@@ -1,8 +1,8 @@
 #include "sdk/bench/batch.h"
 
 #include "sdk/bench/callgrind.h"
-#include "sdk/bench/clocks.h"
 #include "sdk/bench/team.h"
+#include "sdk/probe/clocks.h"
 
 #include <kymo/bench.h>
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
 #include "sdk/bench/child.h"
 
-#include "sdk/bench/clocks.h"
+#include "sdk/probe/clocks.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "sdk/bench/references.h"
 
-#include "sdk/bench/clocks.h"
 #include "sdk/bench/pages.h"
 #include "sdk/bench/turns.h"
+#include "sdk/probe/clocks.h"
 
 #include <stdio.h>
 #include <stdlib.h>

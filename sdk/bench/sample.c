@@ -1,6 +1,6 @@
 #include "sdk/bench/sample.h"
 
-#include "sdk/bench/clocks.h"
+#include "sdk/probe/clocks.h"
 #include "sdk/probe/facts.h"
 
 #include <fcntl.h>

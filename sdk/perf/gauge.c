@@ -1,6 +1,6 @@
 #include "sdk/perf/gauge.h"
 
-#include "sdk/bench/clocks.h"
+#include "sdk/probe/clocks.h"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>

@@ -67,7 +67,8 @@ void kymo_session_put(void)
     atomic_fetch_sub(&users, 1);
 }
 
-void kymo_pin_library(void)
+/* Keeps this library loaded, for code that the C library will call later. */
+static void pin_library(void)
 {
     static _Atomic bool pinned;
     Dl_info library;
@@ -118,7 +119,7 @@ static int attach(const char *spool_path, bool as_owner)
     if (result != 0)
         return result;
     is_owner = as_owner;
-    kymo_pin_library();
+    pin_library();
     kymo_thread_watch_exits();
     kymo_counting_start();
     set_recording(true);

@@ -12,6 +12,3 @@ void kymo_session_put(void);
 
 /* Counts sessions, from 1: a thread whose chunk is of an earlier one starts afresh. */
 extern _Atomic uint32_t kymo_generation;
-
-/* Keeps this library loaded, for code that the C library will call later. */
-void kymo_pin_library(void);

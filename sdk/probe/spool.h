@@ -12,6 +12,7 @@
 #pragma once
 
 #include "sdk/perf/plan.h"
+#include "sdk/probe/clocks.h"
 
 #include <kymo/kymo.h>
 
@@ -306,13 +307,6 @@ static inline _Atomic uint64_t *kymo_free_map(KymoSpool *spool, KymoChunkSize si
 static inline bool kymo_recorder_died(KymoSpool *spool)
 {
     return atomic_load(&spool->recorder) & FUTEX_OWNER_DIED;
-}
-
-static inline int64_t kymo_monotonic_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
 static inline void kymo_futex_wait(_Atomic uint32_t *word, uint32_t seen, long timeout_ms)

@@ -1,6 +1,7 @@
 #include "sdk/recorder/clients.h"
 
 #include "schema/model.h"
+#include "sdk/recorder/kernel-files.h"
 #include "sdk/recorder/wire.h"
 
 #include <errno.h>
@@ -108,7 +109,8 @@ KymoClient *kymo_clients_find(const KymoClients *clients, guint32 id)
     return g_hash_table_lookup(clients->by_id, GUINT_TO_POINTER(id));
 }
 
-char *kymo_describe_wait_status(int status)
+/* "exit 0", "signal 11 (SIGSEGV)" and the like. (transfer full) */
+static char *describe_wait_status(int status)
 {
     if (!WIFSIGNALED(status))
         return g_strdup_printf("exit %d", WEXITSTATUS(status));
@@ -132,9 +134,8 @@ static void end_client(KymoClient *client, KymoClientState state, char *ending, 
 static GStrv read_zombie(int pid)
 {
     enum { THREADS_FIELD = 17, EXIT_CODE_FIELD = 49 };
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid), *text = NULL;
-    const char *name_end = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
-    g_auto(GStrv) fields = name_end && name_end[1] ? g_strsplit(name_end + 2, " ", -1) : NULL;
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+    g_auto(GStrv) fields = kymo_kernel_file_stat(path, NULL);
     if (fields == NULL || g_strv_length(fields) <= EXIT_CODE_FIELD || *fields[0] != 'Z' ||
         !g_str_equal(fields[THREADS_FIELD], "1"))
         return NULL;
@@ -147,7 +148,7 @@ static char *look_for_ending(const KymoClient *client)
     enum { INFO_EXIT = 8, INFO_FIRST_SIZE = 64 };
     g_auto(GStrv) zombie = read_zombie(client->pid);
     if (zombie != NULL)
-        return kymo_describe_wait_status(
+        return describe_wait_status(
             (int)g_ascii_strtoll(zombie[g_strv_length(zombie) - 1], NULL, 10));
     struct {
         guint64 mask, cgroup;
@@ -156,7 +157,7 @@ static char *look_for_ending(const KymoClient *client)
     } info = {.mask = INFO_EXIT};
     G_STATIC_ASSERT(sizeof info == INFO_FIRST_SIZE);
     if (ioctl(client->pidfd, _IOWR(0xff, 11, info), &info) == 0 && info.mask & INFO_EXIT)
-        return kymo_describe_wait_status(info.exit_code);
+        return describe_wait_status(info.exit_code);
     return NULL;
 }
 
@@ -241,8 +242,8 @@ static void note_request(KymoClient *client)
         client->request = KYMO_REQUEST_LEAVE;
     if (client->request != KYMO_REQUEST_LEAVE && client->request != KYMO_REQUEST_FINISH)
         return;
-    char *ending = member->ended_pid != 0 ? kymo_describe_wait_status(member->wait_status)
-                                          : g_strdup("stopped");
+    char *ending =
+        member->ended_pid != 0 ? describe_wait_status(member->wait_status) : g_strdup("stopped");
     end_client(client, KYMO_CLIENT_LEFT, ending, kymo_monotonic_ns());
 }
 

@@ -68,6 +68,3 @@ static inline gboolean kymo_client_is_done(const KymoClient *client)
 
 /* Forgets those that are done, and frees their chunks. */
 void kymo_clients_remove_done(KymoClients *clients);
-
-/* "exit 0", "signal 11 (SIGSEGV)" and the like. (transfer full) */
-char *kymo_describe_wait_status(int status);

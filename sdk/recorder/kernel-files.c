@@ -27,3 +27,14 @@ char *kymo_kernel_file_field(const char *text, const char *name)
     }
     return NULL;
 }
+
+GStrv kymo_kernel_file_stat(const char *path, char **name)
+{
+    g_autofree char *text = kymo_kernel_file_read(path);
+    const char *start = text ? strchr(text, '(') : NULL, *end = start ? strrchr(start, ')') : NULL;
+    if (end == NULL || end[1] == '\0')
+        return NULL;
+    if (name != NULL)
+        *name = g_strndup(start + 1, end - start - 1);
+    return g_strsplit(end + 2, " ", -1);
+}

@@ -1,5 +1,6 @@
 #include "sdk/recorder/profiler.h"
 
+#include "sdk/recorder/kernel-files.h"
 #include "sdk/recorder/perf-rings.h"
 #include "sdk/recorder/stacks.h"
 #include "sdk/recorder/tasks.h"
@@ -256,14 +257,12 @@ static void meet_thread(KymoProfiler *self, KymoLayer layer, int pid, int tid)
 {
     enum { CPU_FIELD = 36 };
     gint64 time_ns = now(self);
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/stat", pid, tid), *text = NULL;
-    char *name_end = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
-    g_auto(GStrv) fields = g_strsplit(name_end ? name_end + 2 : "", " ", -1);
-    if (name_end == NULL || g_strv_length(fields) <= CPU_FIELD)
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/stat", pid, tid), *name = NULL;
+    g_auto(GStrv) fields = kymo_kernel_file_stat(path, &name);
+    if (fields == NULL || g_strv_length(fields) <= CPU_FIELD)
         return;
-    *name_end = '\0';
     KymoTask *thread = kymo_tasks_get_thread(&self->tasks, pid, tid, time_ns);
-    kymo_tasks_rename(&self->tasks, thread, strchr(text, '(') + 1);
+    kymo_tasks_rename(&self->tasks, thread, name);
     thread->cpu = g_ascii_strtoull(fields[CPU_FIELD], NULL, 10);
     if (layer == KYMO_LAYER_SWITCHES && *fields[0] == 'R')
         thread->ready_since_ns = time_ns;

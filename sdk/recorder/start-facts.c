@@ -1,15 +1,13 @@
 #include "sdk/recorder/start-facts.h"
 
-#include <time.h>
+#include "sdk/probe/clocks.h"
 
 void kymo_describe_start(KymoWriter *writer, const KymoClock *clock, const KymoSettings *settings,
                          char *const *meta)
 {
-    struct timespec wall;
-    clock_gettime(CLOCK_REALTIME, &wall);
-    kymo_writer_set_meta(
-        writer, "wall_start_ns",
-        KYMO_INT(wall.tv_sec * 1000000000LL + wall.tv_nsec - kymo_clock_now(clock)));
+
+    kymo_writer_set_meta(writer, "wall_start_ns",
+                         KYMO_INT(kymo_read_clock(CLOCK_REALTIME) - kymo_clock_now(clock)));
     kymo_writer_set_meta(writer, "monotonic_start_ns", KYMO_INT(clock->origin_ns));
 
     /* A digest says which traces share a monotonic clock, and nothing about the machine. */

@@ -1,6 +1,6 @@
 #include "viewer/cli/ab-rounds.h"
 
-#include "sdk/bench/clocks.h"
+#include "sdk/probe/clocks.h"
 #include "viewer/analysis/compare-verdicts.h"
 #include "viewer/cli/ab-pairs.h"
 #include "viewer/cli/terminal.h"

@@ -1,5 +1,5 @@
 #include "schema/destination.h"
-#include "sdk/bench/clocks.h"
+#include "sdk/probe/clocks.h"
 #include "viewer/cli/ab-metric.h"
 #include "viewer/cli/ab-rounds.h"
 #include "viewer/cli/gate.h"
