@@ -251,6 +251,16 @@ static void test_mistakes_harm_nothing(void)
     g_assert_cmpuint(kymo_test_count_files("out*"), ==, 0);
 }
 
+static void test_damage_names_the_trace(void)
+{
+    record_spans();
+    kymo_test_edit_trace(TRACE, "UPDATE nodes SET data = x'00' WHERE level = 0");
+    g_autoptr(KymoTestRun) run = kymo_test_kymo("export", TRACE, "--to", "sqlite", "-o", "out.db");
+    kymo_assert_refused(run, TRACE ": the trace is damaged");
+    g_assert_null(strstr(run->err, "out.db"));
+    g_assert_false(g_file_test(kymo_test_path("out.db"), G_FILE_TEST_EXISTS));
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init_recording(&argc, &argv);
@@ -270,5 +280,6 @@ int main(int argc, char **argv)
     g_test_add_func("/export/sqlite-has-a-row-for-everything",
                     test_sqlite_has_a_row_for_everything);
     g_test_add_func("/export/mistakes-harm-nothing", test_mistakes_harm_nothing);
+    g_test_add_func("/export/damage-names-the-trace", test_damage_names_the_trace);
     return g_test_run();
 }
