@@ -23,10 +23,7 @@ void kymo_changes_add_json(KymoJson *json, const KymoChanges *changes, const Kym
     for (guint i = 0; i < changes->pauses->len; i++) {
         const KymoPause *pause = &g_array_index(changes->pauses, KymoPause, i);
         kymo_json_begin_object(json, NULL);
-        if (pause->pid != 0)
-            kymo_json_integer(json, "pid", pause->pid);
-        else
-            kymo_json_null(json, "pid");
+        kymo_json_id(json, "pid", pause->pid);
         kymo_json_integer(json, "ts", pause->start_ns);
         kymo_json_integer(json, "dur", pause->end_ns - pause->start_ns);
         kymo_json_end_object(json);

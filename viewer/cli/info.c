@@ -99,10 +99,7 @@ static void add_json_thread(KymoJson *json, const KymoThread *thread)
 static void add_json_fact(KymoJson *json, const KymoFact *fact)
 {
     kymo_json_begin_object(json, NULL);
-    if (fact->pid != 0)
-        kymo_json_integer(json, "pid", fact->pid);
-    else
-        kymo_json_null(json, "pid");
+    kymo_json_id(json, "pid", fact->pid);
     kymo_json_text(json, "section", fact->section);
     kymo_json_text(json, "key", fact->key);
     kymo_json_text(json, "value", fact->value);

@@ -40,6 +40,15 @@ static cairo_t *begin_picture(Picture *picture, double wanted_height)
     return kymo_picture_begin(picture->file, picture->width, picture->height);
 }
 
+static cairo_t *begin_view(Picture *picture, KymoTimelineView *view, double wanted_height)
+{
+    cairo_t *cr = begin_picture(picture, wanted_height);
+    view->width = picture->width;
+    view->height = picture->height;
+    kymo_timeline_view_set_theme(view, picture->theme);
+    return cr;
+}
+
 static gboolean refuse(GError **error, const char *subject, const char *cause)
 {
     g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED, "%s: %s", subject, cause);
@@ -120,10 +129,7 @@ static gboolean render_timeline(const KymoArguments *arguments, Picture *picture
     g_autoptr(KymoTimelineView) view = kymo_timeline_view_new(timeline);
     if (!show_range(view, arguments, error))
         return FALSE;
-    cairo_t *cr = begin_picture(picture, kymo_timeline_view_measure(view));
-    view->width = picture->width;
-    view->height = picture->height;
-    kymo_timeline_view_set_theme(view, picture->theme);
+    cairo_t *cr = begin_view(picture, view, kymo_timeline_view_measure(view));
     g_autoptr(KymoSliceQuery) query = kymo_timeline_view_plan(view, 0);
     g_autoptr(KymoSlice) slice = kymo_timeline_query(timeline, trace, query, error);
     if (slice != NULL)
@@ -144,10 +150,7 @@ static gboolean render_frames(const KymoArguments *arguments, Picture *picture, 
     g_autoptr(KymoTimelineView) view = kymo_timeline_view_new(timeline);
     if (!show_range(view, arguments, error))
         return FALSE;
-    cairo_t *cr = begin_picture(picture, 500);
-    view->width = picture->width;
-    view->height = picture->height;
-    kymo_timeline_view_set_theme(view, picture->theme);
+    cairo_t *cr = begin_view(picture, view, 500);
     return kymo_frames_draw_page(trace, view, llround(budget_option * 1e6), cr, error);
 }
 

@@ -15,6 +15,11 @@ static gboolean changes_direction(gunichar character)
 
 char *kymo_printable(const char *text)
 {
+    const char *plain_end = text;
+    while (g_ascii_isprint(*plain_end))
+        plain_end++;
+    if (*plain_end == '\0')
+        return g_strdup(text);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *out = g_string_sized_new(strlen(valid));
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {

@@ -119,6 +119,14 @@ void kymo_json_integer(KymoJson *json, const char *key, gint64 value)
     kymo_append_integer(json->out, value);
 }
 
+void kymo_json_id(KymoJson *json, const char *key, gint64 id)
+{
+    if (id != 0)
+        kymo_json_integer(json, key, id);
+    else
+        kymo_json_null(json, key);
+}
+
 void kymo_json_thousandths(KymoJson *json, const char *key, gint64 value)
 {
     begin_member(json, key);

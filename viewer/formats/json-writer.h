@@ -21,6 +21,7 @@ void kymo_json_end_array(KymoJson *json);
 void kymo_json_null(KymoJson *json, const char *key);
 void kymo_json_boolean(KymoJson *json, const char *key, gboolean value);
 void kymo_json_integer(KymoJson *json, const char *key, gint64 value);
+void kymo_json_id(KymoJson *json, const char *key, gint64 id); /* null for 0 */
 
 /* value / 1000, exactly. */
 void kymo_json_thousandths(KymoJson *json, const char *key, gint64 value);
