@@ -12,7 +12,7 @@
 #define SUPPORTED false
 #define RUNNING_ON_VALGRIND 0
 #define CALLGRIND_START_INSTRUMENTATION
-#define CALLGRIND_STOP_INSTRUMENTATION
+
 #define CALLGRIND_ZERO_STATS
 #define CALLGRIND_TOGGLE_COLLECT
 #define CALLGRIND_DUMP_STATS_AT(label)
@@ -32,11 +32,6 @@ void kymo_callgrind_start(void)
 {
     CALLGRIND_START_INSTRUMENTATION;
     CALLGRIND_ZERO_STATS;
-}
-
-void kymo_callgrind_stop(void)
-{
-    CALLGRIND_STOP_INSTRUMENTATION;
 }
 
 void kymo_callgrind_toggle(void)

@@ -10,7 +10,6 @@ bool kymo_callgrind_is_running(void);
 
 /* Counts from zero, on every thread. Start valgrind with --instr-atstart=no. */
 void kymo_callgrind_start(void);
-void kymo_callgrind_stop(void);
 
 /* Leaves this thread's instructions out, or takes them in again. */
 void kymo_callgrind_toggle(void);

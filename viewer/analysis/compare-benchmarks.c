@@ -90,7 +90,7 @@ static double read_amount(sqlite3_stmt *row, int column)
 static void take_sample(Reader *reader, sqlite3_stmt *row)
 {
     KymoBenchmarkRun *run = run_of_row(reader, row);
-    double instructions = read_amount(row, 8);
+    double instructions = read_amount(row, 7);
     if (run->samples->len == 0)
         run->counts_instructions = !isnan(instructions);
     if (run->counts_instructions != !isnan(instructions))
@@ -112,7 +112,7 @@ static void take_sample(Reader *reader, sqlite3_stmt *row)
                                   .cpu_ns = read_amount(row, 5) / (double)iterations,
                                   .stolen_ns = read_amount(row, 6) / (double)iterations,
                                   .iterations = iterations,
-                                  .ts_ns = sqlite3_column_int64(row, 7),
+
                                   .process = (guint)process};
     g_array_append_val(run->samples, sample);
 }
@@ -201,7 +201,7 @@ static gboolean read_side(Reader *reader, KymoTrace *trace, GError **error)
 {
     static const char samples_sql[] =
         "SELECT ifnull(benchmark, ''), pid, ifnull(pair, -1), iterations, dur, cpu_dur, stolen_dur,"
-        " ifnull(ts, -1), instructions FROM benchmark_samples"
+        " instructions FROM benchmark_samples"
         " WHERE CAST(iterations AS INTEGER) > 0 ORDER BY rowid";
     static const char references_sql[] =
         "SELECT ifnull(benchmark, ''), pid, -1, name, dur FROM benchmark_references";

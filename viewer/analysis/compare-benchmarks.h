@@ -27,7 +27,7 @@ typedef struct {
     double wall_ns;
     double stolen_ns; /* what other programs took, or NaN */
     gint64 iterations;
-    gint64 ts_ns;  /* when it began, or -1 */
+
     guint process; /* an index into process_ns */
 } KymoBenchmarkSample;
 

@@ -34,8 +34,10 @@ void kymo_least_effects_free(KymoLeastEffects *effects)
     g_free(effects);
 }
 
-gboolean kymo_least_effects_add(KymoLeastEffects *effects, const char *rule, const char *origin,
-                                GError **error)
+/* "GLOB=PERCENT", "GLOB PERCENT", or "PERCENT" for those that no rule matches. origin starts an
+ * error's message. */
+static gboolean add_rule(KymoLeastEffects *effects, const char *rule, const char *origin,
+                         GError **error)
 {
     g_auto(GStrv) parts = g_regex_split_simple(
         "^\\s*(?:(\\S.*?)(?:\\s*=\\s*|\\s+))?([0-9]*\\.?[0-9]+)\\s*%?\\s*(?:\\s#.*)?$", rule,
@@ -54,7 +56,8 @@ gboolean kymo_least_effects_add(KymoLeastEffects *effects, const char *rule, con
     return TRUE;
 }
 
-gboolean kymo_least_effects_load(KymoLeastEffects *effects, const char *path, GError **error)
+/* A rule on each line, but for those that are blank or start with #. */
+static gboolean load_rules(KymoLeastEffects *effects, const char *path, GError **error)
 {
     g_autofree char *text = NULL;
     gsize size = 0;
@@ -69,7 +72,7 @@ gboolean kymo_least_effects_load(KymoLeastEffects *effects, const char *path, GE
     for (guint i = first; lines[i] != NULL; i++) {
         const char *line = g_strstrip(lines[i]);
         g_autofree char *origin = g_strdup_printf("%s: line %u", path, i + 1 - first);
-        if (*line != '\0' && *line != '#' && !kymo_least_effects_add(effects, line, origin, error))
+        if (*line != '\0' && *line != '#' && !add_rule(effects, line, origin, error))
             return FALSE;
     }
     return TRUE;
@@ -79,10 +82,10 @@ KymoLeastEffects *kymo_least_effects_new_for_options(const KymoLeastEffectOption
                                                      GError **error)
 {
     g_autoptr(KymoLeastEffects) effects = kymo_least_effects_new(KYMO_DEFAULT_LEAST_EFFECT);
-    if (options->path != NULL && !kymo_least_effects_load(effects, options->path, error))
+    if (options->path != NULL && !load_rules(effects, options->path, error))
         return NULL;
     for (char **rule = options->rules; rule != NULL && *rule != NULL; rule++)
-        if (!kymo_least_effects_add(effects, *rule, "--least-effect", error))
+        if (!add_rule(effects, *rule, "--least-effect", error))
             return NULL;
     return g_steal_pointer(&effects);
 }

@@ -11,14 +11,6 @@ KymoLeastEffects *kymo_least_effects_new(double otherwise);
 void kymo_least_effects_free(KymoLeastEffects *effects);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoLeastEffects, kymo_least_effects_free)
 
-/* "GLOB=PERCENT", "GLOB PERCENT", or "PERCENT" for those that no rule matches. origin starts an
- * error's message. */
-gboolean kymo_least_effects_add(KymoLeastEffects *effects, const char *rule, const char *origin,
-                                GError **error);
-
-/* A rule on each line, but for those that are blank or start with #. */
-gboolean kymo_least_effects_load(KymoLeastEffects *effects, const char *path, GError **error);
-
 /* What every program that judges takes on its command line. */
 typedef struct {
     GStrv rules;
