@@ -56,6 +56,7 @@ suites = {
 built_programs = {
   'extension': sql_extension,
   'kymo': kymo_cli,
+  'make-trace': executable('make-trace', 'formats/make-trace.c', 'formats/records.c', dependencies: schema_dep),
 }
 
 built_programs += example_programs + {
