@@ -273,11 +273,13 @@ static void test_picture_shows_the_verdict(void)
 
 static void test_timeline_opens_on_what_was_traced(void)
 {
-    const char *path = kymo_test_record(
-        "run.kymo", KYMO_WORDS("sh", "-c", "\"$0\" block:short:1000 && \"$0\" block:long:9000000",
-                               kymo_test_program("staged-run")));
+    const char *path = kymo_test_path("run.kymo");
+    g_free(kymo_test_kymo_output("record", "-o", path, "--", "sh", "-c",
+                                 "\"$0\" block:short:1000 && \"$0\" block:long:9000000",
+                                 kymo_test_program("staged-run")));
     g_autoptr(KymoTrace) trace = kymo_trace_open(path, NULL);
     g_autoptr(KymoTimeline) timeline = kymo_timeline_new(trace, NULL);
+    g_assert_cmpuint(timeline->n_tracks, ==, 4);
     g_assert_cmpstr(timeline->tracks[1].name, ==, "long");
 
     KymoThread threads[] = {{0}, {.start_ns = 400, .n_blocks = 1}};
