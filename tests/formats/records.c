@@ -13,7 +13,7 @@
 #define INT(value) ((KymoValue){KYMO_VALUE_INT, .integer = (value)})
 #define REAL(value) ((KymoValue){KYMO_VALUE_REAL, .real = (value)})
 #define TEXT(value) ((KymoValue){KYMO_VALUE_TEXT, .text = (value)})
-#define NONE ((KymoValue){KYMO_VALUE_NONE})
+#define NONE ((KymoValue){.type = KYMO_VALUE_NONE})
 
 enum { PROGRAM_PID = 100, HELPER_PID = 200 };
 
