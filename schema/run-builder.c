@@ -11,7 +11,7 @@
 enum { MAX_RUN_TEXT = 160 };
 
 /* A lane that gets this many runs at once is dense, and gets room for a run in each cell. */
-enum { MANY_RUNS = 16, WIDEST_CELLS = 16384 };
+enum { MANY_RUNS = 16, RUNS_AT_A_TIME = 256, WIDEST_CELLS = 16384 };
 
 static void lane_clear(gpointer lane)
 {
@@ -232,27 +232,26 @@ void kymo_run_builder_add_points(KymoRunBuilder *builder, const KymoPoint *point
     }
 }
 
-/* add_block_run() for many runs of one depth, where a view of dense lanes spends its time. */
-static void add_lane_runs(KymoRunBuilder *builder, const KymoRun *run, const KymoRun *end)
+/* add_block_run() for the runs of one depth, from one that is in the window up to one that is not,
+ * which it returns. A view of dense lanes spends its time here. */
+static const KymoRun *add_lane_runs(KymoRunBuilder *builder, const KymoRun *run, const KymoRun *end)
 {
     const KymoRunQuery *window = &builder->window;
-    while (run < end && run->end_ns < window->from_ns)
-        run++;
-    while (run < end && end[-1].start_ns > window->to_ns)
-        end--;
-    if (run == end)
-        return;
-    const gint64 cell_ns = window->pixel_ns;
-    guint64 n_cells = ((guint64)window->to_ns - (guint64)window->from_ns) / cell_ns;
-    KymoLane *lane = lane_at(builder, run->lane - window->first_lane);
-    reserve(lane, end - run + 1,
-            end - run >= MANY_RUNS && n_cells < WIDEST_CELLS ? n_cells * 5 / 4 : 0);
+    const gint64 cell_ns = window->pixel_ns, to_ns = window->to_ns;
+    const guint32 depth = run->lane;
+    guint64 n_cells = ((guint64)to_ns - (guint64)window->from_ns) / cell_ns;
+    KymoLane *lane = lane_at(builder, depth - window->first_lane);
     if (lane->last.count == 0)
         start_run(builder, lane, run++);
+    gsize most = MIN(end - run, RUNS_AT_A_TIME);
+    gboolean is_dense = most >= MANY_RUNS && run[MANY_RUNS - 1].lane == depth;
+    most = is_dense ? most : MIN(most, MANY_RUNS);
+    reserve(lane, most + 1, is_dense && n_cells < WIDEST_CELLS ? n_cells * 5 / 4 + most : 0);
     KymoRun *last = &lane->runs[lane->n_runs];
     copy_last(lane, last);
     gint64 joins_until = lane->joins_until;
-    for (; run < end; run++) {
+    for (end = run + most; run < end && run->lane == depth && run->start_ns <= to_ns; run++) {
+        kymo_runs_prefetch(run);
         /* Whether it joins is as good as random, so masks decide instead of branches. */
         gint64 joins = -(gint64)kymo_joins(joins_until, run->start_ns, run->end_ns, cell_ns);
         gint64 stays_longest = joins & -(gint64)(run->longest_ns <= last->longest_ns);
@@ -260,7 +259,7 @@ static void add_lane_runs(KymoRunBuilder *builder, const KymoRun *run, const Kym
         next->start_ns = choose(joins, last->start_ns, run->start_ns);
         next->end_ns = run->end_ns;
         next->count = run->count + (joins & last->count);
-        next->lane = run->lane;
+        next->lane = depth;
         next->descriptor = choose(stays_longest, last->descriptor, run->descriptor);
         next->busy_ns = run->busy_ns + (joins & last->busy_ns);
         next->longest_ns = choose(stays_longest, last->longest_ns, run->longest_ns);
@@ -273,20 +272,36 @@ static void add_lane_runs(KymoRunBuilder *builder, const KymoRun *run, const Kym
     lane->joins_until = joins_until;
     lane->n_runs = last - lane->runs;
     lane->last = *last;
+    return run;
+}
+
+/* After a merge, a summary's lanes of points are in no order. */
+static void add_point_runs(KymoRunBuilder *builder, const KymoRun *run, const KymoRun *end)
+{
+    for (; run < end; run++) {
+        kymo_runs_prefetch(run);
+        gboolean is_outdated =
+            run + 1 < end && run[1].lane == run->lane && run[1].end_ns < builder->window.from_ns;
+        if (!is_outdated)
+            add_point_run(builder, run);
+    }
 }
 
 void kymo_run_builder_add_runs(KymoRunBuilder *builder, const KymoRuns *runs)
 {
-    for (gsize first = 0, end = 0; first < runs->n_runs; first = end) {
-        const KymoRun *run = &runs->runs[end++];
-        if (builder->window.stream == KYMO_STREAM_POINTS) {
-            add_point_run(builder, run);
-            continue;
-        }
-        for (; end < runs->n_runs && runs->runs[end].lane == run->lane; end++)
-            kymo_runs_prefetch(&runs->runs[end], runs->runs + runs->n_runs);
-        if (has_lane(&builder->window, run->lane))
-            add_lane_runs(builder, run, runs->runs + end);
+    const KymoRunQuery *window = &builder->window;
+    if (runs->n_runs > 0 && window->stream == KYMO_STREAM_POINTS) {
+        add_point_runs(builder, runs->runs, runs->runs + runs->n_runs);
+        return;
+    }
+    for (gsize i = 0; i < runs->n_runs && runs->runs[i].lane <= window->last_lane;) {
+        const KymoRun *run = &runs->runs[i];
+        if (run->lane < window->first_lane || run->start_ns > window->to_ns)
+            i = kymo_runs_count_before(runs, i, run->lane, G_MAXINT64);
+        else if (run->end_ns < window->from_ns)
+            i = kymo_runs_count_before(runs, i, run->lane, window->from_ns);
+        else
+            i = add_lane_runs(builder, run, runs->runs + runs->n_runs) - runs->runs;
     }
 }
 

@@ -11,9 +11,26 @@ typedef struct {
 } KymoRuns;
 
 /* For a pass over runs that are not in the cache, and too few for the processor to catch on. */
-static inline void kymo_runs_prefetch(const KymoRun *run, const KymoRun *end)
+static inline void kymo_runs_prefetch(const KymoRun *run)
 {
-    __builtin_prefetch(run + MIN(end - run, 32));
+    enum { AHEAD = 32 };
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array, which does no harm. */
+    __builtin_prefetch((const void *)((guintptr)run + AHEAD * sizeof *run));
+}
+
+/* The first run from index first on that is past a lane, or in it and not over before a time. */
+static inline gsize kymo_runs_count_before(const KymoRuns *runs, gsize first, guint32 lane,
+                                           gint64 time_ns)
+{
+    for (gsize high = runs->n_runs, probe = first; first < high;
+         probe = first + (high - first) / 2) {
+        const KymoRun *run = &runs->runs[probe];
+        if (run->lane < lane || (run->lane == lane && run->end_ns < time_ns))
+            first = probe + 1;
+        else
+            high = probe;
+    }
+    return first;
 }
 
 void kymo_runs_free(KymoRuns *runs);

@@ -88,6 +88,25 @@ static void test_vector_surfaces_get_the_same_blocks(Scene *scene, gconstpointer
     g_assert_cmpmem(&direct, sizeof direct, &replayed, sizeof replayed);
 }
 
+/* Narrow runs have a quick way of their own, which any emphasis turns off. */
+static void test_emphasis_on_everything_changes_nothing(Scene *scene, gconstpointer mode)
+{
+    gsize n_ids = scene->timeline->info->n_descriptors + 1, size = (gsize)1000 * 400 * 4;
+    g_autofree guint8 *all = memset(g_malloc(n_ids), TRUE, n_ids);
+    g_autoptr(cairo_surface_t) lit = cairo_image_surface_create(CAIRO_FORMAT_RGB24, 1000, 400);
+    for (int step = 0; step < 14; step++) {
+        /* A label is drawn in another way from its second use on. */
+        paint(scene, lit);
+        scene->view->emphasis.descriptors = all;
+        paint(scene, lit);
+        scene->view->emphasis.descriptors = NULL;
+        paint(scene, scene->picture);
+        g_assert_cmpmem(cairo_image_surface_get_data(lit), size,
+                        cairo_image_surface_get_data(scene->picture), size);
+        kymo_timeline_view_zoom(scene->view, 600, 2.3);
+    }
+}
+
 static void test_zooming_keeps_the_time_under_the_pointer(Scene *scene, gconstpointer mode)
 {
     KymoTimelineView *view = scene->view;
@@ -291,6 +310,8 @@ int main(int argc, char **argv)
     ADD("/timeline/only-visible-threads-are-queried", "threads", test_only_the_visible_is_queried);
     ADD("/timeline/only-visible-depths-are-queried", "deep", test_only_the_visible_is_queried);
     ADD("/timeline/needles-show", "needles", test_needles_show);
+    ADD("/timeline/emphasis-on-everything-changes-nothing", "needles",
+        test_emphasis_on_everything_changes_nothing);
     ADD("/timeline/losses-are-marked", "", test_losses_are_marked);
     ADD("/render/writes-pictures", "", test_render_writes_pictures);
     ADD("/render/refusals-lose-nothing", "", test_refusals_lose_nothing);

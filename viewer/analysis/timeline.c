@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "schema/store.h"
 #include "viewer/analysis/lane-tracks.h"
 #include "viewer/analysis/links.h"
 #include "viewer/analysis/tracks.h"
@@ -137,6 +138,7 @@ static gboolean query_flows(const KymoTimeline *timeline, KymoTrace *trace,
 KymoSlice *kymo_timeline_query(const KymoTimeline *timeline, KymoTrace *trace,
                                const KymoSliceQuery *query, GError **error)
 {
+    G_GNUC_UNUSED g_autoptr(sqlite3_stmt) hold = kymo_store_hold(kymo_trace_get_store(trace));
     g_autoptr(KymoSlice) slice = g_new0(KymoSlice, 1);
     slice->tracks = g_array_new(FALSE, TRUE, sizeof(KymoTrackSlice));
     g_array_set_clear_func(slice->tracks, track_slice_clear);

@@ -1,5 +1,7 @@
 #include "viewer/draw/ink.h"
 
+#include "schema/packing.h"
+
 #define STRIPE_SPACING_PX 8
 
 gboolean kymo_ink_begin(KymoInk *ink, cairo_t *cr)
@@ -28,8 +30,24 @@ gboolean kymo_ink_begin(KymoInk *ink, cairo_t *cr)
     return TRUE;
 }
 
-void kymo_ink_end(const KymoInk *ink)
+KYMO_VECTORISED void kymo_ink_stamp(const KymoInk *ink, KymoStencil stencil)
 {
+    const int left = MAX(stencil.left, ink->left), top = MAX(stencil.top, ink->top);
+    const int width = MIN(stencil.left + stencil.width, ink->right) - left;
+    const int bottom = MIN(stencil.top + stencil.height, ink->bottom);
+    const guint32 pair = 0x00ff00ff, color = ink->color, alpha = ink->alpha;
+    for (int y = top; y < bottom && width > 0; y++) {
+        guint32 *restrict dots = (guint32 *)(ink->origin + (gssize)y * ink->stride) + left;
+        const guint16 *restrict coverage =
+            stencil.coverage + (gssize)(y - stencil.top) * stencil.stride + (left - stencil.left);
+
+        for (int x = 0; x < width; x++) {
+            guint32 over = (coverage[x] + (coverage[x] >> 7)) * alpha >> 8, under = 256 - over;
+            guint32 red_blue = ((color & pair) * over + (dots[x] & pair) * under) >> 8;
+            guint32 alpha_green = (color >> 8 & pair) * over + (dots[x] >> 8 & pair) * under;
+            dots[x] = (red_blue & pair) | (alpha_green & ~pair);
+        }
+    }
     cairo_surface_mark_dirty(ink->surface);
 }
 
@@ -59,13 +77,20 @@ void kymo_hatch_rectangle(cairo_t *cr, double x, double y, double width, double 
         return;
     }
     const int spacing = STRIPE_SPACING_PX * ink.scale;
-    ink.left = (int)MAX(ink.left, x * ink.scale);
-    ink.right = (int)MIN(ink.right, (x + width) * ink.scale);
-    ink.bottom = (int)MIN(ink.bottom, (y + height) * ink.scale);
-    for (int row = (int)MAX(ink.top, y * ink.scale), shift = (ink.left + row) % spacing;
-         row < ink.bottom; row++, shift = shift + 1 < spacing ? shift + 1 : 0)
-        for (int first = ink.left - shift; first < ink.right; first += spacing)
-            for (int column = first; column < first + 2 * ink.scale; column++)
-                kymo_ink_dot(&ink, column, row, 0xff);
-    kymo_ink_end(&ink);
+    KymoStencil stripes = {.stride = 1, /* each row is the one above, moved a dot to the left */
+                           .left = (int)MAX(ink.left, x * ink.scale),
+                           .top = (int)MAX(ink.top, y * ink.scale)};
+    stripes.width = (int)MIN(ink.right, (x + width) * ink.scale) - stripes.left;
+    stripes.height = (int)MIN(ink.bottom, (y + height) * ink.scale) - stripes.top;
+    if (stripes.width <= 0 || stripes.height <= 0)
+        return;
+    int length = stripes.width + stripes.height;
+    g_autofree guint16 *coverage = g_new(guint16, length);
+    for (int i = 0, phase = ((stripes.left + stripes.top) % spacing + spacing) % spacing;
+         i < length; i++) {
+        coverage[i] = phase < 2 * ink.scale ? 0xff : 0;
+        phase = phase + 1 < spacing ? phase + 1 : 0;
+    }
+    stripes.coverage = coverage;
+    kymo_ink_stamp(&ink, stripes);
 }

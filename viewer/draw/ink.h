@@ -1,4 +1,4 @@
-/* Blends cairo's current colour straight into an image surface, a dot at a time. Cairo takes
+/* Blends cairo's current colour straight into an image surface. Cairo takes
  * microseconds for each small text or stripe, and a frame has thousands. */
 #pragma once
 
@@ -15,19 +15,18 @@ typedef struct {
 
 /* FALSE if cr has to be drawn on by cairo. Its clip must be a rectangle. */
 gboolean kymo_ink_begin(KymoInk *ink, cairo_t *cr);
-void kymo_ink_end(const KymoInk *ink);
 
-static inline void kymo_ink_dot(const KymoInk *ink, int x, int y, guint8 coverage)
-{
-    if (x < ink->left || x >= ink->right || y < ink->top || y >= ink->bottom)
-        return;
-    const guint32 pair = 0x00ff00ff;
-    guint32 *dot = (guint32 *)(ink->origin + (gssize)y * ink->stride) + x;
-    guint32 over = (coverage + (coverage >> 7)) * ink->alpha >> 8, under = 256 - over;
-    guint32 red_blue = ((ink->color & pair) * over + (*dot & pair) * under) >> 8;
-    guint32 alpha_green = (ink->color >> 8 & pair) * over + (*dot >> 8 & pair) * under;
-    *dot = (red_blue & pair) | (alpha_green & ~pair);
-}
+/* How much of each dot in a rectangle is covered, up to 255. */
+typedef struct {
+    const guint16 *coverage; /* not bytes, of which the compiler would want 32 at a time */
+    int stride;
+    int left, top, width, height; /* in dots */
+} KymoStencil;
+
+/* It is quickest if the width is a multiple of this. */
+#define KYMO_STENCIL_STEP 8
+
+void kymo_ink_stamp(const KymoInk *ink, KymoStencil stencil);
 
 /* Diagonal stripes over a rectangle, in the current source. */
 void kymo_hatch_rectangle(cairo_t *cr, double x, double y, double width, double height);

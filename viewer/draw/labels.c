@@ -20,16 +20,10 @@ typedef struct {
     PangoGlyphString *glyphs;
 } GlyphRun;
 
-typedef struct {
-    gint16 x;
-    gint8 y; /* from the baseline */
-    guint8 coverage;
-} Dot;
-
 typedef struct Label {
     char *shorter_text;    /* of a C++ name, or NULL */
     struct Label *shorter; /* for that, once it is needed */
-    GArray *stencil;       /* of Dot, from left to right; made on the second use, for one scale */
+    KymoStencil stencil; /* from the start of the baseline; cut on the second use, for one scale */
     int stencil_scale;
     gboolean has_symbols;
     GArray *runs; /* of GlyphRun, from left to right */
@@ -54,7 +48,7 @@ static void label_free(gpointer data)
     for (Label *label = data, *next; label != NULL; label = next) {
         next = label->shorter;
         g_free(label->shorter_text);
-        g_clear_pointer(&label->stencil, g_array_unref);
+        g_free((gpointer)label->stencil.coverage);
         g_array_unref(label->runs);
         g_free(label);
     }
@@ -171,9 +165,18 @@ static int show_glyphs(cairo_t *cr, const Label *label, double x, double baselin
     return used;
 }
 
-static GArray *cut_stencil(const Label *label, int scale)
+static gboolean is_blank(const guint8 *row, int width)
+{
+    guint8 all = 0;
+    for (int x = 0; x < width; x++)
+        all |= row[x];
+    return all == 0;
+}
+
+static KymoStencil cut_stencil(const Label *label, int scale)
 {
     int width = (PANGO_PIXELS(label->width) + 2 * STENCIL_MARGIN_PX) * scale;
+    width += -width & (KYMO_STENCIL_STEP - 1);
     cairo_surface_t *surface =
         cairo_image_surface_create(CAIRO_FORMAT_A8, width, STENCIL_HEIGHT_PX * scale);
     cairo_surface_set_device_scale(surface, scale, scale);
@@ -181,49 +184,49 @@ static GArray *cut_stencil(const Label *label, int scale)
     show_glyphs(cr, label, STENCIL_MARGIN_PX, STENCIL_ASCENT_PX, G_MAXINT);
     cairo_destroy(cr);
     cairo_surface_flush(surface);
-    const guint8 *coverage = cairo_image_surface_get_data(surface);
+    const guint8 *image = cairo_image_surface_get_data(surface);
     gsize stride = cairo_image_surface_get_stride(surface);
-    Dot *dots = g_new(Dot, (gsize)width * STENCIL_HEIGHT_PX * scale), *next = dots;
-    for (int x = 0; x < width && coverage != NULL; x++) {
-        for (int y = 0; y < STENCIL_HEIGHT_PX * scale; y++) {
-            *next = (Dot){(gint16)(x - STENCIL_MARGIN_PX * scale),
-                          (gint8)(y - STENCIL_ASCENT_PX * scale), coverage[y * stride + x]};
-            next += next->coverage > 0;
-        }
-    }
+    int top = 0, bottom = image ? STENCIL_HEIGHT_PX * scale : 0;
+    while (top < bottom && is_blank(image + top * stride, width))
+        top++;
+    while (top < bottom && is_blank(image + (bottom - 1) * stride, width))
+        bottom--;
+    guint16 *coverage = g_new(guint16, (gsize)width * (bottom - top) + 1), *next = coverage;
+    for (int y = top; y < bottom; y++)
+        for (int x = 0; x < width; x++)
+            *next++ = image[y * stride + x];
     cairo_surface_destroy(surface);
-    GArray *stencil = g_array_sized_new(FALSE, FALSE, sizeof(Dot), next - dots);
-    g_array_append_vals(stencil, dots, next - dots);
-    g_free(dots);
-    return stencil;
+    return (KymoStencil){
+        coverage, width,       -STENCIL_MARGIN_PX * scale, top - STENCIL_ASCENT_PX * scale,
+        width,    bottom - top};
 }
 
 /* A stencil has one colour, which would make a blot of an emoji. */
-static gboolean suits_stencil(const Label *label, int scale)
+static gboolean suits_stencil(const Label *label)
 {
-    return !label->has_symbols && label->width <= MAX_STENCIL_PX * PANGO_SCALE &&
-           STENCIL_ASCENT_PX * scale <= G_MAXINT8;
+    return !label->has_symbols && label->width <= MAX_STENCIL_PX * PANGO_SCALE;
 }
 
 static int show_prefix(cairo_t *cr, Label *label, double x, double baseline, int room)
 {
     KymoInk ink;
-    if (!kymo_ink_begin(&ink, cr) || !suits_stencil(label, ink.scale))
+    if (!kymo_ink_begin(&ink, cr) || !suits_stencil(label))
         return show_glyphs(cr, label, x, baseline, room);
     if (label->stencil_scale != ink.scale) {
-        g_clear_pointer(&label->stencil, g_array_unref);
+        g_free((gpointer)g_steal_pointer(&label->stencil.coverage));
         label->stencil_scale = ink.scale;
         return show_glyphs(cr, label, x, baseline, room);
     }
-    if (label->stencil == NULL)
+    if (label->stencil.coverage == NULL)
         label->stencil = cut_stencil(label, ink.scale);
     int used = label->width <= room ? label->width : show_glyphs(NULL, label, x, baseline, room);
-    int end = used == label->width ? G_MAXINT : PANGO_PIXELS(used * ink.scale);
-    int left = (int)x * ink.scale, base = (int)baseline * ink.scale;
-    const Dot *dots = (const Dot *)label->stencil->data;
-    for (guint i = 0, count = used > 0 ? label->stencil->len : 0; i < count && dots[i].x < end; i++)
-        kymo_ink_dot(&ink, left + dots[i].x, base + dots[i].y, dots[i].coverage);
-    kymo_ink_end(&ink);
+    KymoStencil stencil = label->stencil;
+    if (used < label->width)
+        stencil.width = PANGO_PIXELS(used * ink.scale) - stencil.left;
+    stencil.left += (int)x * ink.scale;
+    stencil.top += (int)baseline * ink.scale;
+    if (used > 0)
+        kymo_ink_stamp(&ink, stencil);
     return used;
 }
 

@@ -22,12 +22,12 @@ static gint64 round_down(gint64 time_ns, gint64 step_ns)
     return time_ns - (time_ns % step_ns + step_ns) % step_ns;
 }
 
-KymoColor *kymo_backdrop_dup_columns(const KymoTimelineView *view)
+KymoColor *kymo_backdrop_dup_columns(const KymoTimelineView *view, int n_spare)
 {
     const KymoTheme *theme = view->theme;
     const int gutter = KYMO_TIMELINE_GUTTER_PX;
-    KymoColor *colors = g_new(KymoColor, view->width + 1);
-    for (int x = 0; x <= view->width; x++)
+    KymoColor *colors = g_new(KymoColor, view->width + n_spare);
+    for (int x = 0; x < view->width + n_spare; x++)
         colors[x] = theme->background;
     KymoColor faint = kymo_color_mix(theme->background, theme->grid, 0.55);
     gint64 step_ns = choose_step(view);
@@ -44,7 +44,7 @@ void kymo_backdrop_draw(const KymoTimelineView *view, cairo_t *cr, int top, int 
 {
     if (top >= bottom)
         return;
-    g_autofree KymoColor *colors = kymo_backdrop_dup_columns(view);
+    g_autofree KymoColor *colors = kymo_backdrop_dup_columns(view, 0);
     KymoPixels pixels = kymo_pixels_begin(cr);
     pixels.clip_right = MIN(pixels.clip_right, view->width);
     pixels.clip_left = MAX(pixels.clip_left, KYMO_TIMELINE_GUTTER_PX);

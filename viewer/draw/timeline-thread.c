@@ -66,10 +66,15 @@ static Scale scale_of(const KymoTimelineView *view)
                    view->width + OUTSIDE_PX};
 }
 
+static inline gint64 pixel_at(gint64 offset_ns, double px_per_ns)
+{
+    return (gint64)(KYMO_TIMELINE_GUTTER_PX + (double)offset_ns * px_per_ns);
+}
+
 static inline int pixel_of(const Scale *scale, gint64 time_ns)
 {
     gint64 offset_ns = CLAMP(time_ns, scale->least_ns, scale->most_ns) - scale->from_ns;
-    return (int)(KYMO_TIMELINE_GUTTER_PX + (double)offset_ns * scale->px_per_ns);
+    return (int)pixel_at(offset_ns, scale->px_per_ns);
 }
 
 /* At least a pixel wide, unless it is out of sight. */
@@ -176,57 +181,94 @@ static void draw_details(const KymoTimelineView *view, cairo_t *cr, const GArray
             draw_detail(view, cr, first[i].run, first[i].box);
 }
 
-/* Those of lesser depths, and those of this one that end before a time. */
-static gsize count_runs_before(const KymoRuns *runs, guint32 depth, gint64 time_ns)
+/* Columns are painted this many at once, so their arrays have as many to spare. */
+#define STROKE_PX 4
+
+/* The colours of one depth's columns, and the runs that need more than a colour. */
+typedef struct {
+    const KymoTimelineView *view;
+    Scale scale;
+    const KymoColor *backdrop;
+    KymoColor *columns;
+    GArray *details;
+    int top;
+    /* Of the last run that showed. A pixel that two share goes to the one that is lit, or else to
+     * the longer. */
+    int right;
+    gint64 rank;
+} Lane;
+
+static void paint_run(Lane *lane, const KymoRun *run)
 {
-    gsize low = 0;
-    for (gsize high = runs->n_runs; low < high;) {
-        const KymoRun *run = &runs->runs[low + (high - low) / 2];
-        if (run->lane < depth || (run->lane == depth && run->end_ns < time_ns))
-            low = run - runs->runs + 1;
-        else
-            high = run - runs->runs;
+    const KymoTimelineView *view = lane->view;
+    Box box = scaled_box(&lane->scale, run->start_ns, run->end_ns, lane->top);
+    if (kymo_timeline_view_hides(view, run->descriptor)) {
+        if (run->count > 1)
+            g_array_append_vals(lane->details, &(Detail){run, box}, 1);
+        return;
     }
-    return low;
+    KymoColor fill = fill_of(view, run);
+    gint64 rank = run->longest_ns + (fill != view->theme->grid ? 0 : G_MININT64 / 2);
+    if (lane->rank > rank)
+        box.left = MAX(box.left, lane->right);
+    if (box.right <= box.left)
+        return;
+    box.right -= run->count == 1 && box.right - box.left > 3;
+    for (int x = box.left, end = MIN(box.right, view->width); x < end; x++)
+        lane->columns[x] = fill;
+    if (run->unfinished ||
+        box.right - box.left >= (is_wait(view, run) ? MIN_HATCHED_PX : MIN_LABELLED_PX))
+        g_array_append_vals(lane->details, &(Detail){run, box}, 1);
+    lane->rank = rank;
+    lane->right = box.right;
 }
 
-/* Colours the columns of one depth's runs, and lists those that need more than a colour. Dense runs
- * are one to three pixels wide at random, so nothing branches on that. */
-static void paint_lane(const KymoTimelineView *view, const KymoRun *runs, gsize n_runs, int top,
-                       KymoColor *columns, GArray *details)
+/* paint_run() for as long as runs are narrow, in sight and in a colour that the palette knows.
+ * Dense runs are a few pixels wide at random, so nothing branches on that: each paints too far, and
+ * then puts the backdrop back. */
+static const KymoRun *paint_narrow_runs(Lane *lane, const KymoRun *run, const KymoRun *end)
 {
-    const Scale scale = scale_of(view);
-    const KymoColor faded = view->theme->grid;
-    const int spare = view->width;
-    int previous_right = 0;
-    gint64 previous_rank = -1;
-    for (const KymoRun *run = runs; run < runs + n_runs; run++) {
-        kymo_runs_prefetch(run, runs + n_runs);
-        Box box = scaled_box(&scale, run->start_ns, run->end_ns, top);
-        if (kymo_timeline_view_hides(view, run->descriptor)) {
-            if (run->count > 1)
-                g_array_append_vals(details, &(Detail){run, box}, 1);
-            continue;
-        }
-        /* A pixel that two runs share goes to the one that is lit, or else to the longer. */
-        KymoColor fill = fill_of(view, run);
-        gint64 rank = run->longest_ns + ((gint64)(fill != faded) << 62);
-        box.left = MAX(box.left, previous_right & -(previous_rank > rank));
-        int is_shown = -(box.right > box.left);
-        if (G_UNLIKELY(box.right - box.left > 3 || run->unfinished) && is_shown) {
-            box.right -= run->count == 1 && box.right - box.left > 3;
-            for (int x = box.left; x < MIN(box.right, spare); x++)
-                columns[x] = fill;
-            if (run->unfinished ||
-                box.right - box.left >= (is_wait(view, run) ? MIN_HATCHED_PX : MIN_LABELLED_PX))
-                g_array_append_vals(details, &(Detail){run, box}, 1);
-        }
-        int first = box.left | ~is_shown, last = (box.right - 1) | ~is_shown;
-        columns[MIN((guint)first, (guint)spare)] = fill;
-        columns[MIN((guint)((first + last) / 2), (guint)spare)] = fill;
-        columns[MIN((guint)last, (guint)spare)] = fill;
-        previous_rank ^= (previous_rank ^ rank) & is_shown;
-        previous_right ^= (previous_right ^ box.right) & is_shown;
+    const KymoColor *palette = lane->view->palette, *backdrop = lane->backdrop;
+    KymoColor *columns = lane->columns;
+    const gint64 from_ns = lane->view->visible.from_ns, to_ns = lane->view->visible.to_ns;
+    const double px_per_ns = lane->scale.px_per_ns;
+    gint64 reached = lane->right, rank = lane->rank;
+    for (; run < end && run->start_ns >= from_ns && run->end_ns < to_ns; run++) {
+        kymo_runs_prefetch(run);
+        gint64 left = pixel_at(run->start_ns - from_ns, px_per_ns);
+        gint64 right = pixel_at(run->end_ns - from_ns, px_per_ns);
+        KymoColor fill = palette[run->descriptor];
+        if (G_UNLIKELY(right - left >= STROKE_PX || run->unfinished || fill == KYMO_UNKNOWN_COLOR))
+            break;
+        right += right == left;
+        left += (left < reached) & (rank > run->longest_ns);
+        for (int i = 0; i < STROKE_PX; i++)
+            columns[left + i] = fill;
+        memcpy(columns + right, backdrop + right, STROKE_PX * sizeof *columns);
+        rank ^= (rank ^ run->longest_ns) & -(gint64)(left < right);
+        reached = right;
+    }
+    lane->right = (int)reached;
+    lane->rank = rank;
+    return run;
+}
+
+static gboolean shows_all_in_colour(const KymoTimelineView *view)
+{
+    return view->hidden == NULL && view->emphasis.descriptors == NULL &&
+           !(view->links != NULL && view->links->is_of_span);
+}
+
+static void paint_lane(Lane *lane, const KymoRun *run, const KymoRun *end)
+{
+    const KymoTimelineView *view = lane->view;
+    gboolean is_plain = shows_all_in_colour(view) && view->width > KYMO_TIMELINE_GUTTER_PX;
+    lane->right = 0;
+    lane->rank = G_MININT64;
+    while (run < end) {
+        paint_run(lane, run++);
+        if (is_plain)
+            run = paint_narrow_runs(lane, run, end);
     }
 }
 
@@ -242,19 +284,20 @@ static void draw_lanes(const KymoTrackPlace *place, cairo_t *cr)
     const KymoTimelineView *view = place->view;
     const KymoRuns *blocks = place->slice->blocks;
     const KymoPixels blank = kymo_pixels_begin(cr);
-    g_autofree KymoColor *backdrop = kymo_backdrop_dup_columns(view);
-    g_autofree KymoColor *columns = g_new(KymoColor, view->width + 1);
+    g_autofree KymoColor *backdrop = kymo_backdrop_dup_columns(view, STROKE_PX + 1);
+    g_autofree KymoColor *columns = g_new(KymoColor, view->width + STROKE_PX + 1);
     g_autoptr(GArray) details = g_array_new(FALSE, FALSE, sizeof(Detail));
+    Lane lane = {view, scale_of(view), backdrop, columns, .details = details};
     KymoTrackWindow window;
     find_depths(place, blank.clip_top, blank.clip_bottom, &window);
     for (guint32 depth = window.first_depth; depth < window.first_depth + window.n_depths;
          depth++) {
-        int top = lanes_top(place) + (int)depth * KYMO_TIMELINE_LANE_PX;
-        gsize first = blocks ? count_runs_before(blocks, depth, G_MININT64) : 0;
-        gsize end = blocks ? count_runs_before(blocks, depth + 1, G_MININT64) : 0;
+        int top = lane.top = lanes_top(place) + (int)depth * KYMO_TIMELINE_LANE_PX;
+        gsize first = blocks ? kymo_runs_count_before(blocks, 0, depth, G_MININT64) : 0;
+        gsize end = blocks ? kymo_runs_count_before(blocks, 0, depth + 1, G_MININT64) : 0;
         memcpy(columns, backdrop, view->width * sizeof *columns);
         if (first < end)
-            paint_lane(view, blocks->runs + first, end - first, top, columns, details);
+            paint_lane(&lane, blocks->runs + first, blocks->runs + end);
         KymoPixels pixels = blank;
         kymo_pixels_fill_columns(&pixels, columns, top, top + BLOCK_PX);
         kymo_pixels_fill_columns(&pixels, backdrop, top + BLOCK_PX, top + KYMO_TIMELINE_LANE_PX);
@@ -289,7 +332,7 @@ void kymo_gaps_draw(const KymoTrackPlace *place, cairo_t *cr)
 /* The run of a depth that covers a time, or NULL. */
 static const KymoRun *find_run(const KymoRuns *runs, guint32 depth, gint64 time_ns)
 {
-    gsize low = count_runs_before(runs, depth, time_ns);
+    gsize low = kymo_runs_count_before(runs, 0, depth, time_ns);
     return low < runs->n_runs && runs->runs[low].lane == depth &&
                    runs->runs[low].start_ns <= time_ns
                ? &runs->runs[low]
@@ -379,8 +422,8 @@ static const KymoRun *pick_block(const KymoTrackPlace *place, double x, guint32 
     const KymoRuns *blocks = place->slice->blocks;
     if (blocks == NULL || blocks->n_runs == 0 || depth >= (guint32)count_depths(place))
         return NULL;
-    gsize first = count_runs_before(blocks, depth, G_MININT64);
-    gsize end = count_runs_before(blocks, depth + 1, G_MININT64);
+    gsize first = kymo_runs_count_before(blocks, 0, depth, G_MININT64);
+    gsize end = kymo_runs_count_before(blocks, 0, depth + 1, G_MININT64);
     return kymo_timeline_view_find_run(place->view, blocks->runs + first, end - first, x,
                                        KYMO_PICK_SLACK_PX);
 }

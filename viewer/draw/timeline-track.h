@@ -85,8 +85,8 @@ void kymo_ruler_draw(const KymoTimelineView *view, cairo_t *cr);
 /* What lies behind the tracks: the background, and a line under each of the ruler's ticks. */
 void kymo_backdrop_draw(const KymoTimelineView *view, cairo_t *cr, int top, int bottom);
 
-/* Its colour at each x up to the width, and one to spare. (transfer full) */
-KymoColor *kymo_backdrop_dup_columns(const KymoTimelineView *view);
+/* Its colour at each x up to the width, and some to spare. (transfer full) */
+KymoColor *kymo_backdrop_dup_columns(const KymoTimelineView *view, int n_spare);
 
 void kymo_marks_draw(const KymoTimelineView *view, cairo_t *cr);
 

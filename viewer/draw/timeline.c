@@ -1,6 +1,7 @@
 #include "viewer/draw/timeline.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "schema/layers.h"
 #include "viewer/draw/timeline-track.h"
@@ -146,7 +147,9 @@ void kymo_timeline_view_set_theme(KymoTimelineView *view, const KymoTheme *theme
 
 void kymo_timeline_view_set_hidden(KymoTimelineView *view, const guint8 *hidden)
 {
-    view->hidden = hidden;
+    gboolean hides_some =
+        hidden != NULL && memchr(hidden, TRUE, view->timeline->info->n_descriptors + 1) != NULL;
+    view->hidden = hides_some ? hidden : NULL;
     kymo_timeline_view_lay_out(view);
 }
 

@@ -46,10 +46,10 @@ typedef struct {
     KymoTrackState *states; /* by track */
     /*< private >*/
     const KymoTheme *theme;
-    const guint8 *hidden;
-    char *filter; /* case folded, or NULL */
-    guint *order; /* all tracks; those of a process stay together, after their heading */
-    guint *rows;  /* the tracks that are shown, from the top: the pinned ones first */
+    const guint8 *hidden; /* NULL if none is */
+    char *filter;         /* case folded, or NULL */
+    guint *order;         /* all tracks; those of a process stay together, after their heading */
+    guint *rows;          /* the tracks that are shown, from the top: the pinned ones first */
     guint n_rows;
     int rows_height;
     double unspent_zoom_ns, unspent_pan_ns, unspent_scroll_px; /* what steps lost to rounding */

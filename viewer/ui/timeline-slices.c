@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "schema/store.h"
 #include "viewer/analysis/exact.h"
 #include "viewer/ui/canvas.h"
 #include "viewer/ui/description.h"
@@ -46,7 +45,6 @@ static gboolean run_slice_job(gpointer data, KymoTrace *trace, GCancellable *can
                               GError **error)
 {
     SliceJob *job = data;
-    G_GNUC_UNUSED g_autoptr(sqlite3_stmt) hold = kymo_store_hold(kymo_trace_get_store(trace));
     job->slice = kymo_timeline_query(job->edition->timeline, trace, job->query, error);
     if (job->slice != NULL)
         copy_reasons(job->slice);
