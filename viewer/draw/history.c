@@ -13,6 +13,7 @@
 /* So that the jitter of a steady benchmark looks as small as it is. */
 #define LEAST_SPARK_RATIO 1.4
 #define LEAST_CHART_RATIO 1.15
+#define MINUTE_NS INT64_C(60000000000)
 
 typedef struct {
     const KymoHistorySeries *series;
@@ -84,6 +85,15 @@ static char *format_date(const KymoHistoryRun *run, const char *format)
     return time != NULL ? g_date_time_format(time, format) : g_strdup("");
 }
 
+char *kymo_history_label_run(const KymoHistory *history, guint index)
+{
+    gboolean needs_seconds = FALSE;
+    for (guint run = 1; run < history->runs->len; run++)
+        needs_seconds |= kymo_history_run(history, run)->wall_ns / MINUTE_NS ==
+                         kymo_history_run(history, run - 1)->wall_ns / MINUTE_NS;
+    return format_date(kymo_history_run(history, index), needs_seconds ? "%F %T" : "%F %H:%M");
+}
+
 static void draw_axes(const Plot *plot, const KymoHistory *history, const KymoTheme *theme,
                       cairo_t *cr)
 {
@@ -103,9 +113,9 @@ static void draw_axes(const Plot *plot, const KymoHistory *history, const KymoTh
             kymo_compare_text(cr, theme->warning, KYMO_FONT_SMALL, "another machine", between + 4,
                               area.y + area.height - 8, area.x + area.width);
         }
-        if (run % step != 0 || x + DATE_GAP_PX / 3.0 > area.x + area.width + KYMO_COMPARE_MARGIN_PX)
+        if (run % step != 0 || x + DATE_GAP_PX / 2.4 > area.x + area.width + KYMO_COMPARE_MARGIN_PX)
             continue;
-        g_autofree char *date = format_date(kymo_history_run(history, run), "%F %H:%M");
+        g_autofree char *date = kymo_history_label_run(history, run);
         kymo_fill_rectangle(cr, theme->grid, x, area.y + area.height, 1, 4);
         kymo_set_color(cr, theme->dim_text, 1);
         kymo_label_draw_centered(cr, KYMO_FONT_SMALL, date, x, area.y + area.height + 13);

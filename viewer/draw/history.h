@@ -15,6 +15,9 @@ typedef struct {
 void kymo_history_chart_draw(const KymoCompareView *view, const KymoHistoryView *history,
                              cairo_t *cr);
 
+/* Its date on the axis, with seconds if any two runs share a minute. */
+char *kymo_history_label_run(const KymoHistory *history, guint index);
+
 /* The run nearest to x. */
 guint kymo_history_chart_pick(const KymoCompareView *view, const KymoHistoryView *history,
                               double x);
