@@ -116,6 +116,7 @@ static int run(const KymoArguments *arguments, GError **error)
     if (scratch == NULL)
         return KYMO_EXIT_ERROR;
     ab.effects = gate.effects;
+    gate.hides_paths = output == NULL;
     for (int side = 0; side < KYMO_SIDES; side++)
         ab.sides[side] = (KymoAbSide){.label = side == KYMO_BASE ? "base" : "new",
                                       .command = arguments->operands[side],

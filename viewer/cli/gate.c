@@ -3,6 +3,7 @@
 #include "viewer/analysis/compare-costs.h"
 #include "viewer/analysis/compare-durations.h"
 #include "viewer/cli/compare-output.h"
+#include "viewer/draw/compare-parts.h"
 
 static gboolean add_verdicts(KymoGate *gate, const char *list, GError **error)
 {
@@ -56,6 +57,18 @@ static int decide(const KymoGate *gate, const KymoComparison *comparison, GError
     return KYMO_EXIT_DONE;
 }
 
+static void name_sides_for_paths(GStrv warnings, KymoTrace *const traces[KYMO_SIDES])
+{
+    for (; *warnings != NULL; warnings++) {
+        GString *text = g_string_new(*warnings);
+        for (int side = 0; side < KYMO_SIDES; side++)
+            g_string_replace(text, kymo_trace_get_info(traces[side])->path, kymo_side_title(side),
+                             0);
+        g_free(*warnings);
+        *warnings = g_string_free(text, FALSE);
+    }
+}
+
 int kymo_gate_compare(const KymoGate *gate, KymoTrace *const traces[KYMO_SIDES],
                       const KymoArguments *arguments, GError **error)
 {
@@ -67,6 +80,8 @@ int kymo_gate_compare(const KymoGate *gate, KymoTrace *const traces[KYMO_SIDES],
         !kymo_comparison_read_costs(comparison, traces, arguments->sides, error))
         return KYMO_EXIT_ERROR;
     kymo_comparison_judge(comparison, gate->effects);
+    if (gate->hides_paths)
+        name_sides_for_paths(comparison->warnings, traces);
     kymo_comparison_print(comparison, arguments->format);
     return decide(gate, comparison, error);
 }

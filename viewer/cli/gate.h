@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     KymoLeastEffects *effects;
     guint failing_verdicts; /* a bit for each */
+    gboolean hides_paths;   /* of traces that are about to be deleted */
 } KymoGate;
 
 gboolean kymo_gate_init(KymoGate *gate, const KymoGateOptions *options, GError **error);
