@@ -42,7 +42,7 @@ suites = {
   'compare': {'dependencies': draw_dep},
   'compare-statistics': {},
   'compare-names': {'dependencies': [draw_dep, formats_dep]},
-  'history': {'dependencies': formats_dep},
+  'history': {'dependencies': [draw_dep, formats_dep]},
   'imported-results': {},
   'example': {},
   'manual': {'sources': 'manual/markdown.c', 'timeout': 240},
@@ -66,6 +66,7 @@ built_programs += example_programs + {
     dependencies: kymo_dep,
   ),
   'contender': executable('contender', 'programs/contender.c', dependencies: kymo_dep),
+  'page-holder': executable('page-holder', 'programs/page-holder.c', dependencies: kymo_dep),
   'staged-run': executable(
     'staged-run',
     'programs/staged-run.c',

@@ -1,5 +1,7 @@
 #include "tests/support/support.h"
 
+#include <unistd.h>
+
 /* So long that a verdict ends a run, even on a slow machine. The sides differ by more than a busy
  * one can add, so that it takes the fewest pairs. */
 #define AMPLE "--time", "60"
@@ -39,6 +41,31 @@ static void test_benchmarks_take_turns_where_that_is_safe(void)
     g_autofree char *between =
         g_strdup_printf("SELECT count(*) > 0 FROM benchmark_samples WHERE ts BETWEEN %s", starts);
     kymo_assert_query("runs/base.kymo", between, "1");
+}
+
+static void test_pages_move_on_both_sides_or_neither(void)
+{
+    if (getpagesize() != 4096) {
+        g_test_skip("pages of this size are never moved");
+        return;
+    }
+    g_autofree char *eager = g_shell_quote(kymo_test_program("page-holder"));
+    g_autofree char *lazy = g_strconcat("env LAZY=1 ", eager, NULL);
+    /* A process on each side calibrates, and then there is time for one pair. */
+    g_autoptr(KymoTestRun) unlike = kymo_ab("--time", "0.001", eager, lazy);
+    g_autofree char *calibrating = kymo_test_read("moved");
+    g_assert_cmpstr(calibrating, ==, "m");
+    kymo_test_write("moved", "");
+    g_autoptr(KymoTestRun) alike = kymo_ab("--time", "0.001", eager, eager);
+    g_autofree char *all = kymo_test_read("moved");
+    g_assert_cmpstr(all, ==, "mmmm");
+}
+
+static void test_warnings_name_no_file_that_is_gone(void)
+{
+    g_autoptr(KymoTestRun) run = kymo_test_kymo("ab", "--whole", "true", contender("plain 0"));
+    kymo_assert_contains(run->out, "Warning: New: ");
+    g_assert_null(strstr(run->out, ".kymo"));
 }
 
 static void test_crash_is_a_regression(void)
@@ -144,6 +171,10 @@ int main(int argc, char **argv)
     kymo_test_init(&argc, &argv);
     g_test_add_func("/ab/benchmarks-take-turns-where-that-is-safe",
                     test_benchmarks_take_turns_where_that_is_safe);
+    g_test_add_func("/ab/pages-move-on-both-sides-or-neither",
+                    test_pages_move_on_both_sides_or_neither);
+    g_test_add_func("/ab/warnings-name-no-file-that-is-gone",
+                    test_warnings_name_no_file_that_is_gone);
     g_test_add_func("/ab/crash-is-a-regression", test_crash_is_a_regression);
     g_test_add_func("/ab/first-run-that-hangs-or-crashes-fails-all",
                     test_first_run_that_hangs_or_crashes_fails_all);

@@ -42,6 +42,30 @@ static void test_gives_every_verdict(void)
     kymo_assert_contains(csv->out, "fresh,added,,,,,0,100.");
 }
 
+/* How many kilobytes of 32 MiB were scattered, in one process and in another. */
+static void hold_memory(const char *trace, int in_one, int in_another)
+{
+    g_autofree char *sql =
+        g_strdup_printf("INSERT INTO benchmark_references (benchmark, pid, name, dur) VALUES"
+                        " ('a', 1, 'kilobytes', 32768), ('a', 1, 'scattered kilobytes', %d),"
+                        " ('a', 2, 'scattered kilobytes', %d)",
+                        in_one, in_another);
+    kymo_test_edit_trace(trace, sql);
+}
+
+static void test_pages_in_order_on_one_side_explain_a_change(void)
+{
+    const char *ordered = stage("ordered.kymo", STEADY, "time:a:100:8:0");
+    const char *scattered = stage("scattered.kymo", STEADY, "time:a:125:8:0");
+    const char *slow = stage("slow.kymo", STEADY, "time:a:125:8:0");
+    hold_memory(ordered, 0, 0);
+    hold_memory(scattered, 32768, 32768);
+    hold_memory(slow, 0, 32768);
+    check_verdicts(ordered, scattered, 0, "a,inconclusive,0.25,1");
+    check_verdicts(scattered, ordered, 0, "a,inconclusive,-0.2,1");
+    check_verdicts(ordered, slow, 1, "a,slower,0.25,1");
+}
+
 static void test_exits_with_1_only_on_a_regression(void)
 {
     const char *good = stage("good.kymo", STEADY, "time:a:100:8:0");
@@ -319,5 +343,7 @@ int main(int argc, char **argv)
     g_test_add_func("/compare/waits-and-rare-costs-are-found", test_waits_and_rare_costs_are_found);
     g_test_add_func("/compare/markdown-keeps-the-news-and-fits-a-comment",
                     test_markdown_keeps_the_news_and_fits_a_comment);
+    g_test_add_func("/compare/pages-in-order-on-one-side-explain-a-change",
+                    test_pages_in_order_on_one_side_explain_a_change);
     return g_test_run();
 }

@@ -1,6 +1,6 @@
 /* A folder of runs. */
 #include "tests/support/support.h"
-#include "viewer/analysis/history.h"
+#include "viewer/draw/history.h"
 #include "viewer/formats/import.h"
 
 #include <glib/gstdio.h>
@@ -84,11 +84,26 @@ static void test_plain_traces_give_their_blocks(void)
     check_history("results \na 100", 2);
 }
 
+static void test_labels_tell_close_runs_apart(void)
+{
+    write_run("a", 1, 4, TIME("a", 100));
+    write_run("b", 2, 4, TIME("a", 100));
+    g_autoptr(KymoHistory) history =
+        kymo_history_read(kymo_test_folder(), kymo_prepare_trace, NULL, NULL, NULL);
+    g_autofree char *apart = kymo_history_label_run(history, 1);
+    g_assert_cmpuint(strlen(apart), ==, strlen("2026-01-02 12:00"));
+    KymoHistoryRun *second = (KymoHistoryRun *)kymo_history_run(history, 1);
+    second->wall_ns = kymo_history_run(history, 0)->wall_ns + INT64_C(7000000000);
+    g_autofree char *near = kymo_history_label_run(history, 1);
+    g_assert_true(g_str_has_suffix(near, ":07"));
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
     g_test_add_func("/history/orders-runs-and-reads-each-once",
                     test_orders_runs_and_reads_each_once);
     g_test_add_func("/history/plain-traces-give-their-blocks", test_plain_traces_give_their_blocks);
+    g_test_add_func("/history/labels-tell-close-runs-apart", test_labels_tell_close_runs_apart);
     return g_test_run();
 }

@@ -47,7 +47,8 @@ static void test_only_the_order_changes(void)
         memset(whole + (gsize)page * PAGE, page, PAGE);
     }
 
-    long ordered = kymo_pages_put_in_order();
+    g_assert_cmpint(kymo_pages_put_in_order(STRETCH >> 10), ==, 0);
+    long ordered = kymo_pages_put_in_order(G_MAXLONG);
     for (gsize at = 0; at < 2 * STRETCH - PAGE; at += PAGE / 2)
         g_assert_cmpint(whole[at], ==, (guint8)(at / PAGE));
     if (ordered == 0) {
@@ -65,9 +66,22 @@ static void test_only_the_order_changes(void)
     g_assert_cmpint(kymo_pages_count_kilobytes(), >=, ordered);
 }
 
+static void test_shared_memory_counts(void)
+{
+    enum { SIZE = 16 << 20 };
+    long before = kymo_pages_count_kilobytes();
+    void *shared = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    g_assert_true(shared != MAP_FAILED);
+    memset(shared, 1, SIZE);
+    /* The kernel's counts lag a little. */
+    g_assert_cmpint(kymo_pages_count_kilobytes() - before, >, SIZE / 2 >> 10);
+    munmap(shared, SIZE);
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
     g_test_add_func("/page-order/only-the-order-changes", test_only_the_order_changes);
+    g_test_add_func("/page-order/shared-memory-counts", test_shared_memory_counts);
     return g_test_run();
 }

@@ -8,7 +8,7 @@
 
 #define KYMO_JOB_VARIABLE "KYMO_BENCHMARK_JOB"
 /* Raise the first term when a field changes its meaning or place. */
-#define KYMO_JOB_VERSION (0x1000000 + (uint32_t)sizeof(KymoJob))
+#define KYMO_JOB_VERSION (0x2000000 + (uint32_t)sizeof(KymoJob))
 
 enum { KYMO_JOB_MAX_SAMPLES = 64, KYMO_JOB_NAME_SIZE = 1024, KYMO_JOB_PATH_SIZE = 48 };
 
@@ -33,7 +33,8 @@ typedef struct {
     int64_t budget_ns, timeout_ns;
     int64_t iterations; /* of each sample; a traced pass says here how many it made */
     int n_warm_ups, n_wanted;
-    bool keeps_cpu; /* its partner's, or cpu, or if that is -1 the one that it is on */
+    bool keeps_cpu;    /* its partner's, or cpu, or if that is -1 the one that it is on */
+    bool leaves_pages; /* where they are, rather than put them in order */
 
     _Atomic uint32_t turns; /* how many it has been given; a futex */
     _Atomic uint32_t signs_of_life;

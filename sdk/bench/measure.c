@@ -22,6 +22,8 @@ enum {
     COUNTED_INSTRUCTIONS = 4 << 20, /* at least; the harness's own few then do not matter */
     MAX_COUNTED_ITERATIONS = 1 << 20,
     COUNTED_WAITING_ITERATIONS = 64,
+    /* Moving memory takes thrice as long as filling it, and would leave time for few processes. */
+    MOST_MOVED_KILOBYTES = 128 << 10,
 };
 
 typedef enum { SETTING_UP, RUNNING, DONE } Phase;
@@ -187,7 +189,8 @@ static void advance(KymoJob *job)
     if (current.phase == SETTING_UP) {
         kymo_turns_settle(job);
         if (job->kind == KYMO_JOB_CALIBRATE || job->kind == KYMO_JOB_TIME)
-            current.ordered_kilobytes = kymo_pages_put_in_order();
+            current.ordered_kilobytes =
+                kymo_pages_put_in_order(job->leaves_pages ? 0 : MOST_MOVED_KILOBYTES);
         kymo_turns_pass(job);
         current.phase = RUNNING;
         current.start_ns = kymo_now();
@@ -195,7 +198,9 @@ static void advance(KymoJob *job)
     } else if (!end_batch(job)) {
         current.phase = DONE;
         job->kilobytes = kymo_pages_count_kilobytes();
-        job->scattered_kilobytes = job->kilobytes - current.ordered_kilobytes;
+        /* The measured code may have freed what was put in order. */
+        long scattered = job->kilobytes - current.ordered_kilobytes;
+        job->scattered_kilobytes = scattered > 0 ? scattered : 0;
     }
     job->signs_of_life++;
     if (current.phase == DONE)

@@ -10,8 +10,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* After the C library's, whose names it repeats. */
-#include <linux/mman.h>
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* headers before Linux 6.1 lack it, and such kernels refuse it */
+#endif
 
 enum { PAGE = 4 << 10, STRETCH = 2 << 20, ATTEMPTS = 3 };
 enum { SPARSEST = 256 }; /* a mapping with fewer than one page in so many is not searched */
@@ -53,7 +54,7 @@ typedef struct {
 static long order_mapping(int pagemap, const Mapping *mapping)
 {
     /* One that has huge pages keeps them. */
-    if (mapping->huge_kilobytes > 0 || getpagesize() != PAGE ||
+    if (mapping->huge_kilobytes > 0 || pagemap < 0 || getpagesize() != PAGE ||
         (mapping->end - mapping->start) / SPARSEST > (uintptr_t)mapping->kilobytes << 10)
         return mapping->huge_kilobytes;
     long ordered = 0;
@@ -73,12 +74,13 @@ static bool read_field(const char *line, const char *label, long *value)
     return is_it;
 }
 
-long kymo_pages_put_in_order(void)
+long kymo_pages_put_in_order(long most_kilobytes)
 {
     FILE *mappings = fopen("/proc/self/smaps", "re");
     if (mappings == NULL)
         return 0;
-    int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    bool may_move = kymo_pages_count_kilobytes() <= most_kilobytes;
+    int pagemap = may_move ? open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC) : -1;
     long ordered = 0;
     Mapping mapping = {0};
     char *line = NULL;
@@ -100,12 +102,14 @@ long kymo_pages_put_in_order(void)
 
 long kymo_pages_count_kilobytes(void)
 {
-    static const char label[] = "RssAnon:";
-    char text[4096] = "";
-    FILE *file = fopen("/proc/self/status", "re");
-    if (file == NULL)
+    FILE *status = fopen("/proc/self/status", "re");
+    if (status == NULL)
         return LONG_MAX;
-    const char *field = fread(text, 1, sizeof text - 1, file) > 0 ? strstr(text, label) : NULL;
-    fclose(file);
-    return field != NULL ? strtol(field + strlen(label), NULL, 10) : LONG_MAX;
+    long own = -1, shared = 0;
+    for (char line[128]; fgets(line, sizeof line, status) != NULL;) {
+        read_field(line, "RssAnon:", &own);
+        read_field(line, "RssShmem:", &shared);
+    }
+    fclose(status);
+    return own >= 0 ? own + shared : LONG_MAX;
 }

@@ -5,8 +5,9 @@
 
 /* Moves this process's own memory to consecutive pages, wherever a whole aligned stretch is in use.
  * Addresses, contents and the size of its pages stay as they are. Returns how many kilobytes of
- * its memory are now in order. Before Linux 6.1, only huge pages are. */
-long kymo_pages_put_in_order(void);
+ * its memory are now in order. Before Linux 6.1, or if it holds more than most_kilobytes, only huge
+ * pages are. */
+long kymo_pages_put_in_order(long most_kilobytes);
 
-/* All of its own memory that is resident, or LONG_MAX if that is not known. */
+/* All of its own and its shared memory that is resident, or LONG_MAX if that is not known. */
 long kymo_pages_count_kilobytes(void);

@@ -4,6 +4,7 @@
 #include "sdk/bench/turns.h"
 #include "sdk/probe/clocks.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,7 +107,7 @@ static bool time_memory(int64_t times_ns[KYMO_N_REFERENCES])
 {
     static unsigned char *kept;
     if (kept == NULL && (kept = map_memory()) != NULL)
-        kymo_pages_put_in_order();
+        kymo_pages_put_in_order(LONG_MAX);
     int64_t start_ns = cpu_now();
     unsigned char *fresh = kept != NULL ? map_memory() : NULL;
     if (fresh == NULL)

@@ -34,6 +34,13 @@ typedef enum {
 #define KYMO_SCATTERED_NAME "scattered kilobytes"
 enum { KYMO_LITTLE_KILOBYTES = 4 << 10 };
 
+/* Whether one side has so much more of its memory in order that this alone could make it faster. */
+static inline bool kymo_is_better_placed(double ordered_kilobytes, double others_kilobytes)
+{
+    double lead = ordered_kilobytes - others_kilobytes;
+    return lead > KYMO_LITTLE_KILOBYTES && lead > ordered_kilobytes / 4;
+}
+
 /* Adds each one's time to its sum. */
 void kymo_references_add_quick(int64_t sums_ns[KYMO_N_QUICK_REFERENCES]);
 

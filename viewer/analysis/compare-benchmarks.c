@@ -63,6 +63,7 @@ static KymoBenchmarkRun *run_of_row(Reader *reader, sqlite3_stmt *row)
                 .sample_ns = g_array_new(FALSE, FALSE, sizeof(double)),
                 .process_ns = g_array_new(FALSE, TRUE, sizeof(double)),
                 .processes = g_array_new(FALSE, FALSE, sizeof(KymoBenchmarkProcess)),
+                .least_scattered_kilobytes = INFINITY,
                 .threads = 1};
         g_ptr_array_add(reader->benchmarks, benchmark);
         g_hash_table_insert(reader->by_name, benchmark->name, benchmark);
@@ -125,8 +126,10 @@ static void take_reference(Reader *reader, sqlite3_stmt *row)
     const char *name = (const char *)sqlite3_column_text(row, 3);
     if (g_strcmp0(KYMO_FOOTPRINT_NAME, name) == 0)
         run->kilobytes = fmax(run->kilobytes, read_amount(row, 4));
-    if (g_strcmp0(KYMO_SCATTERED_NAME, name) == 0)
+    if (g_strcmp0(KYMO_SCATTERED_NAME, name) == 0) {
         run->scattered_kilobytes = fmax(run->scattered_kilobytes, read_amount(row, 4));
+        run->least_scattered_kilobytes = fmin(run->least_scattered_kilobytes, read_amount(row, 4));
+    }
     for (int i = 0; i < KYMO_N_REFERENCES && process >= 0; i++)
         if (g_strcmp0(names[i], name) == 0)
             g_array_index(run->processes, KymoBenchmarkProcess, process).reference_ns[i] =

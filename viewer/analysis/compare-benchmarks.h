@@ -40,9 +40,10 @@ typedef struct {
 /* One benchmark in one trace. Figures are of one iteration. */
 typedef struct {
     gboolean present;
-    double kilobytes;             /* of memory that it holds, or 0 if that is not known */
-    double scattered_kilobytes;   /* those of them that could not be put in order */
-    char *failure, *skipped;      /* why, or NULL */
+    double kilobytes;                 /* of memory that it holds, or 0 if that is not known */
+    double scattered_kilobytes;       /* those of them that could not be put in order */
+    double least_scattered_kilobytes; /* in any one process; infinite if that is not known */
+    char *failure, *skipped;          /* why, or NULL */
     gboolean counts_instructions; /* then the fields named ns hold instructions, but for cpu_ns */
     GArray *samples;              /* of KymoBenchmarkSample, in the order they were taken */
     GArray *sample_ns;            /* doubles, sorted */

@@ -27,6 +27,9 @@ static const double jitters[N] = {0.01, 0.015, 0.01, 0.04, 0.02, 0.025, 0.012, 0
  * that share the processor. */
 #define SHARED_CACHE 0.02
 
+/* A logarithm: how much slower code can be on pages as they come than on pages in order. */
+#define DISORDER 0.3
+
 /* Memory that is slower than at its best by no more than this logarithm is not being fought over.
  */
 #define CALM 0.2
@@ -221,6 +224,11 @@ static KymoChange estimate_change(const KymoDriftQuery *query, double alpha, dou
     double placement = allow_for_placement(query, moves);
     double *bound = placement > 0 ? &change.low : &change.high;
     *bound = expm1(log1p(*bound) - placement);
+    const double *ordered = query->ordered_kilobytes;
+    if (kymo_is_better_placed(ordered[0], ordered[1]))
+        change.low = expm1(log1p(change.low) - DISORDER * query->cpu_share);
+    if (kymo_is_better_placed(ordered[1], ordered[0]))
+        change.high = expm1(log1p(change.high) + DISORDER * query->cpu_share);
     return change;
 }
 

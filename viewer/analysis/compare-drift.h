@@ -17,6 +17,7 @@ typedef struct {
     gboolean feels_crowd; /* its times include those in which other programs had the CPU */
     gboolean holds_much_memory;
     gboolean holds_scattered_memory; /* much that could not be put in order */
+    double ordered_kilobytes[2];
 } KymoDriftQuery;
 
 /* The code's own change. drift gets the machine's part, which is left out of it. */

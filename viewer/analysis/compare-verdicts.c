@@ -87,6 +87,11 @@ static double cpu_share_of(const KymoBenchmarkRun *run)
     return run->threads > 1 ? 1 : fmin(run->cpu_ns / run->typical_ns, 1);
 }
 
+static double ordered_kilobytes_of(const KymoBenchmarkRun *run)
+{
+    return fmax(run->kilobytes - run->least_scattered_kilobytes, 0);
+}
+
 static KymoChange compare_apart(KymoBenchmarkChange *benchmark, double alpha,
                                 gboolean is_one_machine)
 {
@@ -100,7 +105,8 @@ static KymoChange compare_apart(KymoBenchmarkChange *benchmark, double alpha,
                                 !benchmark->leaves_out_stolen_time,
                                 fmax(base->kilobytes, new->kilobytes) > KYMO_LITTLE_KILOBYTES,
                                 fmax(base->scattered_kilobytes, new->scattered_kilobytes) >
-                                    KYMO_LITTLE_KILOBYTES};
+                                    KYMO_LITTLE_KILOBYTES,
+                                {ordered_kilobytes_of(base), ordered_kilobytes_of(new)}};
         return kymo_estimate_change_despite_drift(&query, alpha, &benchmark->drift);
     }
 

@@ -171,6 +171,14 @@ static gboolean run_jobs(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, KymoJob
     return !unit->is_done && !kymo_children_are_interrupted();
 }
 
+/* Otherwise the harness itself would make one side the faster. */
+static gboolean must_leave_pages(const KymoJob plans[KYMO_SIDES])
+{
+    double base = (double)(plans[KYMO_BASE].kilobytes - plans[KYMO_BASE].scattered_kilobytes);
+    double new = (double)(plans[KYMO_NEW].kilobytes - plans[KYMO_NEW].scattered_kilobytes);
+    return kymo_is_better_placed(base, new) || kymo_is_better_placed(new, base);
+}
+
 static gboolean calibrate(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GError **error)
 {
     KymoJob *plans = unit->plans = g_new0(KymoJob, KYMO_SIDES);
@@ -185,7 +193,10 @@ static gboolean calibrate(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GError
     gboolean keeps_cpu = plans[KYMO_BASE].keeps_to_itself && plans[KYMO_NEW].keeps_to_itself;
     long kilobytes = MAX(plans[KYMO_BASE].kilobytes, plans[KYMO_NEW].kilobytes);
     unit->may_take_turns = keeps_cpu && kilobytes < MOST_KILOBYTES;
-    long scattered = MAX(plans[KYMO_BASE].scattered_kilobytes, plans[KYMO_NEW].scattered_kilobytes);
+    gboolean leaves_pages = must_leave_pages(plans);
+    long scattered = leaves_pages ? kilobytes
+                                  : MAX(plans[KYMO_BASE].scattered_kilobytes,
+                                        plans[KYMO_NEW].scattered_kilobytes);
     for (int way = 0; way < 2 && unit->may_take_turns && scattered > KYMO_LITTLE_KILOBYTES; way++)
         unit->log_ratios[way] = g_array_new(FALSE, FALSE, sizeof(double));
     /* Both make the very same iterations, unless one of them would have next to nothing to do. */
@@ -199,6 +210,7 @@ static gboolean calibrate(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GError
         plans[side].iteration_ns = slowest_ns;
         plans[side] = kymo_job_plan(&plans[side], sample_ns, process_ns);
         plans[side].keeps_cpu = keeps_cpu;
+        plans[side].leaves_pages = leaves_pages;
         if (own_ns * 4 < slowest_ns)
             plans[side].iterations = MAX((int64_t)((double)sample_ns / own_ns), 1);
     }
