@@ -6,17 +6,19 @@
 
 #include <string.h>
 
-/* Work is counted in blocks, of some 20 ns each. A heavier thread has summaries of its own that
+/* Work is counted in blocks, of some 40 ns each. A heavier thread has summaries of its own that
  * are finer than the epochs. */
 enum {
     PAGE_WORK = 512,
     DEPTH_WORK = 32,
     MOST_THREAD_WORK = 1 << 17,
     EPOCH_WORK = 1 << 17,
-    LEAST_WORK = 1 << 21,
     MOST_WORK = 1 << 26,
     LEAST_THREADS = 128,
+    LEAST_EPOCHS = 16,
     MOST_EPOCHS = 128,
+    /* Rows and paths in all epochs, which bounds their memory and the time to add them up. */
+    MOST_ENTRIES = 1 << 19,
 };
 
 typedef struct {
@@ -32,7 +34,7 @@ typedef struct {
     GArray *epochs;
 } Cutter;
 
-GArray *kymo_epochs_plan(const KymoTraceInfo *info, guint *n_epochs)
+GArray *kymo_epochs_plan(const KymoTraceInfo *info, const KymoTotals *whole, guint *n_epochs)
 {
     g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(guint32));
     gint64 all_work = 0;
@@ -47,9 +49,10 @@ GArray *kymo_epochs_plan(const KymoTraceInfo *info, guint *n_epochs)
         all_work += work;
         all_ns += (double)(thread->end_ns - thread->start_ns) * thread->depths;
     }
-    *n_epochs = MIN(all_work / EPOCH_WORK, MOST_EPOCHS);
+    gint64 n_fitting = MOST_ENTRIES / (gint64)(whole->n_rows + whole->n_paths);
+    *n_epochs = MIN(MIN(all_work / EPOCH_WORK, n_fitting), MOST_EPOCHS);
     gboolean sums_fit = all_ns < (double)KYMO_MAX_TIME_NS;
-    return threads->len >= LEAST_THREADS && all_work >= LEAST_WORK && sums_fit
+    return threads->len >= LEAST_THREADS && *n_epochs >= LEAST_EPOCHS && sums_fit
                ? g_steal_pointer(&threads)
                : NULL;
 }

@@ -104,12 +104,12 @@ void kymo_writer_store_roster(KymoWriter *writer)
 }
 
 /* What keeps a trace of many threads quick to read. It is whole without. */
-static void store_shortcuts(KymoTrace *trace, KymoWriter *writer)
+static void store_shortcuts(KymoTrace *trace, KymoWriter *writer, const KymoTotals *totals)
 {
     enum { FEW_ROWS = 100 };
     const KymoTraceInfo *info = kymo_trace_get_info(trace);
     guint n_epochs;
-    g_autoptr(GArray) threads = kymo_epochs_plan(info, &n_epochs);
+    g_autoptr(GArray) threads = kymo_epochs_plan(info, totals, &n_epochs);
     if (threads != NULL)
         kymo_epochs_write(trace, writer, threads, n_epochs);
     if (kymo_last_thread(info) > FEW_ROWS)
@@ -145,8 +145,9 @@ gboolean kymo_writer_finish(KymoWriter *writer, gint64 end_ns, GError **error)
     if (totals != NULL && kymo_writer_get_meta(writer, "paired", TRUE) &&
         !kymo_pair_points(trace, writer, &failure))
         g_clear_pointer(&totals, kymo_totals_free);
-    if (totals != NULL)
-        store_shortcuts(trace, writer);
+    /* A recovery that had to do without lanes is short of room or memory. */
+    if (totals != NULL && kymo_writer_get_meta(writer, "paired", TRUE))
+        store_shortcuts(trace, writer, totals);
     g_clear_pointer(&trace, kymo_trace_free);
     if (totals != NULL)
         store_totals(writer, totals);
