@@ -367,7 +367,8 @@ void kymo_spool_file_provide(KymoSpoolFile *file, const KymoSpoolUsage *usage,
     /* Each thread that holds a chunk may want the next before the recorder's round is over. */
     guint32 held_small = file->n_chunks[KYMO_SMALL] - MIN(small, file->n_chunks[KYMO_SMALL]);
     guint32 buffer_in_small = file->geometry.max_large * (KYMO_LARGE_BYTES / KYMO_SMALL_BYTES);
-    guint32 headroom = was_starving ? MAX(file->small_headroom,
+    gboolean is_short = was_starving || usage->full[KYMO_SMALL] > usage->free[KYMO_SMALL];
+    guint32 headroom = is_short ? MAX(file->small_headroom,
                                           MIN(SPARES_A_THREAD * held_small, 2 * buffer_in_small))
                                     : file->small_headroom;
     gboolean grew_small = small < headroom && grow_by(file, KYMO_SMALL,
