@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* A script's background job stays in its process group. A daemon leaves it. */
-enum { DAEMON_MS = 1000, JOB_MS = 10000, EXIT_MS = 250, CHECK_MS = 5 };
+enum { DAEMON_MS = 1000, SILENT_MS = 2000, JOB_MS = 10000, EXIT_MS = 250, CHECK_MS = 5 };
 enum { ANY_CHILD = -1, JOBS = 0 };
 
 static gboolean reap(pid_t which)
@@ -45,9 +45,9 @@ gboolean kymo_orphans_let_join(void)
     /* The children of PID 1 include the recorder. */
     if (getpid() == 1 || !outlasts(ANY_CHILD, DAEMON_MS))
         return FALSE;
-    if (reap(JOBS)) {
+    if (outlasts(JOBS, SILENT_MS - DAEMON_MS)) {
         kymo_orphans_tell_of_wait();
-        outlasts(JOBS, JOB_MS - DAEMON_MS);
+        outlasts(JOBS, JOB_MS - SILENT_MS);
     }
     return reap(ANY_CHILD);
 }
