@@ -84,6 +84,14 @@ static void stop(Pages *pages)
     pages->next_seq = G_MAXINT64;
 }
 
+/* Such a page is not worth keeping: a scan of thousands of threads would fill the cache. */
+static gboolean takes_all_of(const Pages *pages, const KymoNode *node)
+{
+    return pages->from_ns <= node->start_ns && pages->to_ns >= node->end_ns &&
+           pages->first_ordinal <= node->first_ordinal &&
+           pages->last_ordinal >= node->first_ordinal + node->count - 1;
+}
+
 /* FALSE at the end, or with error set. */
 static gboolean turn_page(Pages *pages, GError **error)
 {
@@ -113,7 +121,8 @@ static gboolean turn_page(Pages *pages, GError **error)
         return FALSE;
 
     g_clear_pointer(&pages->page, kymo_page_unref);
-    pages->page = kymo_store_ref_page(store, place, is_lookup, error);
+    pages->page =
+        kymo_store_ref_page(store, place, is_lookup && !takes_all_of(pages, &node), error);
     if (pages->page == NULL)
         return FALSE;
     const KymoBlockPage *blocks = &pages->page->blocks;
