@@ -7,7 +7,7 @@ static void number_names(KymoSqlCatalog *catalog)
     catalog->numbers_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint32 id = 1; id <= info->n_descriptors; id++) {
         const char *name = info->descriptors[id].name;
-        guint32 number = kymo_sql_catalog_find_name(catalog, name);
+        guint32 number = GPOINTER_TO_UINT(g_hash_table_lookup(catalog->numbers_by_name, name));
         if (number == 0)
             g_hash_table_insert(catalog->numbers_by_name, (gpointer)name, GUINT_TO_POINTER(id));
         catalog->name_numbers[id] = number ? number : id;
@@ -27,10 +27,10 @@ static void group_series(KymoSqlCatalog *catalog)
 
 KymoSqlCatalog *kymo_sql_catalog_new(KymoTrace *trace)
 {
-    KymoSqlCatalog *catalog = g_new(KymoSqlCatalog, 1);
+    KymoSqlCatalog *catalog = g_new0(KymoSqlCatalog, 1);
     catalog->trace = trace;
     catalog->info = kymo_trace_info_ref(kymo_trace_get_info(trace));
-    number_names(catalog);
+
     group_series(catalog);
     return catalog;
 }
@@ -38,14 +38,16 @@ KymoSqlCatalog *kymo_sql_catalog_new(KymoTrace *trace)
 void kymo_sql_catalog_free(KymoSqlCatalog *catalog)
 {
     g_free(catalog->name_numbers);
-    g_hash_table_unref(catalog->numbers_by_name);
+    g_clear_pointer(&catalog->numbers_by_name, g_hash_table_unref);
     g_ptr_array_unref(catalog->series);
     kymo_trace_info_unref(catalog->info);
     g_free(catalog);
 }
 
-guint32 kymo_sql_catalog_find_name(const KymoSqlCatalog *catalog, const char *name)
+guint32 kymo_sql_catalog_find_name(KymoSqlCatalog *catalog, const char *name)
 {
+    if (catalog->numbers_by_name == NULL)
+        number_names(catalog);
     return GPOINTER_TO_UINT(g_hash_table_lookup(catalog->numbers_by_name, name));
 }
 

@@ -6,6 +6,7 @@
 typedef struct {
     KymoTrace *trace;
     const KymoTraceInfo *info;
+    /* These two are made when a name is first looked for. */
     guint32 *name_numbers; /* by descriptor; descriptors of any kind share their name's */
     GHashTable *numbers_by_name;
     GPtrArray *series; /* by thread: a GArray of the descriptors of its points */
@@ -16,7 +17,7 @@ KymoSqlCatalog *kymo_sql_catalog_new(KymoTrace *trace);
 void kymo_sql_catalog_free(KymoSqlCatalog *catalog);
 
 /* 0 if no descriptor has that name. */
-guint32 kymo_sql_catalog_find_name(const KymoSqlCatalog *catalog, const char *name);
+guint32 kymo_sql_catalog_find_name(KymoSqlCatalog *catalog, const char *name);
 
 /* The thread that a block of this id would belong to; 1 for an id below all. */
 guint32 kymo_sql_catalog_find_thread(const KymoSqlCatalog *catalog, gint64 block_id);

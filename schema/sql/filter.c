@@ -72,7 +72,7 @@ static void add_bound(KymoSqlFilter *filter, KymoSqlRole role, int comparison, s
     filter->admits_nothing |= range->low > range->high;
 }
 
-static void add_name(KymoSqlFilter *filter, const KymoSqlCatalog *catalog, KymoSqlRole role,
+static void add_name(KymoSqlFilter *filter, KymoSqlCatalog *catalog, KymoSqlRole role,
                      sqlite3_value *value)
 {
     /* Whether a name equals a number depends on affinities that only SQLite knows. */
@@ -89,7 +89,7 @@ static void add_name(KymoSqlFilter *filter, const KymoSqlCatalog *catalog, KymoS
     }
 }
 
-void kymo_sql_filter_add(KymoSqlFilter *filter, const KymoSqlCatalog *catalog, KymoSqlRole role,
+void kymo_sql_filter_add(KymoSqlFilter *filter, KymoSqlCatalog *catalog, KymoSqlRole role,
                          int comparison, sqlite3_value *value)
 {
     if (sqlite3_value_type(value) == SQLITE_NULL)

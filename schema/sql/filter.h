@@ -43,5 +43,5 @@ void kymo_sql_filter_reset(KymoSqlFilter *filter);
 /* Whether a constraint with one of SQLITE_INDEX_CONSTRAINT_* can be pushed down. */
 gboolean kymo_sql_filter_takes(KymoSqlRole role, int comparison);
 
-void kymo_sql_filter_add(KymoSqlFilter *filter, const KymoSqlCatalog *catalog, KymoSqlRole role,
+void kymo_sql_filter_add(KymoSqlFilter *filter, KymoSqlCatalog *catalog, KymoSqlRole role,
                          int comparison, sqlite3_value *value);

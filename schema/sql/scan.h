@@ -5,7 +5,7 @@
 #include "schema/sql/filter.h"
 
 typedef struct {
-    const KymoSqlCatalog *catalog;
+    KymoSqlCatalog *catalog;
     KymoKind kind; /* its table's */
     KymoSqlFilter filter;
     guint32 next_thread, last_thread;
