@@ -139,6 +139,15 @@ void kymo_check_all(const KymoExpected *expected, guint n_queries)
     for (guint32 id = 1; id <= n_threads; id++)
         kymo_check_scan(expected, id);
     kymo_totals_free(kymo_check_totals(expected, &KYMO_TOTALS_QUERY_ALL));
+    /* A flight's oldest page counts the blocks that it inherits, even at the far edge of a range.
+     */
+    for (guint32 id = 1; id <= n_threads; id++) {
+        gint64 kept_from_ns = expected->threads[id].kept_from_ns;
+        if (kept_from_ns == G_MININT64 || kept_from_ns == G_MAXINT64)
+            continue;
+        KymoTotalsQuery query = {.from_ns = G_MININT64, .to_ns = kept_from_ns + 1};
+        kymo_totals_free(kymo_check_totals(expected, &query));
+    }
     for (guint i = 0; i < n_queries && n_threads > 0; i++) {
         guint32 thread = 1 + kymo_expected_pick(expected, n_threads);
         kymo_check_cursors(expected, thread);
