@@ -34,6 +34,7 @@ suites = {
   'format': {},
   'many-threads': {},
   'kills': {'sources': 'proof/replay.c', 'dependencies': declare_dependency(include_directories: public_include)},
+  'stored-formats': {'dependencies': draw_dep},
   'pairing': {'dependencies': [sql_dep, analysis_dep]},
   'spans': {},
   'frames': {'dependencies': draw_dep},
