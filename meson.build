@@ -21,7 +21,8 @@ root_include = include_directories('.')
 public_include = include_directories('include')
 prefix = get_option('prefix')
 private_libdir = get_option('libdir') / 'kymo'
-soversion = 0
+# Raise it when what the headers inline changes: older programs must not load the new library.
+soversion = 1
 
 # Followed by two folders, it prints the way from the first to the second.
 relative_path = ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to']

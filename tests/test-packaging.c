@@ -57,7 +57,7 @@ static void test_subproject_records_from_its_build_tree(void)
 
 static void check_server_packages(void)
 {
-    assert_script_prints("for name in libkymo0 libkymo-dev kymo; do dpkg -x \"$name\"_*.deb server;"
+    assert_script_prints("for name in libkymo1 libkymo-dev kymo; do dpkg -x \"$name\"_*.deb server;"
                          " dpkg-deb --field \"$name\"_*.deb Depends; done | grep -ci gtk || true",
                          "0\n");
     g_free(
@@ -78,14 +78,14 @@ static void check_exported_symbols(void)
         " echo $(objdump -p $library | sed -n 's/ *SONAME//p' | grep . || basename $library)"
         " $(nm -D --defined-only -j $library |"
         " sed -E '/^kymo_/d; s/^(ps_tool_|instrument_hooks_|callgrind_).*/\\1*/' | sort -u); done",
-        "libkymo-codspeed.so.0 callgrind_* instrument_hooks_*\n"
-        "libkymo-easy.so.0\n"
-        "libkymo-functions.so.0 _Unwind_SetIP __cxa_begin_catch __cyg_profile_func_enter"
+        "libkymo-codspeed.so.1 callgrind_* instrument_hooks_*\n"
+        "libkymo-easy.so.1\n"
+        "libkymo-functions.so.1 _Unwind_SetIP __cxa_begin_catch __cyg_profile_func_enter"
         " __cyg_profile_func_exit __longjmp_chk _longjmp dlclose longjmp siglongjmp\n"
-        "libkymo-perfstubs.so.0 ps_tool_*\n"
+        "libkymo-perfstubs.so.1 ps_tool_*\n"
         "libkymo-sqlite.so sqlite3_kymosqlite_init\n"
-        "libkymo-xray.so.0\n"
-        "libkymo.so.0\n");
+        "libkymo-xray.so.1\n"
+        "libkymo.so.1\n");
     assert_script_prints("nm -g --defined-only -j server/usr/lib/*/libkymo*.a |"
                          " sed -E '/^(|.*:|kymo_.*|instrument_hooks_.*|callgrind_.*)$/d'",
                          "");

@@ -1,5 +1,4 @@
 cmake_facts = {
-  'version': meson.project_version(),
   'soversion': soversion,
   'includedir_from_libdir': run_command(
     relative_path, prefix / get_option('libdir'), prefix / get_option('includedir'), check: true,

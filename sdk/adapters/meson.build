@@ -4,7 +4,6 @@ stand_in_settings = probe_settings + {
   'dependencies': [kymo_dep, threads_dep],
   'link_args': ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
   'install_rpath': '$ORIGIN',
-  'version': meson.project_version(),
   'soversion': soversion,
 }
 pkgconfig = import('pkgconfig')

@@ -28,7 +28,6 @@ kymo_shared = shared_library(
   # Never unloaded, since threads and exit handlers keep pointers into it. Bound at once, since a
   # signal handler may make the first call.
   link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
-  version: meson.project_version(),
   soversion: soversion,
   kwargs: probe_settings,
 )
