@@ -30,6 +30,14 @@ KYMO_VECTORISED guint32 kymo_ops_count_begins(const KymoOps *ops)
     return count;
 }
 
+void kymo_block_page_inherit(KymoBlockPage *page, const KymoBlock *inherited)
+{
+    for (guint32 i = 1; i < page->first_new; i++) {
+        page->blocks[i].start_ns = inherited[i - 1].start_ns;
+        page->descriptors[page->blocks[i].code] = inherited[i - 1].descriptor;
+    }
+}
+
 static void start_page(KymoBlockPage *page, const KymoOps *ops, guint32 n_begins,
                        const KymoBlock *inherited, guint32 n_inherited)
 {
@@ -48,11 +56,13 @@ static void start_page(KymoBlockPage *page, const KymoOps *ops, guint32 n_begins
     page->blocks[0] = (KymoPageBlock){0};
     page->open[0] = 0;
     for (guint32 i = 0; i < n_inherited; i++) {
-        page->descriptors[ops->n_codes + i] = inherited[i].descriptor;
-        page->blocks[i + 1] = (KymoPageBlock){inherited[i].start_ns, 0, ops->n_codes + i, i, i, 0};
+        page->descriptors[ops->n_codes + i] = 0;
+        page->blocks[i + 1] = (KymoPageBlock){0, 0, ops->n_codes + i, i, i, 0};
         page->open[i + 1] = i + 1;
     }
     page->first_new = n_inherited + 1;
+    if (inherited != NULL)
+        kymo_block_page_inherit(page, inherited);
 }
 
 gboolean kymo_block_page_expand(KymoBlockPage *page, const KymoOps *ops, const KymoBlock *inherited,

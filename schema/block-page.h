@@ -71,9 +71,11 @@ static inline guint32 kymo_index_of_begin(guint32 op, guint32 depth, guint32 n_i
 
 void kymo_block_page_clear(KymoBlockPage *page);
 
-/* FALSE if the ops do not nest, or name no descriptor. */
+/* FALSE if the ops do not nest, or name no descriptor. inherited may be NULL, and given later. */
 gboolean kymo_block_page_expand(KymoBlockPage *page, const KymoOps *ops, const KymoBlock *inherited,
                                 guint32 n_inherited, gint64 end_ns);
+
+void kymo_block_page_inherit(KymoBlockPage *page, const KymoBlock *inherited);
 
 /* The first block that begins at a time or after it, or n_blocks. */
 guint32 kymo_block_page_find(const KymoBlockPage *page, gint64 time_ns);

@@ -2,6 +2,7 @@
 
 #include "schema/run-builder.h"
 #include "schema/store.h"
+#include "schema/stretches.h"
 
 /* The pages of a stream, from the first that can hold what is wanted. */
 typedef struct {
@@ -13,7 +14,8 @@ typedef struct {
     gboolean brings_earlier; /* the next page also gives what began before from_ns */
     gint64 next_seq;         /* below zero until it is found */
     KymoPage *page;
-    guint32 next, end; /* indices into the page */
+    guint32 next, end;      /* indices into the page */
+    KymoPageReader *reader; /* if bare pages will do */
 } Pages;
 
 struct KymoBlockCursor {
@@ -27,6 +29,9 @@ struct KymoBlockCursor {
     KymoPage *long_args;
     gsize next_long_arg;
     gint64 long_args_seq;
+    struct {
+        gint64 from, to;
+    } no_long_args; /* ordinals; to is not included */
 };
 
 struct KymoPointCursor {
@@ -92,11 +97,52 @@ static gboolean takes_all_of(const Pages *pages, const KymoNode *node)
            pages->last_ordinal >= node->first_ordinal + node->count - 1;
 }
 
+/* The first page of a flight recording also brings the blocks that began before it. */
+static gboolean is_at_oldest(const Pages *pages)
+{
+    return pages->brings_earlier || pages->next_seq == pages->thread->first_page[pages->stream];
+}
+
+/* Takes the page, which is NULL if it could not be read. */
+static gboolean enter_page(Pages *pages, KymoPage *page, GError **error)
+{
+    pages->page = page;
+    if (page == NULL)
+        return FALSE;
+    const KymoBlockPage *blocks = &page->blocks;
+    gboolean is_points = pages->stream == KYMO_STREAM_POINTS;
+    pages->next = is_points ? 0 : is_at_oldest(pages) ? 1 : blocks->first_new;
+    pages->end = is_points ? page->node.count : blocks->n_blocks;
+    pages->next_seq++;
+    if ((pages->reader == NULL || pages->next < blocks->first_new) &&
+        !kymo_store_complete_page(kymo_trace_get_store(pages->trace), page, KYMO_PAGE_WHOLE, error))
+        return FALSE;
+    skip_too_early(pages);
+    return TRUE;
+}
+
+/* Whether it takes every page that is left, so that none need be looked up. */
+static gboolean reads_to_end(const Pages *pages)
+{
+    const KymoThread *thread = pages->thread;
+    return pages->reader != NULL && kymo_trace_get_info(pages->trace)->finished &&
+           pages->to_ns >= thread->end_ns && pages->last_ordinal >= thread->next_ordinal - 1 &&
+           (pages->next_seq >= 0 || (pages->from_ns == G_MININT64 && pages->first_ordinal <= 0));
+}
+
 /* FALSE at the end, or with error set. */
 static gboolean turn_page(Pages *pages, GError **error)
 {
     KymoStore *store = kymo_trace_get_store(pages->trace);
     const KymoThread *thread = pages->thread;
+    if (reads_to_end(pages)) {
+        pages->next_seq = MAX(pages->next_seq, thread->first_page[pages->stream]);
+        if (pages->next_seq >= thread->end_page[pages->stream])
+            return FALSE;
+        KymoPlace place = {thread->id, pages->stream, 0, pages->next_seq};
+        g_clear_pointer(&pages->page, kymo_page_unref);
+        return enter_page(pages, kymo_store_read_on(store, pages->reader, place, error), error);
+    }
     gboolean is_lookup = pages->next_seq < 0;
     if (is_lookup) {
         pages->next_seq = G_MAXINT64;
@@ -115,22 +161,13 @@ static gboolean turn_page(Pages *pages, GError **error)
     if (place.seq >= thread->end_page[pages->stream] ||
         !kymo_store_find_node(store, place, &node, error))
         return FALSE;
-    /* The first page of a flight recording also brings the blocks that began before it. */
-    gboolean is_oldest = pages->brings_earlier || place.seq == thread->first_page[pages->stream];
-    if (!is_oldest && (node.start_ns > pages->to_ns || node.first_ordinal > pages->last_ordinal))
+    if (!is_at_oldest(pages) &&
+        (node.start_ns > pages->to_ns || node.first_ordinal > pages->last_ordinal))
         return FALSE;
 
     g_clear_pointer(&pages->page, kymo_page_unref);
-    pages->page =
-        kymo_store_ref_page(store, place, is_lookup && !takes_all_of(pages, &node), error);
-    if (pages->page == NULL)
-        return FALSE;
-    const KymoBlockPage *blocks = &pages->page->blocks;
-    pages->next_seq++;
-    pages->next = pages->stream == KYMO_STREAM_POINTS ? 0 : is_oldest ? 1 : blocks->first_new;
-    pages->end = pages->stream == KYMO_STREAM_POINTS ? node.count : blocks->n_blocks;
-    skip_too_early(pages);
-    return TRUE;
+    gboolean keep = is_lookup && !takes_all_of(pages, &node);
+    return enter_page(pages, kymo_store_ref_bare_page(store, place, keep, error), error);
 }
 
 static inline gboolean has_next(Pages *pages, GError **error)
@@ -218,23 +255,6 @@ static gboolean aim_at_nearest(KymoBlockCursor *cursor, GError **error)
     }
 }
 
-static gint64 self_time(KymoPage *page, guint32 index)
-{
-    const KymoBlockPage *blocks = &page->blocks;
-    const KymoPageBlock *block = &blocks->blocks[index];
-    if (G_UNLIKELY(index < blocks->first_new))
-        return page->inherited[block->depth].self_ns;
-    if (G_UNLIKELY(block->flags & KYMO_BLOCK_OPEN))
-        return page->open_self_ns[block->depth];
-    if (G_UNLIKELY(page->children_ns == NULL)) {
-        page->children_ns = g_new0(gint64, blocks->n_blocks);
-        for (guint32 i = blocks->first_new; i < blocks->n_blocks; i++)
-            page->children_ns[blocks->blocks[i].parent] +=
-                blocks->blocks[i].end_ns - blocks->blocks[i].start_ns;
-    }
-    return block->end_ns - block->start_ns - page->children_ns[index];
-}
-
 static const KymoBlock *next_block(KymoBlockCursor *cursor, GError **error)
 {
     Pages *pages = &cursor->pages;
@@ -249,7 +269,7 @@ static const KymoBlock *next_block(KymoBlockCursor *cursor, GError **error)
                                 .parent = kymo_page_ordinal(page, block->parent),
                                 .start_ns = block->start_ns,
                                 .end_ns = block->end_ns,
-                                .self_ns = self_time(page, index),
+                                .self_ns = kymo_page_self_time(page, index),
                                 .depth = block->depth,
                                 .unfinished = (block->flags & KYMO_BLOCK_UNFINISHED) != 0,
                                 .text = page->blocks.labels ? page->blocks.labels[index] : NULL};
@@ -289,14 +309,18 @@ static const KymoArg *next_long_arg(KymoBlockCursor *cursor, GError **error)
     return &cursor->long_args->notes[cursor->next_long_arg++].arg;
 }
 
+static void start_args(KymoBlockCursor *cursor, gsize note)
+{
+    cursor->next_note = note;
+    g_clear_pointer(&cursor->long_args, kymo_page_unref);
+    cursor->long_args_seq = 0;
+}
+
 const KymoArg *kymo_block_cursor_next_arg(KymoBlockCursor *cursor, GError **error)
 {
     const KymoPage *page = cursor->pages.page;
-    if (cursor->next_note == G_MAXSIZE) {
-        cursor->next_note = kymo_find_notes(page->notes, page->n_notes, cursor->index);
-        g_clear_pointer(&cursor->long_args, kymo_page_unref);
-        cursor->long_args_seq = 0;
-    }
+    if (cursor->next_note == G_MAXSIZE)
+        start_args(cursor, kymo_find_notes(page->notes, page->n_notes, cursor->index));
     for (;;) {
         const KymoArg *arg = NULL;
         if (kymo_block_page_is_long(&page->blocks, cursor->index))
@@ -312,33 +336,101 @@ const KymoArg *kymo_block_cursor_next_arg(KymoBlockCursor *cursor, GError **erro
 void kymo_block_cursor_move(KymoBlockCursor *cursor, guint32 thread, gint64 first, gint64 last)
 {
     Pages *pages = &cursor->pages;
-    KymoPage *page = pages->page;
-    *pages = pages_of(pages->trace, thread, KYMO_STREAM_BLOCKS, G_MININT64, G_MAXINT64);
+    if (thread != pages->thread->id) {
+        cursor->no_long_args.to = 0;
+        pages->thread = &kymo_trace_get_info(pages->trace)->threads[thread];
+    }
+    pages->from_ns = G_MININT64;
+    pages->to_ns = G_MAXINT64;
     pages->first_ordinal = first;
     pages->last_ordinal = last;
-    if (page != NULL && page->node.place.thread == thread && first >= page->node.first_ordinal &&
-        first - page->node.first_ordinal < page->node.count) {
-        pages->page = page;
-        pages->next_seq = page->node.place.seq + 1;
-        pages->next = page->blocks.first_new + (first - page->node.first_ordinal);
-        pages->end = page->blocks.n_blocks;
-    } else if (page != NULL) {
-        kymo_page_unref(page);
+    pages->brings_earlier = FALSE;
+    if (!kymo_page_has_start(pages->page, thread, first)) {
+        g_clear_pointer(&pages->page, kymo_page_unref);
+        /* A join's other table has mostly just read it. */
+        if (pages->reader != NULL)
+            pages->page = kymo_store_ref_passing(kymo_trace_get_store(pages->trace), thread, first);
     }
+    const KymoPage *page = pages->page;
+    pages->next_seq = page ? page->node.place.seq + 1 : -1;
+    pages->next = page ? page->blocks.first_new + (first - page->node.first_ordinal) : 0;
+    pages->end = page ? page->blocks.n_blocks : 0;
 }
 
-void kymo_block_cursor_pass_bare(KymoBlockCursor *cursor)
+static gboolean is_too_late(const Pages *pages, guint32 index)
+{
+    return pages->page->blocks.blocks[index].start_ns > pages->to_ns ||
+           kymo_page_ordinal(pages->page, index) > pages->last_ordinal;
+}
+
+gboolean kymo_block_cursor_next_stretch(KymoBlockCursor *cursor, KymoPageReader *reader,
+                                        KymoStretch *stretch, GError **error)
 {
     Pages *pages = &cursor->pages;
-    const KymoPage *page = pages->page;
-    if (pages->next >= pages->end)
-        return;
-    gsize note = kymo_find_notes(page->notes, page->n_notes, pages->next);
-    for (; pages->next < pages->end && !kymo_block_page_is_long(&page->blocks, pages->next);
-         pages->next++)
-        for (; note < page->n_notes && page->notes[note].block == pages->next; note++)
-            if (page->notes[note].arg.key != KYMO_LABEL)
-                return;
+    pages->reader = reader;
+    if (!has_next(pages, error))
+        return FALSE;
+    /* A join mostly wants one block, and a scan all. */
+    guint32 low = pages->next, high = pages->end;
+    if (low + 1 < high && is_too_late(pages, low + 1))
+        high = low + 1;
+    else if (!is_too_late(pages, high - 1))
+        low = high;
+    while (low < high) {
+        guint32 middle = low + (high - low) / 2;
+        if (is_too_late(pages, middle))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    *stretch = (KymoStretch){pages->page, pages->next, low};
+    pages->next = low;
+    if (low < pages->end)
+        stop(pages);
+    return TRUE;
+}
+
+/* The first long block of the stretch that may have arguments, or its end. */
+static guint32 find_long_args(KymoBlockCursor *cursor, const KymoStretch *stretch, GError **error)
+{
+    const KymoBlockPage *blocks = &stretch->page->blocks;
+    if (stretch->first < blocks->first_new || stretch->first + 1 == stretch->end)
+        return stretch->first;
+    if (blocks->open[blocks->n_open] < stretch->first)
+        return stretch->end;
+    gint64 ordinal = kymo_page_ordinal(stretch->page, stretch->first);
+    if (ordinal < cursor->no_long_args.from || ordinal >= cursor->no_long_args.to) {
+        cursor->no_long_args.from = ordinal;
+        cursor->no_long_args.to = kymo_store_find_long_args(
+            kymo_trace_get_store(cursor->pages.trace), cursor->pages.thread->id, ordinal, error);
+    }
+    return stretch->first +
+           MIN(MAX(cursor->no_long_args.to, ordinal) - ordinal, stretch->end - stretch->first);
+}
+
+gboolean kymo_block_cursor_seek_args(KymoBlockCursor *cursor, KymoStretch *stretch, GError **error)
+{
+    KymoPage *page = stretch->page;
+    if (!kymo_store_complete_page(kymo_trace_get_store(cursor->pages.trace), page, KYMO_PAGE_NOTES,
+                                  error))
+        return FALSE;
+    guint32 index = find_long_args(cursor, stretch, error);
+    /* It mostly goes on from the arguments that it gave last. */
+    gsize note = cursor->next_note;
+    if (note == 0 || note >= page->n_notes || page->notes[note - 1].block >= stretch->first ||
+        page->notes[note].block < stretch->first)
+        note = kymo_find_notes(page->notes, page->n_notes, stretch->first);
+    for (; note < page->n_notes && page->notes[note].block < index; note++) {
+        if (page->notes[note].arg.key != KYMO_LABEL) {
+            index = page->notes[note].block;
+            break;
+        }
+    }
+    stretch->first = cursor->index = index;
+    cursor->block.thread = cursor->pages.thread->id;
+    cursor->block.ordinal = kymo_page_ordinal(page, index);
+    start_args(cursor, note);
+    return *error == NULL;
 }
 
 KymoPointCursor *kymo_point_cursor_new(KymoTrace *trace, guint32 thread, gint64 from_ns,

@@ -35,9 +35,6 @@ const KymoArg *kymo_block_cursor_next_arg(KymoBlockCursor *cursor, GError **erro
  */
 void kymo_block_cursor_move(KymoBlockCursor *cursor, guint32 thread, gint64 first, gint64 last);
 
-/* Passes over next blocks that have no arguments, though not always all of them. */
-void kymo_block_cursor_pass_bare(KymoBlockCursor *cursor);
-
 typedef struct KymoPointCursor KymoPointCursor;
 
 /* The thread's events, markers and counter values from from_ns to to_ns, both included. */

@@ -24,6 +24,7 @@ typedef struct {
     KymoMatch best;
     gint64 best_cost;
     gint64 pages_done, all_pages;
+    gboolean wants_any_name;
 } Hunt;
 
 gboolean kymo_label_holds(const char *label, const char *part)
@@ -93,6 +94,9 @@ static void enqueue_node(Hunt *hunt, const KymoNode *node)
         count_done(hunt, node);
         return;
     }
+    /* Totals could then rule nothing out. */
+    candidate.is_weighed |= goal != KYMO_SEARCH_SLOWEST && hunt->wants_any_name &&
+                            node->place.thread <= hunt->info->n_threads;
     if (goal != KYMO_SEARCH_SLOWEST)
         candidate.least_cost = goal == KYMO_SEARCH_NEXT ? first_ns : -node->end_ns;
     else if (hunt->parent != NULL)
@@ -161,14 +165,19 @@ static void consider(Hunt *hunt, KymoMatch match, gint64 end_ns)
 static gboolean scan_page(Hunt *hunt, const KymoNode *node, GError **error)
 {
     const KymoSearch *search = hunt->search;
-    g_autoptr(KymoPage) page = kymo_store_ref_page(hunt->store, node->place, FALSE, error);
-    if (page == NULL)
+    gboolean takes_inherited = search->goal == KYMO_SEARCH_SLOWEST || has_older_blocks(hunt, node);
+    KymoPageParts parts =
+        (search->label ? KYMO_PAGE_LABELS : 0) | (takes_inherited ? KYMO_PAGE_INHERITED : 0);
+    g_autoptr(KymoPage) page = kymo_store_ref_bare_page(hunt->store, node->place, FALSE, error);
+    if (page == NULL || !kymo_store_complete_page(hunt->store, page, parts, error))
         return FALSE;
     const KymoBlockPage *blocks = &page->blocks;
     count_done(hunt, node);
     if (search->label != NULL && blocks->labels == NULL)
         return TRUE;
-    gboolean takes_inherited = search->goal == KYMO_SEARCH_SLOWEST || has_older_blocks(hunt, node);
+    if (search->goal == KYMO_SEARCH_SLOWEST &&
+        !kymo_store_complete_page(hunt->store, page, KYMO_PAGE_ENDS, error))
+        return FALSE;
     for (guint32 i = takes_inherited ? 1 : blocks->first_new; i < blocks->n_blocks; i++) {
         const KymoPageBlock *block = &blocks->blocks[i];
         if ((search->label == NULL ||
@@ -197,6 +206,14 @@ static gboolean look_into(Hunt *hunt, const Candidate *candidate, GError **error
     return kymo_store_walk(hunt->store, place.thread, place.stream, enqueue_child, hunt, error);
 }
 
+static gboolean wants_any_name(const KymoSearch *search, const KymoTraceInfo *info)
+{
+    for (guint32 id = 1; id <= info->n_descriptors; id++)
+        if (info->descriptors[id].kind == KYMO_KIND_BLOCK && !search->descriptors[id])
+            return FALSE;
+    return TRUE;
+}
+
 gboolean kymo_trace_search(KymoTrace *trace, const KymoSearch *search, KymoMatch *match,
                            GError **error)
 {
@@ -206,6 +223,7 @@ gboolean kymo_trace_search(KymoTrace *trace, const KymoSearch *search, KymoMatch
                  .store = kymo_trace_get_store(trace),
                  .queue = queue,
                  .best_cost = G_MAXINT64};
+    hunt.wants_any_name = wants_any_name(search, hunt.info);
     G_GNUC_UNUSED g_autoptr(sqlite3_stmt) hold = kymo_store_hold(hunt.store);
     for (guint32 id = 1; id <= hunt.info->n_threads + hunt.info->n_lanes; id++) {
         const KymoLaneInfo *lane = kymo_lane_of(hunt.info, id);

@@ -19,6 +19,23 @@ void kymo_page_unref(KymoPage *page)
     g_rc_box_release_full(page, page_clear);
 }
 
+void kymo_page_add_up_children(KymoPage *page)
+{
+    const KymoPageBlock *blocks = page->blocks.blocks;
+    gint64 *children_ns = page->children_ns = g_new0(gint64, page->blocks.n_blocks);
+    for (guint32 i = page->blocks.first_new; i < page->blocks.n_blocks; i++)
+        children_ns[blocks[i].parent] += blocks[i].end_ns - blocks[i].start_ns;
+}
+
+gsize kymo_page_count_bytes(const KymoPage *page)
+{
+    return sizeof *page + (page->points ? page->node.count * sizeof(KymoPoint) : 0) +
+           (page->bytes ? page->packed_notes.end - page->bytes : 0) +
+           page->n_notes * (sizeof(KymoNote) + sizeof(char *)) +
+           page->blocks.capacity * sizeof(KymoPageBlock) +
+           page->blocks.first_new * sizeof(KymoBlock);
+}
+
 static void label_long_block(KymoPage *page, guint32 index, const char *text)
 {
     if (text == NULL)
@@ -28,25 +45,133 @@ static void label_long_block(KymoPage *page, guint32 index, const char *text)
     kymo_block_page_set_label(&page->blocks, index, g_string_chunk_insert(page->texts, text));
 }
 
-static gboolean complete_open_blocks(KymoStore *store, KymoPage *page, GError **error)
+/* The outermost count of them. */
+static gboolean complete_open_blocks(KymoStore *store, KymoPage *page, guint32 count,
+                                     GError **error)
 {
     KymoBlockPage *blocks = &page->blocks;
     guint32 thread = page->node.place.thread;
-    g_autoptr(GArray) open = kymo_store_dup_stack(store, thread, page->node.open_after, error);
+    gint64 innermost = count == blocks->n_open ? page->node.open_after
+                                               : kymo_page_ordinal(page, blocks->open[count]);
+    g_autoptr(GArray) open = kymo_store_dup_stack(store, thread, innermost, error);
     if (open == NULL)
         return FALSE;
-    gboolean fits = open->len == blocks->n_open;
-    page->open_self_ns = g_new(gint64, open->len);
+    gboolean fits = open->len == count;
+    page->open_self_ns = g_renew(gint64, page->open_self_ns, blocks->n_open);
     for (guint32 depth = 0; fits && depth < open->len; depth++) {
+        guint32 index = blocks->open[depth + 1];
+        if (index < blocks->first_new && page->lacks & KYMO_PAGE_INHERITED)
+            continue;
         const KymoBlock *whole = &g_array_index(open, KymoBlock, depth);
-        KymoPageBlock *block = &blocks->blocks[blocks->open[depth + 1]];
+        KymoPageBlock *block = &blocks->blocks[index];
         fits = whole->start_ns == block->start_ns && whole->end_ns >= block->end_ns;
         block->end_ns = whole->end_ns;
         block->flags = KYMO_BLOCK_OPEN | (whole->unfinished ? KYMO_BLOCK_UNFINISHED : 0);
         page->open_self_ns[depth] = whole->self_ns;
-        label_long_block(page, blocks->open[depth + 1], whole->text);
+        label_long_block(page, index, whole->text);
     }
+    page->n_ended = fits ? count : 0;
     return fits || kymo_store_damaged(store, thread, "blocks do not nest", error);
+}
+
+gboolean kymo_store_complete_block(KymoStore *store, KymoPage *page, guint32 index, GError **error)
+{
+    guint32 depth = page->blocks.blocks[index].depth;
+    /* Whoever wants a second will likely want them all. */
+    return depth < page->n_ended ||
+           complete_open_blocks(store, page, page->n_ended > 0 ? page->blocks.n_open : depth + 1,
+                                error);
+}
+
+static gboolean add_inherited(KymoStore *store, KymoPage *page, GError **error)
+{
+    guint32 thread = page->node.place.thread, count = page->blocks.first_new - 1;
+    g_autoptr(GArray) stack = kymo_store_dup_stack(store, thread, page->node.open_before, error);
+    if (stack == NULL)
+        return FALSE;
+    if (stack->len != count ||
+        (count > 0 && g_array_index(stack, KymoBlock, count - 1).start_ns > page->node.start_ns))
+        return kymo_store_undecodable(store, thread, NULL, error) != NULL;
+    page->inherited = g_array_steal(stack, NULL);
+    kymo_block_page_inherit(&page->blocks, page->inherited);
+    for (guint32 depth = 0; depth < count; depth++)
+        label_long_block(page, depth + 1, g_steal_pointer(&page->inherited[depth].text));
+    return TRUE;
+}
+
+static gboolean add_notes(KymoStore *store, KymoPage *page, GError **error)
+{
+    guint32 thread = page->node.place.thread;
+    KymoUnpacker unpacker = page->packed_notes;
+    gsize count;
+    g_autofree KymoNote *notes = kymo_unpack_notes(&unpacker, kymo_store_map_of(store, thread),
+                                                   page->blocks.n_blocks, &count);
+    if (unpacker.failed)
+        return kymo_store_undecodable(store, thread, NULL, error) != NULL;
+    page->notes = g_steal_pointer(&notes);
+    page->n_notes = count;
+    kymo_block_page_label(&page->blocks, page->notes, count);
+    if (count == 0)
+        g_clear_pointer(&page->bytes, g_free);
+    return TRUE;
+}
+
+/* The number that a query about a thread's long blocks from first to last gives, or G_MAXINT64. */
+static gint64 select_ordinal(KymoStore *store, const char *sql, guint32 thread, gint64 first,
+                             gint64 last, GError **error)
+{
+    sqlite3_stmt *row =
+        kymo_statements_bind(store->statements, error, sql,
+                             KYMO_PARAMETERS(KYMO_INT(kymo_store_row_of(store, thread)),
+                                             KYMO_INT(first), KYMO_INT(last)));
+    gint64 ordinal =
+        row != NULL && kymo_db_step(row, error) ? sqlite3_column_int64(row, 0) : G_MAXINT64;
+    sqlite3_reset(row);
+    return ordinal;
+}
+
+/* Seeing that no long block has a label costs a tenth of reading them. */
+static gboolean add_long_labels(KymoStore *store, KymoPage *page, GError **error)
+{
+    const KymoBlockPage *blocks = &page->blocks;
+    if (page->n_ended == blocks->n_open || blocks->open[blocks->n_open] < blocks->first_new)
+        return TRUE;
+    GError *failure = NULL;
+    if (select_ordinal(store,
+                       "SELECT ordinal FROM main.long_blocks WHERE thread = ?"
+                       " AND ordinal BETWEEN ? AND ? AND text IS NOT NULL",
+                       page->node.place.thread, page->node.first_ordinal, page->node.open_after,
+                       &failure) != G_MAXINT64)
+        return complete_open_blocks(store, page, blocks->n_open, error);
+    return failure == NULL ||
+           kymo_store_undecodable(store, page->node.place.thread, failure, error);
+}
+
+static gboolean add_ends(KymoStore *store, KymoPage *page, GError **error)
+{
+    return complete_open_blocks(store, page, page->blocks.n_open, error);
+}
+
+gboolean kymo_store_complete_page(KymoStore *store, KymoPage *page, KymoPageParts parts,
+                                  GError **error)
+{
+    static const struct {
+        KymoPageParts part, needed_for;
+        gboolean (*add)(KymoStore *store, KymoPage *page, GError **error);
+    } steps[] = {
+        {KYMO_PAGE_NOTES, KYMO_PAGE_LABELS, add_notes},
+        {KYMO_PAGE_INHERITED, KYMO_PAGE_ENDS, add_inherited},
+        {KYMO_PAGE_ENDS, KYMO_PAGE_ENDS, add_ends},
+        {KYMO_PAGE_LABELS, KYMO_PAGE_LABELS, add_long_labels},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(steps) && page->lacks & parts; i++) {
+        if (!(page->lacks & steps[i].part) || !(parts & (steps[i].part | steps[i].needed_for)))
+            continue;
+        if (!steps[i].add(store, page, error))
+            return FALSE;
+        page->lacks &= ~steps[i].part;
+    }
+    return TRUE;
 }
 
 static gboolean decode_blocks(KymoStore *store, KymoPage *page, KymoUnpacker *unpacker,
@@ -54,51 +179,33 @@ static gboolean decode_blocks(KymoStore *store, KymoPage *page, KymoUnpacker *un
 {
     const KymoNode *node = &page->node;
     guint32 thread = node->place.thread;
-    g_autoptr(GArray) stack = kymo_store_dup_stack(store, thread, node->open_before, error);
-    if (stack == NULL)
+    gint64 n_inherited = kymo_store_measure_stack(store, thread, node->open_before, error);
+    if (n_inherited < 0)
         return FALSE;
-    gsize n_inherited;
-    page->inherited = g_array_steal(stack, &n_inherited);
-
     g_auto(KymoOps) ops = {0};
     kymo_unpack_ops(unpacker, kymo_store_map_of(store, thread), node, &ops);
-    if (unpacker->failed ||
-        (n_inherited > 0 && page->inherited[n_inherited - 1].start_ns > node->start_ns) ||
-        !kymo_block_page_expand(&page->blocks, &ops, page->inherited, n_inherited, node->end_ns) ||
-        page->blocks.n_blocks - page->blocks.first_new != node->count)
-        return kymo_store_undecodable(store, thread, NULL, error) != NULL;
-    page->notes = kymo_unpack_notes(unpacker, kymo_store_map_of(store, thread),
-                                    page->blocks.n_blocks, &page->n_notes);
-    if (unpacker->failed)
-        return kymo_store_undecodable(store, thread, NULL, error) != NULL;
-    kymo_block_page_label(&page->blocks, page->notes, page->n_notes);
-    for (gsize depth = 0; depth < n_inherited; depth++)
-        label_long_block(page, depth + 1, g_steal_pointer(&page->inherited[depth].text));
-    return complete_open_blocks(store, page, error);
+    unpacker->failed =
+        unpacker->failed ||
+        !kymo_block_page_expand(&page->blocks, &ops, NULL, n_inherited, node->end_ns) ||
+        page->blocks.n_blocks - page->blocks.first_new != node->count;
+    page->lacks = KYMO_PAGE_WHOLE;
+    return TRUE;
 }
 
 KymoPage *kymo_store_decode_page(KymoStore *store, const KymoNode *node, KymoUnpacker *unpacker,
-                                 gsize *bytes, GError **error)
+                                 GError **error)
 {
     KymoPlace place = node->place;
     g_autoptr(KymoPage) page = g_rc_box_new0(KymoPage);
     page->node = *node;
-    *bytes = sizeof *page;
-    if (place.stream == KYMO_STREAM_POINTS) {
+    if (place.stream == KYMO_STREAM_POINTS)
         page->points = kymo_unpack_points(unpacker, kymo_store_map_of(store, place.thread), node);
-        if (unpacker->failed)
-            return kymo_store_undecodable(store, place.thread, NULL, error);
-        *bytes += node->count * sizeof(KymoPoint);
-    } else if (!decode_blocks(store, page, unpacker, error)) {
+    else if (!decode_blocks(store, page, unpacker, error))
         return NULL;
-    }
-    if (place.stream == KYMO_STREAM_POINTS || page->n_notes > 0) {
-        *bytes +=
-            unpacker->end - unpacker->bytes + page->n_notes * (sizeof(KymoNote) + sizeof(char *));
-        page->bytes = g_steal_pointer(&unpacker->bytes);
-    }
-    *bytes +=
-        page->blocks.capacity * sizeof(KymoPageBlock) + page->blocks.first_new * sizeof(KymoBlock);
+    if (unpacker->failed)
+        return kymo_store_undecodable(store, place.thread, NULL, error);
+    page->bytes = g_steal_pointer(&unpacker->bytes);
+    page->packed_notes = *unpacker;
     return g_steal_pointer(&page);
 }
 
@@ -116,7 +223,7 @@ KymoPage *kymo_store_dup_pageless_blocks(KymoStore *store, guint32 thread, GErro
     KymoOps none = {
         .line.first_ns = innermost->start_ns, .dictionary = dictionary, .n_codes = KYMO_FIRST_CODE};
     kymo_block_page_expand(&page->blocks, &none, page->inherited, count, innermost->start_ns);
-    return complete_open_blocks(store, page, error) ? g_steal_pointer(&page) : NULL;
+    return add_ends(store, page, error) ? g_steal_pointer(&page) : NULL;
 }
 
 KymoPage *kymo_store_next_long_args(KymoStore *store, guint32 thread, gint64 ordinal, gint64 *seq,
@@ -141,4 +248,12 @@ KymoPage *kymo_store_next_long_args(KymoStore *store, guint32 thread, gint64 ord
     page->bytes = g_steal_pointer(&unpacker.bytes);
     return unpacker.failed ? kymo_store_undecodable(store, thread, NULL, error)
                            : g_steal_pointer(&page);
+}
+
+gint64 kymo_store_find_long_args(KymoStore *store, guint32 thread, gint64 ordinal, GError **error)
+{
+    return select_ordinal(store,
+                          "SELECT ordinal FROM main.long_args WHERE thread = ?"
+                          " AND ordinal BETWEEN ? AND ? ORDER BY ordinal",
+                          thread, ordinal, G_MAXINT64, error);
 }

@@ -40,6 +40,12 @@ gpointer kymo_store_undecodable(KymoStore *store, guint32 thread, GError *failur
 /* A set of KymoBlock, by thread and ordinal. */
 GHashTable *kymo_long_blocks_new(void);
 
-/* bytes gets the memory that it takes. (transfer full) */
+/* How many blocks are in the stack of a long block, or -1 with error set. */
+gint64 kymo_store_measure_stack(KymoStore *store, guint32 thread, gint64 innermost, GError **error);
+
+/* A page of blocks lacks all of KymoPageParts. (transfer full) */
 KymoPage *kymo_store_decode_page(KymoStore *store, const KymoNode *node, KymoUnpacker *unpacker,
-                                 gsize *bytes, GError **error);
+                                 GError **error);
+
+/* The memory that a whole page takes. */
+gsize kymo_page_count_bytes(const KymoPage *page);

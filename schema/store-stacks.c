@@ -53,6 +53,8 @@ static gboolean long_block_from_row(const KymoStore *store, KymoBlock *block, sq
     return TRUE;
 }
 
+#define THREAD_END "max(ifnull((SELECT t.end_ts FROM main.threads t WHERE t.id = ?1), ?3), ?3)"
+
 /* Gives the thread's long blocks from ordinal downwards. */
 static sqlite3_stmt *select_long_blocks(KymoStore *store, guint32 thread, gint64 ordinal,
                                         GError **error)
@@ -62,15 +64,12 @@ static sqlite3_stmt *select_long_blocks(KymoStore *store, guint32 thread, gint64
      */
     return kymo_statements_bind(
         store->statements, error,
-        "SELECT parent, depth, descriptor, b.ts, ifnull(b.end_ts, max(b.ts, ifnull(t.end_ts, ?3), "
-        "?3)),"
-        "  children_dur + iif(b.end_ts IS NULL, ifnull((SELECT max(max(t.end_ts, ?3) - c.ts, 0)"
-        "    FROM main.long_blocks c WHERE c.thread = ?1 AND c.ordinal > b.ordinal AND c.end_ts IS "
-        "NULL"
-        "    ORDER BY c.ordinal), 0), 0),"
-        "  unfinished OR b.end_ts IS NULL, text, ordinal"
-        " FROM main.long_blocks b LEFT JOIN main.threads t ON t.id = ?1"
-        " WHERE thread = ?1 AND ordinal <= ?2 ORDER BY ordinal DESC",
+        "SELECT parent, depth, descriptor, ts, ifnull(end_ts, max(ts, " THREAD_END ")),"
+        "  iif(end_ts IS NULL, children_dur + ifnull((SELECT max(" THREAD_END " - c.ts, 0)"
+        "    FROM main.long_blocks c WHERE c.thread = ?1 AND c.ordinal > b.ordinal"
+        "    AND c.end_ts IS NULL ORDER BY c.ordinal), 0), children_dur),"
+        "  iif(end_ts IS NULL, 1, unfinished), text, ordinal"
+        " FROM main.long_blocks b WHERE thread = ?1 AND ordinal <= ?2 ORDER BY ordinal DESC",
         KYMO_PARAMETERS(KYMO_INT(kymo_store_row_of(store, thread)), KYMO_INT(ordinal),
                         KYMO_INT(store->info->threads[thread].end_ns)));
 }
@@ -139,16 +138,31 @@ static gint64 find_pageless_block(KymoStore *store, guint32 thread)
     return ordinal < bounds->next_ordinal ? ordinal : KYMO_NO_BLOCK;
 }
 
-GArray *kymo_store_dup_stack(KymoStore *store, guint32 thread, gint64 innermost, GError **error)
+static void limit_cache(KymoStore *store, guint32 thread)
 {
-    if (innermost == KYMO_NO_BLOCK)
-        innermost = find_pageless_block(store, thread);
     if (g_hash_table_size(store->long_blocks) >
             MAX_CACHED_LONG_BLOCKS + store->info->threads[thread].depths ||
         store->text_bytes > MAX_CACHED_TEXT_BYTES) {
         g_hash_table_remove_all(store->long_blocks);
         store->text_bytes = 0;
     }
+}
+
+gint64 kymo_store_measure_stack(KymoStore *store, guint32 thread, gint64 innermost, GError **error)
+{
+    if (innermost == KYMO_NO_BLOCK)
+        return 0;
+    limit_cache(store, thread);
+    g_auto(RunningStatement) row = NULL;
+    const KymoBlock *block = get_long_block(store, thread, innermost, &row, error);
+    return block ? (gint64)block->depth + 1 : -1;
+}
+
+GArray *kymo_store_dup_stack(KymoStore *store, guint32 thread, gint64 innermost, GError **error)
+{
+    if (innermost == KYMO_NO_BLOCK)
+        innermost = find_pageless_block(store, thread);
+    limit_cache(store, thread);
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(KymoBlock));
     g_auto(RunningStatement) row = NULL;
     const KymoBlock *child = NULL;

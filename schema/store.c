@@ -287,12 +287,23 @@ KymoTotals *kymo_store_dup_totals(KymoStore *store, KymoPlace place, GError **er
                            : g_steal_pointer(&totals);
 }
 
-KymoPage *kymo_store_ref_page(KymoStore *store, KymoPlace place, gboolean keep, GError **error)
+static gboolean is_passing(const KymoStore *store, KymoPlace place)
+{
+    return store->passing != NULL && places_equal(&store->passing->node.place, &place);
+}
+
+KymoPage *kymo_store_ref_passing(KymoStore *store, guint32 thread, gint64 ordinal)
+{
+    return kymo_page_has_start(store->passing, thread, ordinal) ? g_rc_box_acquire(store->passing)
+                                                                : NULL;
+}
+
+KymoPage *kymo_store_ref_bare_page(KymoStore *store, KymoPlace place, gboolean keep, GError **error)
 {
     Entry *entry = get_entry(store, place, error);
     if (entry == NULL || entry->page != NULL)
         return entry ? g_rc_box_acquire(entry->page) : NULL;
-    if (store->passing != NULL && places_equal(&store->passing->node.place, &place))
+    if (is_passing(store, place))
         return g_rc_box_acquire(store->passing);
     g_clear_pointer(&store->passing, kymo_page_unref);
 
@@ -300,14 +311,65 @@ KymoPage *kymo_store_ref_page(KymoStore *store, KymoPlace place, gboolean keep, 
     g_auto(KymoUnpacker) unpacker = {0};
     if (!unpack_column(store, entry, select_data, &unpacker, &failure))
         return kymo_store_undecodable(store, place.thread, failure, error);
-    gsize bytes;
-    g_autoptr(KymoPage) page =
-        kymo_store_decode_page(store, &entry->node, &unpacker, &bytes, error);
-    if (page != NULL && keep) {
+    g_autoptr(KymoPage) page = kymo_store_decode_page(store, &entry->node, &unpacker, error);
+    /* A recording may drop what the page lacks before that is asked for. */
+    if (page == NULL || ((keep || !store->info->finished) &&
+                         !kymo_store_complete_page(store, page, KYMO_PAGE_WHOLE, error)))
+        return NULL;
+    if (keep) {
         entry->page = g_rc_box_acquire(page);
-        charge(store, entry, entry->page_bytes = bytes);
-    } else if (page != NULL) {
+        charge(store, entry, entry->page_bytes = kymo_page_count_bytes(page));
+    } else {
         store->passing = g_rc_box_acquire(page);
     }
     return g_steal_pointer(&page);
+}
+
+KymoPage *kymo_store_ref_page(KymoStore *store, KymoPlace place, gboolean keep, GError **error)
+{
+    g_autoptr(KymoPage) page = kymo_store_ref_bare_page(store, place, keep, error);
+    if (page == NULL || !kymo_store_complete_page(store, page, KYMO_PAGE_WHOLE, error))
+        return NULL;
+    return g_steal_pointer(&page);
+}
+
+/* FALSE if the next row is not that page's, with error set if that is because reading failed. */
+static gboolean step_to(KymoStore *store, KymoPageReader *reader, KymoPlace place, GError **error)
+{
+    if (reader->row == NULL)
+        reader->row = kymo_db_prepare(store->db,
+                                      "SELECT " KYMO_NODE_COLUMNS ", seq, data FROM main.nodes"
+                                      " WHERE thread = ? AND stream = ? AND level = 0 AND seq >= ?"
+                                      " ORDER BY seq",
+                                      error);
+    if (reader->row == NULL)
+        return FALSE;
+    if (!places_equal(&reader->next, &place)) {
+        sqlite3_reset(reader->row);
+        sqlite3_bind_int64(reader->row, 1, kymo_store_row_of(store, place.thread));
+        sqlite3_bind_int(reader->row, 2, (int)place.stream);
+        sqlite3_bind_int64(reader->row, 3, place.seq);
+    }
+    gboolean found = kymo_db_step(reader->row, error) &&
+                     sqlite3_column_int64(reader->row, KYMO_N_NODE_COLUMNS) == place.seq;
+    reader->next = (KymoPlace){found ? place.thread : 0, place.stream, 0, place.seq + 1};
+    return found;
+}
+
+KymoPage *kymo_store_read_on(KymoStore *store, KymoPageReader *reader, KymoPlace place,
+                             GError **error)
+{
+    if (is_passing(store, place) || kymo_store_peek(store, place).has_page)
+        return kymo_store_ref_bare_page(store, place, FALSE, error);
+    GError *failure = NULL;
+    KymoNode node;
+    /* The other way says what is wrong with a row. */
+    if (!step_to(store, reader, place, &failure) || !kymo_node_from_row(&node, place, reader->row))
+        return failure ? kymo_store_undecodable(store, place.thread, failure, error)
+                       : kymo_store_ref_bare_page(store, place, FALSE, error);
+    g_clear_pointer(&store->passing, kymo_page_unref);
+    g_auto(KymoUnpacker) unpacker = {0};
+    kymo_store_unpack(store, reader->row, KYMO_N_NODE_COLUMNS + 1, &unpacker);
+    store->passing = kymo_store_decode_page(store, &node, &unpacker, error);
+    return store->passing ? g_rc_box_acquire(store->passing) : NULL;
 }

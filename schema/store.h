@@ -5,7 +5,16 @@
 #include "schema/runs.h"
 #include "schema/totals.h"
 
-/* A decoded page. Its long blocks have their true ends and labels. */
+/* What a page of blocks can be without, since each costs as much as all the rest. */
+typedef enum {
+    KYMO_PAGE_INHERITED = 1, /* inherited, and those blocks' starts and descriptors */
+    KYMO_PAGE_NOTES = 2,
+    KYMO_PAGE_LABELS = 4, /* of the blocks that begin in it */
+    KYMO_PAGE_ENDS = 8,   /* the true ends, flags and labels of long blocks, and open_self_ns */
+    KYMO_PAGE_WHOLE = 15,
+} KymoPageParts;
+
+/* A decoded page. */
 typedef struct {
     KymoNode node;
     KymoBlockPage blocks;
@@ -17,6 +26,9 @@ typedef struct {
     gint64 *children_ns; /* by block; made on first use */
     guint8 *bytes;
     GStringChunk *texts;
+    KymoPageParts lacks;
+    guint32 n_ended; /* open blocks above this depth have their ends, even if others lack */
+    KymoUnpacker packed_notes; /* borrows bytes */
 } KymoPage;
 
 void kymo_page_unref(KymoPage *page);
@@ -28,6 +40,29 @@ static inline gint64 kymo_page_ordinal(const KymoPage *page, guint32 index)
     if (index >= first_new)
         return page->node.first_ordinal + (index - first_new);
     return index > 0 ? page->inherited[index - 1].ordinal : KYMO_NO_BLOCK;
+}
+
+/* page may be NULL. */
+static inline gboolean kymo_page_has_start(const KymoPage *page, guint32 thread, gint64 ordinal)
+{
+    return page != NULL && page->node.place.thread == thread &&
+           page->node.place.stream == KYMO_STREAM_BLOCKS && ordinal >= page->node.first_ordinal &&
+           ordinal - page->node.first_ordinal < page->node.count;
+}
+
+void kymo_page_add_up_children(KymoPage *page);
+
+/* A long block must have its end. */
+static inline gint64 kymo_page_self_time(KymoPage *page, guint32 index)
+{
+    const KymoPageBlock *block = &page->blocks.blocks[index];
+    if (G_UNLIKELY(index < page->blocks.first_new))
+        return page->inherited[block->depth].self_ns;
+    if (G_UNLIKELY(block->flags & KYMO_BLOCK_OPEN))
+        return page->open_self_ns[block->depth];
+    if (G_UNLIKELY(page->children_ns == NULL))
+        kymo_page_add_up_children(page);
+    return block->end_ns - block->start_ns - page->children_ns[index];
 }
 
 typedef struct KymoStore KymoStore;
@@ -78,6 +113,30 @@ KymoTotals *kymo_store_dup_totals(KymoStore *store, KymoPlace place, GError **er
 /* keep: it is likely to be wanted again. (transfer full) */
 KymoPage *kymo_store_ref_page(KymoStore *store, KymoPlace place, gboolean keep, GError **error);
 
+/* The same, but unless it is kept it may lack any of KymoPageParts. (transfer full) */
+KymoPage *kymo_store_ref_bare_page(KymoStore *store, KymoPlace place, gboolean keep,
+                                   GError **error);
+
+/* The bare page that a scan read last, if that block begins in it, or else NULL. (transfer full) */
+KymoPage *kymo_store_ref_passing(KymoStore *store, guint32 thread, gint64 ordinal);
+
+/* Adds those of the parts that the page lacks. */
+gboolean kymo_store_complete_page(KymoStore *store, KymoPage *page, KymoPageParts parts,
+                                  GError **error);
+
+/* Gives its end to one open block that begins in the page. */
+gboolean kymo_store_complete_block(KymoStore *store, KymoPage *page, guint32 index, GError **error);
+
+/* Reads a finished trace's pages in order with one statement, and keeps none. Zero it first. */
+typedef struct {
+    sqlite3_stmt *row;
+    KymoPlace next;
+} KymoPageReader;
+
+/* As kymo_store_ref_bare_page(). (transfer full) */
+KymoPage *kymo_store_read_on(KymoStore *store, KymoPageReader *reader, KymoPlace place,
+                             GError **error);
+
 /* The open blocks of a thread whose pages a flight recording has all dropped, as a page that only
  * inherits them. NULL without error if there are none. (transfer full) */
 KymoPage *kymo_store_dup_pageless_blocks(KymoStore *store, guint32 thread, GError **error);
@@ -90,6 +149,10 @@ GArray *kymo_store_dup_stack(KymoStore *store, guint32 thread, gint64 innermost,
  * Moves *seq past them. NULL without error if there are none. (transfer full) */
 KymoPage *kymo_store_next_long_args(KymoStore *store, guint32 thread, gint64 ordinal, gint64 *seq,
                                     GError **error);
+
+/* The first long block from an ordinal on that has arguments; G_MAXINT64 if none has, or with error
+ * set. */
+gint64 kymo_store_find_long_args(KymoStore *store, guint32 thread, gint64 ordinal, GError **error);
 
 /* Calls visit for the stream's nodes in time order, going down into a node's children where it
  * answers KYMO_DESCEND or the node is not stored. */

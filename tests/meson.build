@@ -29,6 +29,7 @@ suites = {
   'command-line': {},
   'sql': {},
   'sql-constraints': {'dependencies': sql_dep},
+  'sql-pages': {'dependencies': sql_dep},
   'units': {},
   'export': {},
   'format': {},

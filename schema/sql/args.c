@@ -4,28 +4,21 @@ gboolean kymo_sql_next_arg(KymoSqlScan *scan, gboolean (*next_block)(KymoSqlScan
                            GError **error)
 {
     for (;;) {
-        scan->arg = scan->block ? kymo_block_cursor_next_arg(scan->blocks, error) : NULL;
+        scan->arg = scan->is_in_args ? kymo_block_cursor_next_arg(scan->blocks, error) : NULL;
         if (scan->arg != NULL) {
             scan->seq++;
             return TRUE;
         }
         if (*error != NULL || !next_block(scan, error))
             return FALSE;
+        scan->is_in_args = TRUE;
         scan->seq = -1;
     }
 }
 
-static gboolean next_block_with_args(KymoSqlScan *scan, GError **error)
-{
-    if (scan->blocks != NULL &&
-        scan->filter.ranges[KYMO_SQL_BLOCK_ID].low != scan->filter.ranges[KYMO_SQL_BLOCK_ID].high)
-        kymo_block_cursor_pass_bare(scan->blocks);
-    return kymo_sql_scan_next_block(scan, error);
-}
-
 static gboolean next_arg(KymoSqlScan *scan, GError **error)
 {
-    return kymo_sql_next_arg(scan, next_block_with_args, error);
+    return kymo_sql_next_arg(scan, kymo_sql_scan_next_block_with_args, error);
 }
 
 static void get_key(const KymoSqlScan *scan, sqlite3_context *result)
@@ -39,7 +32,7 @@ static void get_value(const KymoSqlScan *scan, sqlite3_context *result)
     kymo_sql_give_value(&scan->arg->value, result);
 }
 
-const KymoSqlColumn kymo_sql_arg_key = {"key TEXT", KYMO_SQL_NO_ROLE, get_key};
+const KymoSqlColumn kymo_sql_arg_key = {"key TEXT", KYMO_SQL_KEY, get_key};
 const KymoSqlColumn kymo_sql_arg_value = {"value", KYMO_SQL_NO_ROLE, get_value};
 
 static const KymoSqlColumn *const columns[] = {

@@ -19,7 +19,8 @@ void kymo_sql_give_value(const KymoValue *value, sqlite3_context *result)
 
 void kymo_sql_get_block_id(const KymoSqlScan *scan, sqlite3_context *result)
 {
-    sqlite3_result_int64(result, scan->thread->first_block_id + scan->block->ordinal);
+    sqlite3_result_int64(result, scan->thread->first_block_id +
+                                     kymo_page_ordinal(scan->ahead.page, scan->index));
 }
 
 static void get_descriptor(const KymoSqlScan *scan, sqlite3_context *result)

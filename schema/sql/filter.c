@@ -8,6 +8,8 @@ void kymo_sql_filter_reset(KymoSqlFilter *filter)
         filter->ranges[role] = (KymoSqlRange){G_MININT64, G_MAXINT64};
     filter->name_number = 0;
     g_clear_pointer(&filter->thread_name, g_free);
+    filter->wants_label = FALSE;
+    g_clear_pointer(&filter->label_pattern, g_free);
     filter->admits_nothing = FALSE;
 }
 
@@ -27,6 +29,10 @@ gboolean kymo_sql_filter_takes(KymoSqlRole role, int comparison)
 {
     if (role == KYMO_SQL_BLOCK_ID || role == KYMO_SQL_TS)
         return bounds_below(comparison) || bounds_above(comparison);
+    if (role == KYMO_SQL_LABEL &&
+        (comparison == SQLITE_INDEX_CONSTRAINT_LIKE || comparison == SQLITE_INDEX_CONSTRAINT_GLOB ||
+         comparison == SQLITE_INDEX_CONSTRAINT_ISNOTNULL))
+        return TRUE;
     return role != KYMO_SQL_NO_ROLE && comparison == SQLITE_INDEX_CONSTRAINT_EQ;
 }
 
@@ -83,16 +89,31 @@ static void add_name(KymoSqlFilter *filter, KymoSqlCatalog *catalog, KymoSqlRole
     if (role == KYMO_SQL_THREAD_NAME) {
         g_free(filter->thread_name);
         filter->thread_name = g_strdup(name);
+    } else if (role == KYMO_SQL_KEY) {
+        filter->admits_nothing |= kymo_sql_catalog_find_name(catalog, name) == 0;
     } else {
         filter->name_number = kymo_sql_catalog_find_name(catalog, name);
         filter->admits_nothing |= filter->name_number == 0;
     }
 }
 
+static void add_label(KymoSqlFilter *filter, int comparison, sqlite3_value *value)
+{
+    filter->wants_label = TRUE;
+#ifndef KYMO_SQLITE_EXTENSION        /* a host may have a LIKE of its own */
+    enum { LONGEST_PATTERN = 1000 }; /* matching recurses */
+    if (comparison == SQLITE_INDEX_CONSTRAINT_LIKE && filter->label_pattern == NULL &&
+        sqlite3_value_type(value) == SQLITE_TEXT && sqlite3_value_bytes(value) <= LONGEST_PATTERN)
+        filter->label_pattern = g_strdup((const char *)sqlite3_value_text(value));
+#endif
+}
+
 void kymo_sql_filter_add(KymoSqlFilter *filter, KymoSqlCatalog *catalog, KymoSqlRole role,
                          int comparison, sqlite3_value *value)
 {
-    if (sqlite3_value_type(value) == SQLITE_NULL)
+    if (role == KYMO_SQL_LABEL)
+        add_label(filter, comparison, value);
+    else if (sqlite3_value_type(value) == SQLITE_NULL)
         filter->admits_nothing = TRUE;
     else if (role < KYMO_SQL_INTEGER_ROLES)
         add_bound(filter, role, comparison, value);

@@ -1,5 +1,5 @@
 /* A query's constraints, pushed down. SQLite tests every row again, so a filter may let too much
- * through, but never too little. */
+ * through, but never too little. Only a block id's equality is not tested again. */
 #pragma once
 
 #include "schema/sql/catalog.h"
@@ -17,6 +17,8 @@ typedef enum {
     KYMO_SQL_INTEGER_ROLES,
     KYMO_SQL_NAME = KYMO_SQL_INTEGER_ROLES,
     KYMO_SQL_THREAD_NAME,
+    KYMO_SQL_LABEL,
+    KYMO_SQL_KEY,
     KYMO_SQL_NO_ROLE,
 } KymoSqlRole;
 
@@ -28,6 +30,8 @@ typedef struct {
     KymoSqlRange ranges[KYMO_SQL_INTEGER_ROLES];
     guint32 name_number; /* 0 for any */
     char *thread_name;   /* NULL for any */
+    gboolean wants_label;
+    char *label_pattern; /* for LIKE; NULL for any */
     gboolean admits_nothing;
 } KymoSqlFilter;
 
@@ -35,6 +39,12 @@ static inline gboolean kymo_sql_filter_admits(const KymoSqlFilter *filter, KymoS
                                               gint64 value)
 {
     return value >= filter->ranges[role].low && value <= filter->ranges[role].high;
+}
+
+static inline gboolean kymo_sql_filter_admits_label(const KymoSqlFilter *filter, const char *label)
+{
+    return label != NULL &&
+           (filter->label_pattern == NULL || sqlite3_strlike(filter->label_pattern, label, 0) == 0);
 }
 
 /* Lets everything through again. filter is zeroed or has been used. */

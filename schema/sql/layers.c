@@ -5,7 +5,8 @@ static gboolean next_state(KymoSqlScan *scan, GError **error)
 {
     kymo_sql_scan_enter_layer(scan, KYMO_LAYER_SWITCHES);
     while (kymo_sql_scan_next_block(scan, error))
-        if (kymo_sql_scan_get_descriptor(scan)->kind == scan->kind && scan->block->depth == 0)
+        if (kymo_sql_scan_get_descriptor(scan)->kind == scan->kind &&
+            kymo_sql_scan_get_block(scan)->depth == 0)
             return TRUE;
     return FALSE;
 }

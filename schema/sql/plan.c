@@ -7,10 +7,11 @@
 /* Finding a place in a thread, in units of reading one row. */
 #define SEEK_COST 20
 
-static const char comparison_letters[] = "=>[<]";
-static const int comparisons[] = {SQLITE_INDEX_CONSTRAINT_EQ, SQLITE_INDEX_CONSTRAINT_GT,
-                                  SQLITE_INDEX_CONSTRAINT_GE, SQLITE_INDEX_CONSTRAINT_LT,
-                                  SQLITE_INDEX_CONSTRAINT_LE};
+static const char comparison_letters[] = "=>[<]%*!";
+static const int comparisons[] = {SQLITE_INDEX_CONSTRAINT_EQ,   SQLITE_INDEX_CONSTRAINT_GT,
+                                  SQLITE_INDEX_CONSTRAINT_GE,   SQLITE_INDEX_CONSTRAINT_LT,
+                                  SQLITE_INDEX_CONSTRAINT_LE,   SQLITE_INDEX_CONSTRAINT_LIKE,
+                                  SQLITE_INDEX_CONSTRAINT_GLOB, SQLITE_INDEX_CONSTRAINT_ISNOTNULL};
 
 static char letter_of(int comparison)
 {
@@ -33,7 +34,9 @@ static gboolean is_worth_pushing(sqlite3_index_info *plan, int i, KymoSqlRole ro
         sqlite3_stricmp(sqlite3_vtab_collation(plan, i), "BINARY") != 0)
         return FALSE;
     /* SQLite would scan once for each value of an IN, and a name does not shorten a scan. */
-    return (role != KYMO_SQL_NAME && role != KYMO_SQL_DESCRIPTOR) || !sqlite3_vtab_in(plan, i, -1);
+    return (role != KYMO_SQL_NAME && role != KYMO_SQL_DESCRIPTOR && role != KYMO_SQL_LABEL &&
+            role != KYMO_SQL_KEY) ||
+           !sqlite3_vtab_in(plan, i, -1);
 }
 
 typedef struct {
@@ -57,6 +60,9 @@ static void narrow(Estimate *estimate, const KymoTraceInfo *info, KymoSqlRole ro
     case KYMO_SQL_NAME:
     case KYMO_SQL_DESCRIPTOR:
         estimate->share_kept = 0.1;
+        break;
+    case KYMO_SQL_LABEL:
+    case KYMO_SQL_KEY:
         break;
     case KYMO_SQL_PID:
     case KYMO_SQL_PROCESS:
@@ -86,6 +92,9 @@ int kymo_sql_plan(const KymoSqlTable *table, const KymoTraceInfo *info, sqlite3_
         *steps++ = (char)('a' + role);
         *steps++ = letter_of(plan->aConstraint[i].op);
         plan->aConstraintUsage[i].argvIndex = ++n_steps;
+        plan->aConstraintUsage[i].omit =
+            role == KYMO_SQL_BLOCK_ID && table->stream == KYMO_STREAM_BLOCKS &&
+            plan->aConstraint[i].op == SQLITE_INDEX_CONSTRAINT_EQ && !sqlite3_vtab_in(plan, i, -1);
         narrow(&estimate, info, role, plan->aConstraint[i].op);
     }
     *steps = '\0';

@@ -15,13 +15,15 @@ void kymo_sql_scan_clear(KymoSqlScan *scan)
 {
     kymo_sql_scan_reset(scan);
     g_clear_pointer(&scan->spare_blocks, kymo_block_cursor_free);
+    sqlite3_finalize(scan->reader.row);
 }
 
 void kymo_sql_scan_reset(KymoSqlScan *scan)
 {
     put_blocks_aside(scan);
     g_clear_pointer(&scan->points, kymo_point_cursor_free);
-    scan->block = NULL;
+    scan->ahead = (KymoStretch){0};
+    scan->is_in_args = FALSE;
     scan->next_lane = 0;
     scan->layer = KYMO_LAYER_BLOCKS;
     kymo_sql_filter_reset(&scan->filter);
@@ -32,6 +34,16 @@ static gboolean is_bounded(const KymoSqlRange *range)
     return range->low != G_MININT64 || range->high != G_MAXINT64;
 }
 
+/* A join mostly stays in one thread. */
+static guint32 find_thread(const KymoSqlScan *scan, gint64 block_id)
+{
+    const KymoThread *last = scan->thread;
+    if (last != NULL && last->id <= scan->catalog->info->n_threads &&
+        block_id >= last->first_block_id && block_id - last->first_block_id < last->next_ordinal)
+        return last->id;
+    return kymo_sql_catalog_find_thread(scan->catalog, block_id);
+}
+
 void kymo_sql_scan_start(KymoSqlScan *scan)
 {
     const KymoSqlRange *ranges = scan->filter.ranges;
@@ -40,12 +52,15 @@ void kymo_sql_scan_start(KymoSqlScan *scan)
     gint64 first = MAX(ranges[KYMO_SQL_THREAD_ID].low, 1);
     gint64 last = MIN(ranges[KYMO_SQL_THREAD_ID].high, scan->catalog->info->n_threads);
     if (is_bounded(ids)) {
-        guint32 of_low = kymo_sql_catalog_find_thread(scan->catalog, ids->low);
+        guint32 of_low = find_thread(scan, ids->low);
         guint32 of_high =
             ids->high == ids->low ? of_low : kymo_sql_catalog_find_thread(scan->catalog, ids->high);
         first = MAX(first, of_low);
         last = MIN(last, of_high);
     }
+    scan->sifts_blocks = scan->filter.name_number != 0 || scan->filter.wants_label ||
+                         is_bounded(&ranges[KYMO_SQL_DESCRIPTOR]) ||
+                         is_bounded(&ranges[KYMO_SQL_PARENT_ID]);
     gboolean has_threads = first <= last && !scan->filter.admits_nothing;
     scan->next_thread = has_threads ? first : 1;
     scan->last_thread = has_threads ? last : 0;
@@ -114,28 +129,95 @@ static KymoBlockCursor *open_blocks(KymoSqlScan *scan)
     return g_steal_pointer(&scan->spare_blocks);
 }
 
-/* A block's descendants follow it without a break, and their parents are not before it. */
-static gboolean is_past_children(const KymoSqlScan *scan, const KymoBlock *block)
+/* FALSE at the end, or with *error set. */
+static gboolean next_stretch(KymoSqlScan *scan, GError **error)
 {
-    return scan->thread->first_block_id + block->parent <
+    while (scan->blocks == NULL ||
+           !kymo_block_cursor_next_stretch(scan->blocks, &scan->reader, &scan->ahead, error)) {
+        put_blocks_aside(scan);
+        if (*error != NULL || !next_thread(scan))
+            return FALSE;
+        scan->blocks = open_blocks(scan);
+    }
+    return TRUE;
+}
+
+/* A block's descendants follow it without a break, and their parents are not before it. */
+static gboolean is_past_children(const KymoSqlScan *scan, const KymoPageBlock *block)
+{
+    return scan->thread->first_block_id + kymo_page_ordinal(scan->ahead.page, block->parent) <
            scan->filter.ranges[KYMO_SQL_PARENT_ID].low;
+}
+
+/* Passes over the blocks ahead that the filter turns down. */
+static gboolean sift(KymoSqlScan *scan, GError **error)
+{
+    const KymoSqlFilter *filter = &scan->filter;
+    KymoPage *page = scan->ahead.page;
+    gboolean by_parent = is_bounded(&filter->ranges[KYMO_SQL_PARENT_ID]);
+    KymoPageParts parts =
+        (by_parent ? KYMO_PAGE_INHERITED : 0) | (filter->wants_label ? KYMO_PAGE_LABELS : 0);
+    if (page->lacks & parts &&
+        !kymo_store_complete_page(kymo_sql_scan_get_store(scan), page, parts, error))
+        return FALSE;
+    const KymoBlockPage *blocks = &page->blocks;
+    guint32 index = scan->ahead.first, end = scan->ahead.end;
+    if (filter->wants_label && blocks->labels == NULL && !by_parent)
+        index = end;
+    for (; index < end; index++) {
+        if (by_parent && is_past_children(scan, &blocks->blocks[index])) {
+            put_blocks_aside(scan);
+            index = end;
+            break;
+        }
+        if (admits_descriptor(scan, blocks->descriptors[blocks->blocks[index].code]) &&
+            (!filter->wants_label || (blocks->labels != NULL &&
+                                      kymo_sql_filter_admits_label(filter, blocks->labels[index]))))
+            break;
+    }
+    scan->ahead.first = index;
+    return TRUE;
+}
+
+static inline gboolean take_block(KymoSqlScan *scan)
+{
+    scan->index = scan->ahead.first++;
+    const KymoPageBlock *block = kymo_sql_scan_get_block(scan);
+    scan->descriptor = scan->ahead.page->blocks.descriptors[block->code];
+    scan->time_ns = block->start_ns;
+    return TRUE;
+}
+
+/* Not inlined, so that the usual row saves no registers. */
+G_GNUC_NO_INLINE static gboolean find_block(KymoSqlScan *scan, GError **error)
+{
+    do {
+        if ((scan->ahead.first == scan->ahead.end && !next_stretch(scan, error)) ||
+            (scan->sifts_blocks && !sift(scan, error)))
+            return FALSE;
+    } while (scan->ahead.first == scan->ahead.end);
+    return take_block(scan);
 }
 
 gboolean kymo_sql_scan_next_block(KymoSqlScan *scan, GError **error)
 {
+    if (G_LIKELY(scan->ahead.first < scan->ahead.end && !scan->sifts_blocks))
+        return take_block(scan);
+    return find_block(scan, error);
+}
+
+gboolean kymo_sql_scan_next_block_with_args(KymoSqlScan *scan, GError **error)
+{
+    KymoStretch *ahead = &scan->ahead;
     for (;;) {
-        const KymoBlock *block = scan->blocks ? kymo_block_cursor_next(scan->blocks, error) : NULL;
-        if (G_UNLIKELY(block == NULL || is_past_children(scan, block))) {
-            put_blocks_aside(scan);
-            if (*error != NULL || !next_thread(scan))
+        while (ahead->first == ahead->end)
+            if (!next_stretch(scan, error))
                 return FALSE;
-            scan->blocks = open_blocks(scan);
-        } else if (admits_descriptor(scan, block->descriptor)) {
-            scan->block = block;
-            scan->descriptor = block->descriptor;
-            scan->time_ns = block->start_ns;
+        if (!kymo_block_cursor_seek_args(scan->blocks, ahead, error))
+            return FALSE;
+        if (ahead->first < ahead->end && take_block(scan) &&
+            admits_descriptor(scan, scan->descriptor))
             return TRUE;
-        }
     }
 }
 

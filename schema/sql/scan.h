@@ -3,6 +3,7 @@
 
 #include "schema/intervals.h"
 #include "schema/sql/filter.h"
+#include "schema/stretches.h"
 
 typedef struct {
     KymoSqlCatalog *catalog;
@@ -13,13 +14,18 @@ typedef struct {
     KymoLayer layer;
     KymoBlockCursor *blocks, *spare_blocks;
     KymoPointCursor *points;
+    KymoPageReader reader;
+    KymoStretch ahead;     /* the blocks of the page that are yet to come */
+    gboolean sifts_blocks; /* the filter can tell a stretch's blocks apart */
 
     /* The current row. */
     const KymoThread *thread;
     guint32 descriptor;
     gint64 time_ns;
-    gint64 seq; /* tells apart a block's arguments, or a thread's points of one instant */
-    const KymoBlock *block;
+    gint64 seq;    /* tells apart a block's arguments, or a thread's points of one instant */
+    guint32 index; /* of a block, in the page of ahead */
+    const KymoBlock *block; /* of an interval */
+    gboolean is_in_args;
     const KymoArg *arg;
     const KymoPoint *point;
     KymoInterval interval; /* block is then how it is stored, and thread is where it began */
@@ -28,6 +34,16 @@ typedef struct {
 static inline const KymoDescriptor *kymo_sql_scan_get_descriptor(const KymoSqlScan *scan)
 {
     return &scan->catalog->info->descriptors[scan->descriptor];
+}
+
+static inline const KymoPageBlock *kymo_sql_scan_get_block(const KymoSqlScan *scan)
+{
+    return &scan->ahead.page->blocks.blocks[scan->index];
+}
+
+static inline KymoStore *kymo_sql_scan_get_store(const KymoSqlScan *scan)
+{
+    return kymo_trace_get_store(scan->catalog->trace);
 }
 
 /* Drops all that the scan holds. */
@@ -44,5 +60,6 @@ void kymo_sql_scan_enter_layer(KymoSqlScan *scan, KymoLayer layer);
 
 /* FALSE at the end, or with *error set; error is not NULL. Blocks come in order of id. */
 gboolean kymo_sql_scan_next_block(KymoSqlScan *scan, GError **error);
+gboolean kymo_sql_scan_next_block_with_args(KymoSqlScan *scan, GError **error);
 gboolean kymo_sql_scan_next_point(KymoSqlScan *scan, GError **error);
 gboolean kymo_sql_scan_next_interval(KymoSqlScan *scan, GError **error);
