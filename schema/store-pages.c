@@ -53,7 +53,9 @@ static gboolean complete_open_blocks(KymoStore *store, KymoPage *page, guint32 c
     guint32 thread = page->node.place.thread;
     gint64 innermost = count == blocks->n_open ? page->node.open_after
                                                : kymo_page_ordinal(page, blocks->open[count]);
-    g_autoptr(GArray) open = kymo_store_dup_stack(store, thread, innermost, error);
+    /* A scan that does without inherited blocks meets again only those that outlast a page. */
+    gint64 keep_below = page->lacks & KYMO_PAGE_INHERITED ? page->node.first_ordinal : G_MAXINT64;
+    g_autoptr(GArray) open = kymo_store_read_stack(store, thread, innermost, keep_below, error);
     if (open == NULL)
         return FALSE;
     gboolean fits = open->len == count;

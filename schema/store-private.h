@@ -40,6 +40,11 @@ gpointer kymo_store_undecodable(KymoStore *store, guint32 thread, GError *failur
 /* A set of KymoBlock, by thread and ordinal. */
 GHashTable *kymo_long_blocks_new(void);
 
+/* As kymo_store_dup_stack(). Blocks with ordinals below keep_below are likely to be wanted again.
+ * (transfer full) */
+GArray *kymo_store_read_stack(KymoStore *store, guint32 thread, gint64 innermost, gint64 keep_below,
+                              GError **error);
+
 /* How many blocks are in the stack of a long block, or -1 with error set. */
 gint64 kymo_store_measure_stack(KymoStore *store, guint32 thread, gint64 innermost, GError **error);
 

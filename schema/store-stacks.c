@@ -79,9 +79,10 @@ static gboolean steps_to(sqlite3_stmt *row, gint64 ordinal, GError **error)
     return row != NULL && kymo_db_step(row, error) && sqlite3_column_int64(row, 8) == ordinal;
 }
 
-/* *row is NULL or where the last call left it, since a parent is mostly the next row. */
+/* *row is NULL or where the last call left it, since a parent is mostly the next row. Unless
+ * spare is NULL, a block without a text goes there instead of into the cache. */
 static const KymoBlock *get_long_block(KymoStore *store, guint32 thread, gint64 ordinal,
-                                       sqlite3_stmt **row, GError **error)
+                                       sqlite3_stmt **row, KymoBlock *spare, GError **error)
 {
     KymoBlock block = {.thread = thread, .ordinal = ordinal};
     KymoBlock *kept = g_hash_table_lookup(store->long_blocks, &block);
@@ -95,6 +96,10 @@ static const KymoBlock *get_long_block(KymoStore *store, guint32 thread, gint64 
     }
     if (!found || !long_block_from_row(store, &block, *row))
         return kymo_store_undecodable(store, thread, failure, error);
+    if (spare != NULL && block.text == NULL) {
+        *spare = block;
+        return spare;
+    }
     kept = g_memdup2(&block, sizeof block);
     store->text_bytes += block.text ? strlen(block.text) : 0;
     g_hash_table_add(store->long_blocks, kept);
@@ -154,11 +159,12 @@ gint64 kymo_store_measure_stack(KymoStore *store, guint32 thread, gint64 innermo
         return 0;
     limit_cache(store, thread);
     g_auto(RunningStatement) row = NULL;
-    const KymoBlock *block = get_long_block(store, thread, innermost, &row, error);
+    const KymoBlock *block = get_long_block(store, thread, innermost, &row, NULL, error);
     return block ? (gint64)block->depth + 1 : -1;
 }
 
-GArray *kymo_store_dup_stack(KymoStore *store, guint32 thread, gint64 innermost, GError **error)
+GArray *kymo_store_read_stack(KymoStore *store, guint32 thread, gint64 innermost, gint64 keep_below,
+                              GError **error)
 {
     if (innermost == KYMO_NO_BLOCK)
         innermost = find_pageless_block(store, thread);
@@ -167,7 +173,10 @@ GArray *kymo_store_dup_stack(KymoStore *store, guint32 thread, gint64 innermost,
     g_auto(RunningStatement) row = NULL;
     const KymoBlock *child = NULL;
     for (gint64 ordinal = innermost; ordinal != KYMO_NO_BLOCK; ordinal = child->parent) {
-        const KymoBlock *block = get_long_block(store, thread, ordinal, &row, error);
+        KymoBlock spare;
+        const KymoBlock *block =
+            get_long_block(store, thread, ordinal, &row,
+                           ordinal < keep_below || child == NULL ? NULL : &spare, error);
         if (block == NULL)
             return NULL;
         if (child == NULL)
@@ -175,7 +184,12 @@ GArray *kymo_store_dup_stack(KymoStore *store, guint32 thread, gint64 innermost,
         else if (block->depth + 1 != child->depth || block->start_ns > child->start_ns)
             return kymo_store_damaged(store, thread, "blocks do not nest", error);
         g_array_index(stack, KymoBlock, block->depth) = *block;
-        child = block;
+        child = &g_array_index(stack, KymoBlock, block->depth);
     }
     return g_steal_pointer(&stack);
+}
+
+GArray *kymo_store_dup_stack(KymoStore *store, guint32 thread, gint64 innermost, GError **error)
+{
+    return kymo_store_read_stack(store, thread, innermost, G_MAXINT64, error);
 }

@@ -76,8 +76,7 @@ static const char *const queries[] = {
     "SELECT a.value, b.dur FROM #args a CROSS JOIN #blocks b ON b.id = a.block_id",
     "SELECT a.value, b.id FROM #blocks b CROSS JOIN #args a ON b.id = a.block_id",
     "SELECT c.id, p.self_dur || p.name FROM #blocks c CROSS JOIN #blocks p ON p.id = c.parent_id",
-    "SELECT p.id, c.dur FROM #blocks p CROSS JOIN #blocks c ON p.id = c.parent_id WHERE p.id % 9 = "
-    "0",
+    "SELECT p.id, c.dur FROM #blocks p CROSS JOIN #blocks c ON p.id = c.parent_id AND p.id % 9 = 0",
     "SELECT c.id, p.text FROM #blocks c LEFT JOIN #blocks p ON p.id = c.id - 1 AND p.text LIKE '%'",
 };
 
