@@ -171,14 +171,15 @@ static void test_mpi_job(void)
         g_test_skip("Open MPI's mpicc and mpirun are not installed");
         return;
     }
+    /* hwloc would look for graphics cards on the X servers of other suites, and die with them. */
     g_autofree char *temporary = g_strconcat("TMPDIR=", kymo_test_folder(), NULL);
-    g_free(kymo_test_output(KYMO_WORDS("mpirun", "--allow-run-as-root", "--oversubscribe",
-                                       "--bind-to", "none", "-n", "4", "--mca", "plm", "isolated",
-                                       "--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca",
-                                       "osc", "sm", "--mca", "oob_tcp_if_include", "lo", "--mca",
-                                       "mpi_yield_when_idle", "1", "-x", "KYMO_OUTPUT=rank-%p.kymo",
-                                       kymo_test_program("mpi-ranks")),
-                            KYMO_WORDS(temporary, "ASAN_OPTIONS=detect_leaks=0")));
+    g_free(kymo_test_output(
+        KYMO_WORDS("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n",
+                   "4", "--mca", "plm", "isolated", "--mca", "pml", "ob1", "--mca", "btl",
+                   "self,vader", "--mca", "osc", "sm", "--mca", "oob_tcp_if_include", "lo", "--mca",
+                   "mpi_yield_when_idle", "1", "-x", "KYMO_OUTPUT=rank-%p.kymo",
+                   kymo_test_program("mpi-ranks")),
+        KYMO_WORDS(temporary, "ASAN_OPTIONS=detect_leaks=0", "HWLOC_COMPONENTS=-gl")));
     assert_merges(
         "Merged 4 processes into job.kymo\nTime axis: the monotonic clock",
         KYMO_WORDS("sh", "-c", "\"$0\" merge -o job.kymo rank-*.kymo", kymo_test_program("kymo")));

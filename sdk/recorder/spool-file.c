@@ -368,9 +368,9 @@ void kymo_spool_file_provide(KymoSpoolFile *file, const KymoSpoolUsage *usage,
     guint32 held_small = file->n_chunks[KYMO_SMALL] - MIN(small, file->n_chunks[KYMO_SMALL]);
     guint32 buffer_in_small = file->geometry.max_large * (KYMO_LARGE_BYTES / KYMO_SMALL_BYTES);
     gboolean is_short = was_starving || usage->full[KYMO_SMALL] > usage->free[KYMO_SMALL];
-    guint32 headroom = is_short ? MAX(file->small_headroom,
-                                          MIN(SPARES_A_THREAD * held_small, 2 * buffer_in_small))
-                                    : file->small_headroom;
+    guint32 headroom =
+        is_short ? MAX(file->small_headroom, MIN(SPARES_A_THREAD * held_small, 2 * buffer_in_small))
+                 : file->small_headroom;
     gboolean grew_small = small < headroom && grow_by(file, KYMO_SMALL,
                                                       MAX(headroom + file->small_headroom - small,
                                                           file->n_chunks[KYMO_SMALL] / 4));
