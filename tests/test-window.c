@@ -46,7 +46,7 @@ static void test_keys_and_wheel_move_the_timeline(KymoDesktop *desktop, gconstpo
     KYMO_AWAIT(kymo_desktop_see(desktop, SECOND).height > 100);
     kymo_desktop_await(desktop, "label", "Self time");
     kymo_xdotool(desktop, "key", "f");
-    KYMO_AWAIT(kymo_desktop_see(desktop, FIRST).width < first.width / 4);
+    KYMO_AWAIT(kymo_desktop_see(desktop, FIRST).width < desktop->width / 10);
 }
 
 static void test_flame_graph_follows_the_range(KymoDesktop *desktop, gconstpointer data)

@@ -6,6 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Long enough that a stall of a busy machine hardly changes the picture. */
+enum { HALF_US = 200000 };
+
 static void *run_thread(void *data)
 {
     KYMO_BLOCK("work");
@@ -52,7 +55,7 @@ static void make_scene(void)
     {
         KYMO_BLOCK("first*", .color = 0xff0000);
         KYMO_ARG("bytes", 42);
-        usleep(60000);
+        usleep(HALF_US);
     }
     KYMO_MARKER("halfway");
     KYMO_EVENT("tick");
@@ -61,7 +64,7 @@ static void make_scene(void)
     KYMO_COUNTER("depth", 2);
     {
         KYMO_BLOCK("second", .color = 0x00ff00);
-        usleep(60000);
+        usleep(HALF_US);
     }
     KYMO_BLOCK("dormant", .off = true);
 }
