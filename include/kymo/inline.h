@@ -162,7 +162,7 @@ KYMO_INLINE_ KymoToken kymo_enter_(KymoSite *site, uint32_t type)
     int32_t gate = kymo_gate_(site);
     KymoToken token = {0, kymo_thread_.state};
     if (KYMO_IS_OFF_(gate < 0)) {
-        if (KYMO_LIKELY_(token.before == 0) || !(token.before & KYMO_BUSY_))
+        if (KYMO_LIKELY_(!(token.before & KYMO_BUSY_)))
             kymo_thread_.state = KYMO_MUTED_;
         return token;
     }
@@ -179,10 +179,12 @@ KYMO_INLINE_ bool kymo_leave_unrecorded_(uint64_t before)
         return false;
     if (KYMO_LIKELY_(before == 0))
         kymo_thread_.state = 0;
-    else if (!KYMO_LIKELY_(!(before & KYMO_BUSY_)))
-        return false;
-    else if (before != KYMO_MUTED_)
+    else if (KYMO_LIKELY_(before == KYMO_MUTED_))
+        return true;
+    else if (KYMO_LIKELY_(!(before & KYMO_BUSY_)))
         kymo_thread_.state = (uint32_t)before;
+    else
+        return false;
     return true;
 }
 
