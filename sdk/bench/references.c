@@ -95,33 +95,27 @@ static int64_t read_crowd(void)
     return 1000 + (others > 0 ? 1000 * others / get_nprocs() : 0);
 }
 
-static unsigned char *map_memory(void)
-{
-    void *memory = mmap(NULL, MEMORY_SIZE, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-    return memory != MAP_FAILED ? memory : NULL;
-}
-
-/* Fresh pages go first, which also drives the kept ones out of the caches. */
+/* The memory is fresh each time, and put in order as a benchmark's is. So it gets the pages that
+ * the benchmark has just given back, some of which a virtual machine's host may serve more slowly.
+ */
 static bool time_memory(int64_t times_ns[KYMO_N_REFERENCES])
 {
-    static unsigned char *kept;
-    if (kept == NULL && (kept = map_memory()) != NULL)
-        kymo_pages_put_in_order(LONG_MAX);
     int64_t start_ns = cpu_now();
-    unsigned char *fresh = kept != NULL ? map_memory() : NULL;
-    if (fresh == NULL)
+    unsigned char *memory = mmap(NULL, MEMORY_SIZE, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (memory == MAP_FAILED)
         return false;
     times_ns[KYMO_REFERENCE_PAGES] = cpu_now() - start_ns;
-    times_ns[KYMO_REFERENCE_SCATTER] = time_stream(fresh, STREAMED_SIZE);
-    munmap(fresh, MEMORY_SIZE);
+    times_ns[KYMO_REFERENCE_SCATTER] = time_stream(memory, STREAMED_SIZE);
 
-    times_ns[KYMO_REFERENCE_BANDWIDTH] = time_stream(kept, MEMORY_SIZE);
-    times_ns[KYMO_REFERENCE_LATENCY] = time_chase(kept, MEMORY_SIZE, 8000);
-    const unsigned char *cached = kept + MEMORY_SIZE / 2;
+    kymo_pages_put_in_order(LONG_MAX);
+    times_ns[KYMO_REFERENCE_BANDWIDTH] = time_stream(memory, MEMORY_SIZE);
+    times_ns[KYMO_REFERENCE_LATENCY] = time_chase(memory, MEMORY_SIZE, 8000);
+    const unsigned char *cached = memory + MEMORY_SIZE / 2;
     time_stream(cached, CACHED_SIZE);
     time_chase(cached, CACHED_SIZE, CACHED_SIZE / LINE);
     times_ns[KYMO_REFERENCE_CACHE] = time_chase(cached, CACHED_SIZE, CACHED_SIZE / LINE);
+    munmap(memory, MEMORY_SIZE);
     return true;
 }
 

@@ -32,7 +32,7 @@ static const double jitters[N] = {0.01, 0.015, 0.01, 0.04, 0.02, 0.025, 0.012, 0
 
 /* Memory that is slower than at its best by no more than this logarithm is not being fought over.
  */
-#define CALM 0.2
+#define CALM 0.3
 
 /* Normal equations: the precision of the weights, and beside it the right-hand side. */
 typedef struct {
