@@ -181,6 +181,18 @@ static inline gboolean has_next(Pages *pages, GError **error)
     return TRUE;
 }
 
+gboolean kymo_trace_find_kept_start(KymoTrace *trace, guint32 thread, gint64 *start_ns,
+                                    GError **error)
+{
+    const KymoThread *bounds = &kymo_trace_get_info(trace)->threads[thread];
+    KymoPlace oldest = {thread, KYMO_STREAM_BLOCKS, 0, bounds->first_page[KYMO_STREAM_BLOCKS]};
+    KymoNode node = {.start_ns = oldest.seq > 0 ? bounds->end_ns : G_MININT64};
+    gboolean found = oldest.seq == 0 || oldest.seq >= bounds->end_page[KYMO_STREAM_BLOCKS] ||
+                     kymo_store_find_node(kymo_trace_get_store(trace), oldest, &node, error);
+    *start_ns = node.start_ns;
+    return found;
+}
+
 KymoBlockCursor *kymo_block_cursor_new(KymoTrace *trace, guint32 thread, gint64 from_ns,
                                        gint64 to_ns)
 {

@@ -3,6 +3,11 @@
 
 #include "schema/trace.h"
 
+/* From when the thread's blocks are all there: G_MININT64, unless a flight recording has dropped
+ * some. Totals count no time before that, since nothing says what was inside the open blocks. */
+gboolean kymo_trace_find_kept_start(KymoTrace *trace, guint32 thread, gint64 *start_ns,
+                                    GError **error);
+
 typedef struct KymoBlockCursor KymoBlockCursor;
 
 /* The thread's blocks that begin from from_ns to to_ns, both included, in the order they began. */

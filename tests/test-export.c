@@ -1,4 +1,5 @@
 /* `kymo export`, against plain SQL on the same trace, and read by other programs. */
+#include "schema/flight.h"
 #include "tests/proof/seeds.h"
 #include "tests/proof/story.h"
 #include "tests/support/recording.h"
@@ -91,6 +92,33 @@ static void test_range_has_the_blocks_that_overlap_it(gconstpointer seed)
                       " SELECT path || ' ' || sum(self) FROM p GROUP BY path HAVING sum(self) > 0"
                       " ORDER BY 1",
                       lines);
+}
+
+/* The time of the children that were dropped must not become their parent's own. */
+static void test_flight_agrees_with_its_totals(gconstpointer seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(GPOINTER_TO_UINT(seed));
+    KymoWriter *writer = kymo_story_create_writer(kymo_test_path(TRACE));
+    KymoStoryShape shape = kymo_story_random_shape(random, 100);
+    shape.page_records = MIN(shape.page_records, 200);
+    g_autoptr(KymoStory) story = kymo_story_new(g_rand_int(random), shape, writer);
+    kymo_story_write_random(story, 400);
+    g_assert_true(kymo_writer_start_flight(writer, NULL));
+    kymo_writer_keep_newest(writer, 110 << 10);
+    kymo_story_finish(story, writer, kymo_test_path(TRACE));
+    g_assert_cmpint(kymo_test_query_number(TRACE, "SELECT sum(first_block_page) FROM threads"), >,
+                    0);
+
+    static const char totals[] = "SELECT name, sum(count), sum(self_dur) FROM totals"
+                                 " JOIN descriptors ON id = descriptor GROUP BY 1";
+    export_as("kymo", "copy.kymo", TRACE);
+    assert_answers_agree("copy.kymo", totals, TRACE, totals);
+    export_as("chrome", "out.json", TRACE);
+    assert_answers_agree("out.json", totals, TRACE, totals);
+    export_as("folded", "out.folded", TRACE);
+    g_autofree char *weight =
+        shell_output("awk '{ all += $NF } END { printf \"%.0f\", all }' out.folded");
+    kymo_assert_query(TRACE, "SELECT sum(self_dur) FROM totals", weight);
 }
 
 static void record_spans(void)
@@ -268,6 +296,8 @@ int main(int argc, char **argv)
                         test_chrome_json_comes_back_the_same);
     kymo_test_add_seeds("/export/range-has-the-blocks-that-overlap-it", 6,
                         test_range_has_the_blocks_that_overlap_it);
+    kymo_test_add_seeds("/export/flight-agrees-with-its-totals", 4,
+                        test_flight_agrees_with_its_totals);
     g_test_add_func("/export/spans-and-flows-come-back", test_spans_and_flows_come_back);
     g_test_add_func("/export/range-keeps-what-began-before-it",
                     test_range_keeps_what_began_before_it);

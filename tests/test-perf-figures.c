@@ -254,6 +254,39 @@ static void test_flight_drops_old_samples(void)
     kymo_assert_query(TRACE, "SELECT count(*), max(ts) / 1000000000 FROM samples", expected);
 }
 
+/* "outer" is on the CPU for 100 pages of 1,000 ns, and a child fills 600 of each. */
+static void test_flight_counts_only_what_it_kept(void)
+{
+    Maker maker = start_trace();
+    kymo_pen_begin(&maker.pen, describe(&maker, KYMO_KIND_BLOCK, "outer"), 0);
+    for (gint64 ns = 0; ns < 100000; ns += 1000) {
+        kymo_pen_begin(&maker.pen, describe(&maker, KYMO_KIND_BLOCK, "child"), ns + 400);
+        kymo_pen_end(&maker.pen, ns + 1000, FALSE);
+        if (ns == 99000)
+            kymo_pen_end(&maker.pen, ns + 1000, FALSE);
+        kymo_pen_finish(&maker.pen);
+    }
+    KymoLayerWriter *layer = kymo_layer_writer_new(KYMO_LAYER_SWITCHES);
+    kymo_layer_writer_set_state(layer, describe(&maker, KYMO_KIND_ON_CPU, "CPU 0"), TRUE, 0);
+    kymo_layer_writer_set_state(layer, 0, FALSE, 100000);
+    kymo_layer_writer_write(layer, maker.writer, maker.draft, &maker.owner, TRUE);
+    kymo_layer_writer_free(layer);
+    kymo_writer_keep_newest(maker.writer, 0);
+    g_autoptr(KymoTrace) trace = finish_trace(&maker);
+    kymo_assert_query(TRACE, "SELECT dur, self_dur FROM blocks WHERE name = 'outer'",
+                      "100000,40000");
+    kymo_assert_query(TRACE, "SELECT total_dur, self_dur FROM paths WHERE name = 'outer'",
+                      "3000,1200");
+
+    g_autoptr(KymoCosts) costs = kymo_costs_of_names(trace, &KYMO_TOTALS_QUERY_ALL, NULL);
+    check_times(costs, "outer", (gint64[]){0, 3000, 0, 0});
+    kymo_assert_text(
+        kymo_test_script("\"$0\" compare made.kymo made.kymo --format json | python3 -c"
+                         " 'import json, sys; path = json.load(sys.stdin)[\"paths\"][0];"
+                         " print(path[\"new_total_ns\"], path[\"new_self_ns\"])'"),
+        "3000 1200\n");
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
@@ -266,5 +299,7 @@ int main(int argc, char **argv)
     g_test_add_func("/perf-figures/times-of-any-range", test_times_of_any_range);
     g_test_add_func("/perf-figures/samples-of-a-block", test_samples_of_a_block);
     g_test_add_func("/perf-figures/flight-drops-old-samples", test_flight_drops_old_samples);
+    g_test_add_func("/perf-figures/flight-counts-only-what-it-kept",
+                    test_flight_counts_only_what_it_kept);
     return g_test_run();
 }

@@ -20,6 +20,7 @@ typedef struct {
     guint32 *name_of; /* by descriptor; 0 if it is hidden */
     GArray *path_of;  /* by block of the page */
     const KymoThread *thread;
+    gint64 kept_ns; /* where its oldest page starts, if earlier ones were dropped */
     gint64 pages_read, all_pages;
 } Scan;
 
@@ -81,7 +82,8 @@ static void add_block(Scan *scan, const KymoPageBlock *block, guint32 name, guin
                       guint32 parent)
 {
     gint64 dur_ns = kymo_length_of(block->start_ns, block->end_ns);
-    gint64 inside_ns = kymo_length_within(block->start_ns, block->end_ns, scan->scope);
+    gint64 inside_ns =
+        kymo_length_within(MAX(block->start_ns, scan->kept_ns), block->end_ns, scan->scope);
     if (path != LEFT_OUT)
         add_timed(scan, path_at(scan, path), dur_ns, inside_ns);
     else
@@ -162,7 +164,8 @@ static gboolean scan_side(Scan *scan, GError **error)
         scan->all_pages += kymo_thread_count_pages(&info->threads[id]);
     for (guint32 id = 1; id <= info->n_threads; id++) {
         scan->thread = &info->threads[id];
-        if (!kymo_store_walk(kymo_trace_get_store(scan->trace), id, KYMO_STREAM_BLOCKS, scan_node,
+        if (!kymo_trace_find_kept_start(scan->trace, id, &scan->kept_ns, error) ||
+            !kymo_store_walk(kymo_trace_get_store(scan->trace), id, KYMO_STREAM_BLOCKS, scan_node,
                              scan, error))
             return FALSE;
     }

@@ -200,7 +200,8 @@ typedef struct {
     KymoBlockCursor *states; /* or NULL */
     const KymoBlock *state;  /* the first that has not passed, or NULL */
     Times passed;
-    GArray *open; /* OpenBlock, by depth */
+    gint64 from_ns; /* that of the range, or of the thread's oldest record */
+    GArray *open;   /* OpenBlock, by depth */
 } Walk;
 
 typedef struct {
@@ -243,7 +244,7 @@ static void enter(Walk *walk, const KymoBlock *block, KymoBlockCursor *cursor)
     g_array_append_val(walk->open, open);
     if (open.sums->n_open++ > 0)
         return;
-    add_times_until(walk, MAX(block->start_ns, scan->from_ns), -1, &open.sums->times);
+    add_times_until(walk, MAX(block->start_ns, walk->from_ns), -1, &open.sums->times);
     if (scan->error == NULL)
         add_counts(scan, open.sums, block, cursor);
 }
@@ -273,9 +274,14 @@ static void scan_thread(Scan *scan, const KymoThread *thread, const KymoTotalsQu
                         gint64 *n_read)
 {
     const KymoThread *switches = kymo_layer_find(scan->info, KYMO_LAYER_SWITCHES, thread);
-    if (switches == NULL && scan->events->len == 0)
+    gint64 kept_ns;
+    if ((switches == NULL && scan->events->len == 0) ||
+        !kymo_trace_find_kept_start(scan->trace, thread->id, &kept_ns, &scan->error) ||
+        kept_ns >= scan->to_ns)
         return;
-    Walk walk = {.scan = scan, .open = g_array_new(FALSE, FALSE, sizeof(OpenBlock))};
+    Walk walk = {.scan = scan,
+                 .from_ns = MAX(scan->from_ns, kept_ns),
+                 .open = g_array_new(FALSE, FALSE, sizeof(OpenBlock))};
     if (switches != NULL)
         start_switches(&walk, switches);
     for (const KymoBlock *block = &(KymoBlock){0}; block != NULL;) {

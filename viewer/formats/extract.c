@@ -65,6 +65,11 @@ static void end_blocks(Run *run, GArray *open, guint32 depth)
 
 static void give_blocks(Run *run, const KymoThread *thread)
 {
+    gint64 kept_ns;
+    if (run->error != NULL ||
+        !kymo_trace_find_kept_start(run->extract->trace, thread->id, &kept_ns, &run->error) ||
+        kept_ns >= run->to_ns)
+        return;
     g_autoptr(KymoBlockCursor) cursor = kymo_block_cursor_new_with_enclosing(
         run->extract->trace, thread->id, run->from_ns, run->to_ns - 1);
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(OpenBlock));
@@ -77,7 +82,7 @@ static void give_blocks(Run *run, const KymoThread *thread)
         KymoPiece piece = {&run->info->descriptors[block->descriptor],
                            thread,
                            thread,
-                           .start_ns = MAX(block->start_ns, run->from_ns),
+                           .start_ns = MAX(block->start_ns, MAX(run->from_ns, kept_ns)),
                            .end_ns = MIN(block->end_ns, run->to_ns),
                            .depth = open->len,
                            .unfinished = block->unfinished,
