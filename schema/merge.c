@@ -7,6 +7,7 @@
 
 #define SECTION "merge"
 #define AXIS_KEY "time axis"
+#define DROPPED_REASON "'a flight recording had dropped its oldest blocks'"
 
 typedef struct {
     const KymoMergePlan *plan;
@@ -25,7 +26,7 @@ typedef struct {
 } Merge;
 
 /* A select reads an input, and may use ?1 for its shift, ?2 for the number of processes before it,
- * and the functions below. */
+ * ?3 for the output's start in its own time, and the functions below. */
 typedef struct {
     const char *select, *insert;
 } Copy;
@@ -56,13 +57,21 @@ static const Copy copies[] = {
     {"SELECT new_pid(pid), iif(tid = pid, new_pid(pid), tid), ts + ?1, count, reason, dur"
      " FROM losses",
      "INSERT INTO losses VALUES (?, ?, ?, ?, ?, ?)"},
+    /* What a flight recording dropped lay before its start, but may now lie in plain view. An
+     * earlier merge may have counted it. */
+    {"SELECT new_pid(pid), max(ts, ?3) + ?1, iif(pid IN (SELECT pid FROM losses"
+     "   WHERE reason = " DROPPED_REASON "), 0, dropped), value - max(ts, ?3)"
+     " FROM (SELECT process, sum(next_ordinal - blocks) AS dropped FROM threads GROUP BY 1)"
+     " JOIN processes ON id = process JOIN meta ON key = 'start_ns'"
+     " WHERE dropped > 0 AND value > max(ts, ?3)",
+     "INSERT INTO losses VALUES (?, NULL, ?, ?, " DROPPED_REASON ", ?)"},
     {"SELECT benchmark, new_pid(pid), iterations, dur, ts + ?1, cpu_dur, stolen_dur, instructions,"
      " pair FROM benchmark_samples",
      "INSERT INTO benchmark_samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"},
     {"SELECT benchmark, new_pid(pid), ts + ?1, iterations, event, value, estimated FROM "
      "benchmark_counts",
      "INSERT INTO benchmark_counts VALUES (?, ?, ?, ?, ?, ?, ?)"},
-    {"SELECT benchmark, new_pid(pid), name, dur FROM benchmark_references",
+    {"SELECT benchmark, new_pid(pid), name, value FROM benchmark_references",
      "INSERT INTO benchmark_references VALUES (?, ?, ?, ?)"},
     {"SELECT benchmark, name, value, unit, summary FROM benchmark_metrics",
      "INSERT INTO benchmark_metrics VALUES (?, ?, ?, ?, ?)"},
@@ -175,7 +184,8 @@ static gboolean copy_rows(Merge *merge, const Copy *copy, GError **error)
         kymo_db_prepare(kymo_trace_get_database(merge->trace), copy->select, error);
     if (row == NULL)
         return FALSE;
-    const gint64 numbers[] = {merge->input->shift_ns, merge->outcome.n_processes};
+    const gint64 numbers[] = {merge->input->shift_ns, merge->outcome.n_processes,
+                              merge->plan->start_ns - merge->input->shift_ns};
     for (int i = 0; i < (int)G_N_ELEMENTS(numbers) && i < sqlite3_bind_parameter_count(row); i++)
         sqlite3_bind_int64(row, i + 1, numbers[i]);
     return kymo_writer_copy_rows(merge->writer, row, copy->insert, error);

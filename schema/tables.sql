@@ -132,12 +132,13 @@ CREATE TABLE benchmark_samples (
     pair INTEGER           -- from `kymo ab`: the same number in both traces
 );
 
--- Fixed workloads timed between a process's samples, which tell how fast the machine was.
+-- What a process's samples are judged against: the times of fixed workloads that ran between them,
+-- which tell how fast the machine was, and the memory that it held.
 CREATE TABLE benchmark_references (
     benchmark TEXT NOT NULL,
     pid INTEGER NOT NULL,
     name TEXT NOT NULL,
-    dur INTEGER NOT NULL
+    value INTEGER NOT NULL  -- nanoseconds, unless the name ends in 'kilobytes'
 );
 
 -- Figures that an imported result gave beside its times. A counter has a row for each repetition.

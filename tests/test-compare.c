@@ -46,7 +46,7 @@ static void test_gives_every_verdict(void)
 static void hold_memory(const char *trace, int in_one, int in_another)
 {
     g_autofree char *sql =
-        g_strdup_printf("INSERT INTO benchmark_references (benchmark, pid, name, dur) VALUES"
+        g_strdup_printf("INSERT INTO benchmark_references (benchmark, pid, name, value) VALUES"
                         " ('a', 1, 'kilobytes', 32768), ('a', 1, 'scattered kilobytes', %d),"
                         " ('a', 2, 'scattered kilobytes', %d)",
                         in_one, in_another);

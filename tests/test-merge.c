@@ -107,6 +107,26 @@ static void test_equal_pids_lose_nothing(void)
         "both", "SELECT count(DISTINCT pid), sum(pid = 100) * 2 = count(*) FROM blocks", "2,1");
 }
 
+static void test_dropped_part_of_a_flight_is_shown(void)
+{
+    write_plain("flight", (Origin){"one", 0, 0, 100, TRUE});
+    write_plain("early", (Origin){"one", 7, 7, 200, FALSE});
+    write_plain("earlier", (Origin){"one", 2, 2, 300, FALSE});
+    static const char losses[] =
+        "SELECT pid, min(ts), max(ts + dur), sum(count) FROM losses GROUP BY 1";
+    static const char dropped[] =
+        "SELECT 100, %d, value, sum(next_ordinal - blocks) FROM threads, meta"
+        " WHERE key = 'start_ns'";
+    merge_saying("Merged", "alone", "flight");
+    kymo_assert_query("alone", losses, "");
+    for (int i = 0; i < 2; i++) {
+        merge_saying("Merged", i ? "three" : "two", i ? "two" : "flight", i ? "earlier" : "early");
+        g_autofree char *sql = g_strdup_printf(dropped, i ? 2 : 7);
+        g_autofree char *expected = kymo_test_query("flight", sql);
+        kymo_assert_query(i ? "three" : "two", losses, expected);
+    }
+}
+
 static char *dup_folder_digest(void)
 {
     return kymo_test_output(KYMO_WORDS("sh", "-c", "sha256sum * | sort"), NULL);
@@ -197,6 +217,8 @@ int main(int argc, char **argv)
     kymo_test_init(&argc, &argv);
     kymo_test_add_seeds("/merge/agrees-with-a-scan", 5, test_agrees_with_a_scan);
     g_test_add_func("/merge/equal-pids-lose-nothing", test_equal_pids_lose_nothing);
+    g_test_add_func("/merge/dropped-part-of-a-flight-is-shown",
+                    test_dropped_part_of_a_flight_is_shown);
     g_test_add_func("/merge/refusals-change-nothing", test_refusals_change_nothing);
     g_test_add_func("/merge/earlier-output-is-kept", test_earlier_output_is_kept);
     g_test_add_func("/merge/mpi-ranks-share-one-axis", test_mpi_job);

@@ -207,7 +207,7 @@ static gboolean read_side(Reader *reader, KymoTrace *trace, GError **error)
         " instructions FROM benchmark_samples"
         " WHERE CAST(iterations AS INTEGER) > 0 ORDER BY rowid";
     static const char references_sql[] =
-        "SELECT ifnull(benchmark, ''), pid, -1, name, dur FROM benchmark_references";
+        "SELECT ifnull(benchmark, ''), pid, -1, name, value FROM benchmark_references";
     static const char results_sql[] =
         "SELECT ifnull(name, ''), failure, skipped, pairing, traced_iterations, threads, bytes,"
         " items FROM benchmarks ORDER BY rowid";
