@@ -64,7 +64,7 @@ gboolean kymo_desktop_shows(KymoDesktop *desktop, const char *role, const char *
 cairo_rectangle_int_t kymo_desktop_await(KymoDesktop *desktop, const char *role,
                                          const char *pattern);
 
-/* Waits for it, then clicks its middle. */
+/* Waits for the first that a click would reach, then clicks its middle. */
 void kymo_desktop_click(KymoDesktop *desktop, const char *role, const char *pattern);
 
 /* Presses keys that open a dialog, and saves under a name there. Gives the file's contents.
