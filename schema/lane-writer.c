@@ -29,7 +29,7 @@ typedef struct {
     guint64 busy[KYMO_MAX_ROWS / 64];
     guint32 pile;
     guint32 frame_descriptor; /* of the one that is open, or 0 */
-    gint64 frame_start_ns;
+    gint64 frame_start_ns, last_frame_ns;
 } Group;
 
 struct KymoLaneWriter {
@@ -159,12 +159,20 @@ static inline void write_if_due(KymoLaneWriter *self, Lane *lane, const KymoHalf
             write_lane(self, lane_at(self, number));
 }
 
+/* A silence that is longer than two frames has hidden boundaries, so what lies around it is no
+ * frame. A shorter one may be a part of each frame that the program leaves out. */
+static gboolean hides_boundaries(const Group *group, KymoSilence silence)
+{
+    return silence.to_ns > group->frame_start_ns && group->last_frame_ns > 0 &&
+           silence.to_ns - silence.from_ns > 2 * group->last_frame_ns;
+}
+
 void kymo_lane_writer_mark_frame(KymoLaneWriter *self, guint32 process, guint32 descriptor,
-                                 gint64 time_ns)
+                                 gint64 time_ns, KymoSilence silence)
 {
     guint32 index = find_group(self, process, descriptor);
     Group *group = group_at(self, index);
-    if (group->frame_descriptor != 0) {
+    if (group->frame_descriptor != 0 && !hides_boundaries(group, silence)) {
         Lane *lane = lane_at(self, get_row(self, index, 0));
         KymoHalf *ended = add_waiting(lane);
         ended->notes = NULL;
@@ -172,6 +180,7 @@ void kymo_lane_writer_mark_frame(KymoLaneWriter *self, guint32 process, guint32 
                                          .end_thread = lane->info.thread};
         write_if_due(self, lane, ended);
     }
+    group->last_frame_ns = group->frame_descriptor != 0 ? time_ns - group->frame_start_ns : 0;
     group->frame_descriptor = descriptor;
     group->frame_start_ns = time_ns;
 }

@@ -3,11 +3,12 @@
 #include "schema/finish.h"
 #include "schema/merge-plan.h"
 #include "schema/new-trace.h"
+#include "schema/silences.h"
 #include "schema/store.h"
 
 #define SECTION "merge"
 #define AXIS_KEY "time axis"
-#define DROPPED_REASON "'a flight recording had dropped its oldest blocks'"
+#define DROPPED_REASON "'" KYMO_DROPPED_REASON "'"
 
 typedef struct {
     const KymoMergePlan *plan;
@@ -61,9 +62,10 @@ static const Copy copies[] = {
      * earlier merge may have counted it. */
     {"SELECT new_pid(pid), max(ts, ?3) + ?1, iif(pid IN (SELECT pid FROM losses"
      "   WHERE reason = " DROPPED_REASON "), 0, dropped), value - max(ts, ?3)"
-     " FROM (SELECT process, sum(next_ordinal - blocks) AS dropped FROM threads GROUP BY 1)"
+     " FROM (SELECT process, sum(next_ordinal - blocks) AS dropped,"
+     "   sum(first_point_page) AS dropped_point_pages FROM threads GROUP BY 1)"
      " JOIN processes ON id = process JOIN meta ON key = 'start_ns'"
-     " WHERE dropped > 0 AND value > max(ts, ?3)",
+     " WHERE dropped + dropped_point_pages > 0 AND value > max(ts, ?3)",
      "INSERT INTO losses VALUES (?, NULL, ?, ?, " DROPPED_REASON ", ?)"},
     {"SELECT benchmark, new_pid(pid), iterations, dur, ts + ?1, cpu_dur, stolen_dur, instructions,"
      " pair FROM benchmark_samples",

@@ -48,6 +48,7 @@ writer_sources = files(
   'new-trace.c',
   'open-halves.c',
   'pairing.c',
+  'silences.c',
   'pen.c',
   'pyramid.c',
   'quantity.c',

@@ -20,6 +20,7 @@ typedef struct {
     const KymoThread *thread;
     KymoPointCursor *cursor; /* NULL until the thread's start is reached */
     const KymoPoint *point;
+    gint64 from_ns; /* before a flight recording's start, partners would be missing */
     gint64 time_ns;
     int rank;                      /* orders points of one instant */
     KymoPoint notes[NESTED_NOTES]; /* the newest that await their arguments, as a ring */
@@ -34,6 +35,7 @@ typedef struct {
     const KymoTraceInfo *info;
     KymoOpenHalves *open;
     KymoLaneWriter *lanes;
+    KymoSilences *silences;
     guint8 *is_off; /* by name_id: some begin of that name is disabled; [0] is for flows */
     Source **heap;
     guint n_waiting;
@@ -108,7 +110,9 @@ static void use_point(Pairing *self, Source *source)
     switch (descriptor->kind) {
     case KYMO_KIND_FRAME:
         kymo_lane_writer_mark_frame(self->lanes, source->thread->process, descriptor->id,
-                                    source->time_ns);
+                                    source->time_ns,
+                                    kymo_silences_find_last(self->silences, source->thread->pid,
+                                                            descriptor->id, source->time_ns));
         break;
     case KYMO_KIND_SPAN:
     case KYMO_KIND_FLOW_OUT:
@@ -132,10 +136,9 @@ static void use_point(Pairing *self, Source *source)
 /* FALSE at the thread's end, or with *error set. */
 static gboolean advance(const Pairing *self, Source *source, GError **error)
 {
-    /* Before a flight recording's start only some threads are left, so halves would be missing. */
     if (source->cursor == NULL)
-        source->cursor = kymo_point_cursor_new(self->trace, source->thread->id,
-                                               self->info->start_ns, G_MAXINT64);
+        source->cursor =
+            kymo_point_cursor_new(self->trace, source->thread->id, source->from_ns, G_MAXINT64);
     while ((source->point = kymo_point_cursor_next(source->cursor, error)) != NULL) {
         KymoKind kind = self->info->descriptors[source->point->descriptor].kind;
         if (kymo_kind_is_paired(kind)) {
@@ -185,7 +188,7 @@ static void use_all_points(Pairing *self, GError **error)
     }
 }
 
-static GArray *list_sources(const KymoTraceInfo *info)
+static GArray *list_sources(const KymoTraceInfo *info, const KymoSilences *silences)
 {
     GArray *sources = g_array_new(FALSE, FALSE, sizeof(Source));
     g_autofree guint8 *is_listed = g_new0(guint8, info->n_threads + 1);
@@ -196,17 +199,21 @@ static GArray *list_sources(const KymoTraceInfo *info)
             continue;
         is_listed[series->thread] = TRUE;
         const KymoThread *thread = &info->threads[series->thread];
-        g_array_append_vals(sources, &(Source){.thread = thread, .time_ns = thread->start_ns}, 1);
+        Source source = {
+            .thread = thread,
+            .from_ns = MAX(info->start_ns, kymo_silences_get_kept_start(silences, thread->pid)),
+            .time_ns = thread->start_ns};
+        g_array_append_val(sources, source);
     }
     return sources;
 }
 
-static void store_strays(KymoWriter *writer, const KymoTraceInfo *info, const Source *source)
+static void store_strays(KymoWriter *writer, const Source *source)
 {
     for (int stray = 0; stray < STRAY_COUNT; stray++) {
         gint64 count = source->strays[stray].count, time_ns = source->strays[stray].first_ns;
         /* A flight recording was asked to drop the older halves. */
-        if (count > 0 && info->start_ns > 0 && stray != STRAY_EXCESS)
+        if (count > 0 && source->from_ns > 0 && stray != STRAY_EXCESS)
             kymo_writer_set_meta(writer, "cut_halves",
                                  KYMO_INT(kymo_writer_get_meta(writer, "cut_halves", 0) + count));
         else if (count > 0)
@@ -231,7 +238,8 @@ gboolean kymo_pair_points(KymoTrace *trace, KymoWriter *writer, GError **error)
         KYMO_WRITE(writer, "DELETE FROM main.losses WHERE reason = ?",
                    KYMO_STRING(stray_reasons[stray]));
 
-    g_autoptr(GArray) sources = list_sources(info);
+    g_autoptr(KymoSilences) silences = kymo_silences_new(writer);
+    g_autoptr(GArray) sources = list_sources(info, silences);
     g_autofree guint8 *is_off = g_new0(guint8, info->n_descriptors + 1);
     g_autofree guint8 *switched = g_new0(guint8, info->n_descriptors + 1);
     kymo_writer_select(
@@ -252,6 +260,7 @@ gboolean kymo_pair_points(KymoTrace *trace, KymoWriter *writer, GError **error)
                     info,
                     kymo_open_halves_new(writer),
                     kymo_lane_writer_new(writer, info),
+                    silences,
                     is_off,
                     heap,
                     sources->len};
@@ -259,7 +268,7 @@ gboolean kymo_pair_points(KymoTrace *trace, KymoWriter *writer, GError **error)
     for (guint i = 0; i < sources->len; i++) {
         Source *source = &g_array_index(sources, Source, i);
         g_clear_pointer(&source->cursor, kymo_point_cursor_free);
-        store_strays(writer, info, source);
+        store_strays(writer, source);
     }
     kymo_lane_writer_finish(self.lanes);
     kymo_open_halves_free(self.open);

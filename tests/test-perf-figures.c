@@ -259,6 +259,8 @@ static void test_flight_counts_only_what_it_kept(void)
 {
     Maker maker = start_trace();
     kymo_pen_begin(&maker.pen, describe(&maker, KYMO_KIND_BLOCK, "outer"), 0);
+    kymo_pen_note(&maker.pen, (KymoArg){describe(&maker, KYMO_KIND_PERF_EVENT, "page-faults"),
+                                        kymo_int_cell(500)});
     for (gint64 ns = 0; ns < 100000; ns += 1000) {
         kymo_pen_begin(&maker.pen, describe(&maker, KYMO_KIND_BLOCK, "child"), ns + 400);
         kymo_pen_end(&maker.pen, ns + 1000, FALSE);
@@ -285,6 +287,16 @@ static void test_flight_counts_only_what_it_kept(void)
                          " 'import json, sys; path = json.load(sys.stdin)[\"paths\"][0];"
                          " print(path[\"new_total_ns\"], path[\"new_self_ns\"])'"),
         "3000 1200\n");
+
+    /* Counts are cut as times are, and become estimates. */
+    kymo_assert_text(
+        kymo_test_script(
+            "faults() { \"$0\" report --format csv \"$@\" | grep ^outer | cut -d, -f11-; };"
+            " \"$0\" export made.kymo --to kymo -o whole.kymo;"
+            " \"$0\" export made.kymo --to kymo --from 99000 -o part.kymo;"
+            " faults made.kymo; faults whole.kymo; faults made.kymo --from 99000; faults "
+            "part.kymo"),
+        "15,page-faults\n15,page-faults\n5,page-faults\n5,page-faults\n");
 }
 
 int main(int argc, char **argv)

@@ -85,8 +85,22 @@ static void test_snapshot_leaves_spans_open(void)
     kymo_assert_query(kymo_test_path("snapshot.kymo"), SPAN_COUNTS, "100,3");
 }
 
+static void test_no_frame_lies_across_a_pause(void)
+{
+    const char *traces[] = {record("pause", NULL), "part.kymo", "merged.kymo"};
+    g_free(
+        kymo_test_kymo_output("export", traces[0], "--to", "kymo", "--from", "1", "-o", traces[1]));
+    g_free(kymo_test_kymo_output("merge", "-o", traces[2], traces[0], record("send", NULL)));
+    for (gsize i = 0; i < G_N_ELEMENTS(traces); i++)
+        kymo_assert_query(traces[i],
+                          "SELECT count(*), sum(f.ts + dur <= p.ts), sum(f.ts >= p.end_ts) FROM "
+                          "frames f, pauses p",
+                          "5,3,2");
+}
+
 static void test_flight_keeps_the_newest(void)
 {
+    const char *earlier = record("receive", NULL);
     g_free(kymo_test_kymo_output("record", "--flight", "1M", "-o", "run.kymo", "--",
                                  kymo_test_program("spans"), "frames", "400000"));
     const char *trace = kymo_test_path("run.kymo");
@@ -94,6 +108,15 @@ static void test_flight_keeps_the_newest(void)
                       "SELECT min(id) > 0, max(id), max(id) - min(id) + 1 = count(*),"
                       " sum(unfinished), (SELECT count(*) FROM losses) FROM spans",
                       "1,399999,1,3,0");
+
+    /* A merge that reaches back into the dropped part finds no more, and misses no partner. */
+    g_free(kymo_test_kymo_output("merge", "-o", "merged.kymo", earlier, trace));
+    const char *counts = "SELECT count(*), sum(unfinished), (SELECT count(*) FROM frames), (SELECT "
+                         "count(*) FROM flows) FROM spans";
+    g_autofree char *expected = kymo_test_query(trace, counts);
+    kymo_assert_query("merged.kymo", counts, expected);
+    kymo_assert_query("merged.kymo", "SELECT count FROM losses WHERE reason NOT LIKE 'a flight%'",
+                      "1");
 }
 
 static void test_halves_cross_processes_only_if_they_must(void)
@@ -126,6 +149,7 @@ int main(int argc, char **argv)
     g_test_add_func("/spans/plain-functions", test_plain_functions);
     g_test_add_func("/spans/killed-program-keeps-open-spans", test_killed_program_keeps_open_spans);
     g_test_add_func("/spans/snapshot-leaves-spans-open", test_snapshot_leaves_spans_open);
+    g_test_add_func("/spans/no-frame-lies-across-a-pause", test_no_frame_lies_across_a_pause);
     g_test_add_func("/spans/flight-keeps-the-newest", test_flight_keeps_the_newest);
     g_test_add_func("/spans/halves-cross-processes-only-if-they-must",
                     test_halves_cross_processes_only_if_they_must);

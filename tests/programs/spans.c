@@ -84,6 +84,21 @@ static void play_frames(long count)
     }
 }
 
+/* Six frames, of which the fourth lies across a pause that is far longer than those before it. */
+static void play_pause(void)
+{
+    int64_t start_ns = kymo_now();
+    for (int i = 0; i < 7; i++) {
+        KYMO_FRAME("main");
+        int64_t so_far_ns = kymo_now() - start_ns;
+        if (i != 3)
+            continue;
+        kymo_set_enabled(false);
+        usleep(3 * so_far_ns / 1000 + 1000);
+        kymo_set_enabled(true);
+    }
+}
+
 static void play_fork(void)
 {
     KYMO_SPAN_BEGIN("handed", 1);
@@ -108,6 +123,8 @@ int main(int argc, char **argv)
         play_functions();
     else if (strcmp(scene, "fork") == 0)
         play_fork();
+    else if (strcmp(scene, "pause") == 0)
+        play_pause();
     else if (strcmp(scene, "send") == 0)
         KYMO_FLOW_OUT(77);
     else if (strcmp(scene, "receive") == 0)

@@ -74,11 +74,13 @@ static Sums *get_sums(Scan *scan, const KymoBlock *block)
     return *sums;
 }
 
-/* A block that the range cuts gives the share of its counts that its time inside suggests. */
-static void add_counts(Scan *scan, Sums *sums, const KymoBlock *block, KymoBlockCursor *cursor)
+/* A block that the range or a flight recording cuts gives the share of its counts that its time
+ * inside suggests. */
+static void add_counts(Scan *scan, Sums *sums, const KymoBlock *block, KymoBlockCursor *cursor,
+                       gint64 from_ns)
 {
     gint64 length_ns = block->end_ns - block->start_ns;
-    gint64 inside_ns = MIN(block->end_ns, scan->to_ns) - MAX(block->start_ns, scan->from_ns);
+    gint64 inside_ns = MIN(block->end_ns, scan->to_ns) - MAX(block->start_ns, from_ns);
     sums->n_blocks++;
     sums->total_ns += inside_ns;
     for (const KymoArg *arg;
@@ -179,7 +181,7 @@ KymoCosts *kymo_costs_of_block(KymoTrace *trace, const KymoBlock *block, GError 
     g_autoptr(KymoBlockCursor) cursor =
         kymo_block_cursor_new_for_ordinals(trace, block->thread, block->ordinal, block->ordinal);
     if (kymo_block_cursor_next(cursor, &scan.error) != NULL)
-        add_counts(&scan, sums, block, cursor);
+        add_counts(&scan, sums, block, cursor, block->start_ns);
     const KymoThread *switches =
         kymo_layer_find(scan.info, KYMO_LAYER_SWITCHES, &scan.info->threads[block->thread]);
     g_autoptr(KymoTotals) totals =
@@ -246,7 +248,7 @@ static void enter(Walk *walk, const KymoBlock *block, KymoBlockCursor *cursor)
         return;
     add_times_until(walk, MAX(block->start_ns, walk->from_ns), -1, &open.sums->times);
     if (scan->error == NULL)
-        add_counts(scan, open.sums, block, cursor);
+        add_counts(scan, open.sums, block, cursor, walk->from_ns);
 }
 
 /* The block at a depth that began before the range and reaches into it, or NULL. */

@@ -60,17 +60,18 @@ static void add_value(Chrome *self, const char *key, const KymoValue *value)
 
 static void add_args(Chrome *self, const KymoPiece *piece, GError **error)
 {
-    const KymoArg *arg = kymo_block_cursor_next_arg(piece->args, error);
+    KymoArg arg;
+    gboolean has_arg = kymo_piece_next_arg(piece, self->info, &arg, error);
     gboolean is_cut = piece->unfinished && piece->lane == NULL;
-    if (arg == NULL && piece->text == NULL && !is_cut)
+    if (!has_arg && piece->text == NULL && !is_cut)
         return;
     kymo_json_begin_object(&self->json, "args");
     if (piece->text != NULL)
         kymo_json_text(&self->json, "kymo.label", piece->text);
     if (is_cut)
         kymo_json_boolean(&self->json, "kymo.unfinished", TRUE);
-    for (; arg != NULL; arg = kymo_block_cursor_next_arg(piece->args, error))
-        add_value(self, self->info->descriptors[arg->key].name, &arg->value);
+    for (; has_arg; has_arg = kymo_piece_next_arg(piece, self->info, &arg, error))
+        add_value(self, self->info->descriptors[arg.key].name, &arg.value);
     kymo_json_end_object(&self->json);
 }
 

@@ -17,6 +17,7 @@ struct KymoHalves {
     const KymoRecord *next;
     KymoRecord place; /* of the point that is added next */
     const KymoLaneInfo *frame_lane;
+    gint64 frame_end_ns;
     guint32 frame_thread;
 };
 
@@ -95,15 +96,18 @@ static void mark_frame(KymoHalves *self, const KymoPiece *frame, gint64 time_ns)
         add(self, self->descriptors[frame->descriptor->id], (KymoValue){.type = KYMO_VALUE_NONE});
 }
 
-/* Each begins where the one before it ended. */
+/* Each begins where the one before it ended, unless a pause lies between them. */
 static void add_frame(KymoHalves *self, const KymoPiece *frame)
 {
     if (frame->lane != self->frame_lane) {
         self->frame_lane = frame->lane;
         self->frame_thread = find_frame_thread(self, frame);
-        mark_frame(self, frame, frame->start_ns);
+        self->frame_end_ns = G_MININT64;
     }
+    if (frame->start_ns != self->frame_end_ns)
+        mark_frame(self, frame, frame->start_ns);
     mark_frame(self, frame, frame->end_ns);
+    self->frame_end_ns = frame->end_ns;
 }
 
 static void add_interval(gpointer data, const KymoPiece *piece, GError **error)
@@ -119,8 +123,8 @@ static void add_interval(gpointer data, const KymoPiece *piece, GError **error)
     add(self, self->descriptors[descriptor->id], id_of(piece));
     if (piece->text != NULL)
         add_note(self, piece, "", (KymoValue){KYMO_VALUE_TEXT, .text = piece->text});
-    for (const KymoArg *arg; (arg = kymo_block_cursor_next_arg(piece->args, error)) != NULL;)
-        add_note(self, piece, self->info->descriptors[arg->key].name, arg->value);
+    for (KymoArg arg; kymo_piece_next_arg(piece, self->info, &arg, error);)
+        add_note(self, piece, self->info->descriptors[arg.key].name, arg.value);
     if (piece->unfinished)
         return;
     move_to(self, piece->end_thread->id, piece->end_ns,

@@ -164,8 +164,8 @@ static void put_begin(Perfetto *self, const KymoPiece *piece, guint64 track, GEr
         annotate(self, "label", (KymoValue){KYMO_VALUE_TEXT, .text = piece->text});
     if (piece->unfinished)
         annotate(self, "unfinished", (KymoValue){KYMO_VALUE_INT, .integer = 1});
-    for (const KymoArg *arg; (arg = kymo_block_cursor_next_arg(piece->args, error)) != NULL;)
-        annotate(self, self->info->descriptors[arg->key].name, arg->value);
+    for (KymoArg arg; kymo_piece_next_arg(piece, self->info, &arg, error);)
+        annotate(self, self->info->descriptors[arg.key].name, arg.value);
     put_event(self, event_of(PF__EVENT__TYPE__SLICE_BEGIN, track), piece->descriptor,
               piece->start_ns, error);
 }

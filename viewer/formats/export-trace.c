@@ -65,8 +65,8 @@ static void begin_block(gpointer data, const KymoPiece *block, GError **error)
     g_array_append_val(self->unfinished, block->unfinished);
     if (block->text != NULL)
         kymo_pen_note(&self->pen, (KymoArg){KYMO_LABEL, {KYMO_VALUE_TEXT, .text = block->text}});
-    for (const KymoArg *arg; (arg = kymo_block_cursor_next_arg(block->args, error)) != NULL;)
-        kymo_pen_note(&self->pen, (KymoArg){self->descriptors[arg->key], arg->value});
+    for (KymoArg arg; kymo_piece_next_arg(block, self->info, &arg, error);)
+        kymo_pen_note(&self->pen, (KymoArg){self->descriptors[arg.key], arg.value});
 }
 
 static void end_block(gpointer data, gint64 end_ns, GError **error)

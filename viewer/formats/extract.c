@@ -32,6 +32,24 @@ gboolean kymo_extract_report(const KymoExtract *extract, double fraction, GError
                                 kymo_trace_get_info(extract->trace)->path, error);
 }
 
+gboolean kymo_piece_next_arg(const KymoPiece *piece, const KymoTraceInfo *info, KymoArg *arg,
+                             GError **error)
+{
+    const KymoArg *next = kymo_block_cursor_next_arg(piece->args, error);
+    if (next == NULL)
+        return FALSE;
+    *arg = *next;
+    gint64 inside_ns = piece->end_ns - piece->start_ns;
+    gboolean is_real = arg->value.type == KYMO_VALUE_REAL;
+    if (inside_ns < piece->whole_ns && info->descriptors[arg->key].kind == KYMO_KIND_PERF_EVENT &&
+        (is_real || arg->value.type == KYMO_VALUE_INT)) {
+        double count = is_real ? arg->value.real : (double)arg->value.integer;
+        arg->value = (KymoValue){KYMO_VALUE_REAL,
+                                 .real = count * (double)inside_ns / (double)piece->whole_ns};
+    }
+    return TRUE;
+}
+
 static double share_of(const Run *run, const KymoThread *thread)
 {
     return (double)thread->n_blocks / (double)MAX(run->info->n_blocks, 1);
@@ -87,7 +105,8 @@ static void give_blocks(Run *run, const KymoThread *thread)
                            .depth = open->len,
                            .unfinished = block->unfinished,
                            .text = block->text,
-                           .args = cursor};
+                           .args = cursor,
+                           .whole_ns = block->end_ns - block->start_ns};
         g_array_append_vals(open, &(OpenBlock){block->depth, piece.end_ns}, 1);
         run->sink->block(run->data, &piece, &run->error);
     }

@@ -25,8 +25,14 @@ typedef struct {
     gboolean unfinished;
     guint64 id;
     const char *text;
-    KymoBlockCursor *args; /* for kymo_block_cursor_next_arg() */
+    KymoBlockCursor *args;
+    gint64 whole_ns; /* a block's length before it was cut */
 } KymoPiece;
+
+/* FALSE after the last argument, or with error set. A block that is cut has that share of its perf
+ * events' counts, as estimates. */
+gboolean kymo_piece_next_arg(const KymoPiece *piece, const KymoTraceInfo *info, KymoArg *arg,
+                             GError **error);
 
 /* Each may be NULL, and ends the extract by setting error. Threads come one after another: a
  * thread's blocks in the order they began, with end for each after its children, then its points.
