@@ -1,5 +1,5 @@
 /* Times what the viewer asks of a trace, and prints "name value" lines for viewer-scale.
- * usage: scale-queries TRACE open|frames|totals|search */
+ * usage: scale-queries TRACE open|frames|counters|totals|search */
 #include <stdlib.h>
 
 #include "schema/search.h"
@@ -86,7 +86,7 @@ static void zoom_all_the_way(Script *script, double x, double factor)
     }
 }
 
-static void time_frames(KymoTrace *trace, const KymoTimeline *timeline)
+static void time_frames(KymoTrace *trace, const KymoTimeline *timeline, gboolean pins_counters)
 {
     g_autoptr(KymoTimelineView) view = kymo_timeline_view_new(timeline);
     cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, WIDTH, HEIGHT);
@@ -95,6 +95,9 @@ static void time_frames(KymoTrace *trace, const KymoTimeline *timeline)
     Script script = {trace, view, cairo_create(surface), query_ms, draw_ms, frame_ms, 0};
     view->width = WIDTH;
     view->height = HEIGHT;
+    for (guint i = 0; pins_counters && i < timeline->n_tracks; i++)
+        view->states[i].pinned |= timeline->tracks[i].kind == KYMO_TRACK_COUNTER;
+    kymo_timeline_view_lay_out(view);
     show_frame(&script);
     for (int pass = 1; pass <= PASSES; pass++) {
         zoom_all_the_way(&script, WIDTH * pass / (PASSES + 1.0), ZOOM_A_FRAME);
@@ -154,7 +157,7 @@ static void time_searches(KymoTrace *trace)
 int main(int argc, char **argv)
 {
     if (argc != 3) {
-        g_printerr("usage: scale-queries TRACE open|frames|totals|search\n");
+        g_printerr("usage: scale-queries TRACE open|frames|counters|totals|search\n");
         return 2;
     }
     kymo_tune_allocation();
@@ -164,8 +167,8 @@ int main(int argc, char **argv)
     g_autoptr(KymoTimeline) timeline = trace ? kymo_timeline_new(trace, &error) : NULL;
     check(error);
     g_print("open %.3f\n", now_ms() - start);
-    if (g_str_equal(argv[2], "frames"))
-        time_frames(trace, timeline);
+    if (g_str_equal(argv[2], "frames") || g_str_equal(argv[2], "counters"))
+        time_frames(trace, timeline, g_str_equal(argv[2], "counters"));
     else if (g_str_equal(argv[2], "totals"))
         time_totals(trace);
     else if (g_str_equal(argv[2], "search"))

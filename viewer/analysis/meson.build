@@ -36,6 +36,8 @@ analysis_sources = files(
   'names.c',
   'neighbours.c',
   'overview.c',
+  'point-merger.c',
+  'point-pools.c',
   'preferences.c',
   'quick-count.c',
   'range-totals.c',

@@ -1,13 +1,13 @@
 #include "viewer/analysis/timeline.h"
 
-#include <stdlib.h>
-
 #include "schema/store.h"
 #include "viewer/analysis/lane-tracks.h"
 #include "viewer/analysis/links.h"
+#include "viewer/analysis/point-pools.h"
 #include "viewer/analysis/tracks.h"
 
 #define ROUGHEST_PIXELS 12
+#define LEAST_CROWD 16
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 KymoTimeline *kymo_timeline_new_after(KymoTrace *trace, const KymoChanges *changes,
@@ -16,8 +16,10 @@ KymoTimeline *kymo_timeline_new_after(KymoTrace *trace, const KymoChanges *chang
     KymoLosses *losses = kymo_losses_read(trace, earlier ? earlier->losses : NULL, error);
     if (losses == NULL)
         return NULL;
-    KymoTimeline timeline = {
-        .info = kymo_trace_get_info(trace), .losses = losses, .changes = changes};
+    KymoTimeline timeline = {.info = kymo_trace_get_info(trace),
+                             .losses = losses,
+                             .changes = changes,
+                             .pools = kymo_point_pools_new()};
     kymo_tracks_list(&timeline);
     return g_memdup2(&timeline, sizeof timeline);
 }
@@ -35,6 +37,7 @@ void kymo_timeline_free(KymoTimeline *timeline)
     g_free(timeline->tracks);
     g_free(timeline->series);
     kymo_losses_free(timeline->losses);
+    kymo_point_pools_free(timeline->pools);
     g_free(timeline);
 }
 
@@ -59,32 +62,30 @@ static int compare_ends(gconstpointer a, gconstpointer b)
     return ORDER(((const KymoRun *)a)->end_ns, ((const KymoRun *)b)->end_ns);
 }
 
-/* One query for each thread, over the lanes from its first descriptor to its last. */
-static gboolean query_points(KymoTrace *trace, const KymoTrack *track, KymoRunQuery query,
-                             KymoAllowance *allowance, GArray *points, GStringChunk *texts,
-                             GError **error)
+static gboolean is_of_a_crowd(const KymoTrack *track)
 {
-    query.stream = KYMO_STREAM_POINTS;
-    for (guint first = 0, end = 0; first < track->n_series; first = end) {
-        const KymoSeries *own = &track->series[first];
-        while (end < track->n_series && track->series[end].thread == own->thread)
-            end++;
-        query.thread = own->thread;
-        query.first_lane = own->descriptor;
-        query.last_lane = own[end - first - 1].descriptor;
-        g_autoptr(KymoRuns) runs = kymo_trace_sketch_runs(trace, &query, allowance, error);
-        if (runs == NULL)
+    const KymoSeries *own = track->series, *end = own + track->n_series;
+    guint n_threads = 0;
+    for (; own < end && n_threads < LEAST_CROWD; own += kymo_series_count_own(own, end))
+        n_threads++;
+    return n_threads == LEAST_CROWD;
+}
+
+static gboolean query_points(const KymoTimeline *timeline, KymoTrace *trace, const KymoTrack *track,
+                             KymoRunQuery query, KymoAllowance *allowance, GArray *points,
+                             GStringChunk *texts, GError **error)
+{
+    gboolean is_crowd = is_of_a_crowd(track);
+    g_auto(KymoPointMerger) merger = {
+        query, is_crowd ? kymo_cell_within(query.pixel_ns) : 0, points, texts, {0}};
+    if (is_crowd && !kymo_point_pools_pour(timeline->pools, trace, track, &merger, error))
+        return FALSE;
+    const KymoSeries *end = track->series + track->n_series;
+    for (const KymoSeries *own = track->series; own < end; own += kymo_series_count_own(own, end))
+        if (!(is_crowd && kymo_thread_is_pooled(kymo_trace_get_info(trace), own->thread)) &&
+            !kymo_point_merger_add_thread(&merger, trace, own, kymo_series_count_own(own, end),
+                                          allowance, error))
             return FALSE;
-        for (gsize i = 0; i < runs->n_runs; i++) {
-            KymoRun run = runs->runs[i];
-            if (!bsearch(&(KymoSeries){run.lane, own->thread}, own, end - first, sizeof *own,
-                         kymo_series_compare))
-                continue;
-            run.descriptor = run.lane;
-            run.text = run.text ? g_string_chunk_insert(texts, run.text) : NULL;
-            g_array_append_val(points, run);
-        }
-    }
     g_array_sort(points, compare_ends);
     return TRUE;
 }
@@ -155,7 +156,8 @@ KymoSlice *kymo_timeline_query(const KymoTimeline *timeline, KymoTrace *trace,
                                  g_array_new(FALSE, FALSE, sizeof(KymoRun))};
         KymoRunQuery runs = {
             .from_ns = query->from_ns, .to_ns = query->to_ns, .pixel_ns = query->pixel_ns};
-        if (!query_points(trace, track, runs, &allowance, part->points, slice->texts, error))
+        if (!query_points(timeline, trace, track, runs, &allowance, part->points, slice->texts,
+                          error))
             return NULL;
         if (track->thread == NULL)
             continue;

@@ -37,6 +37,8 @@ guint32 kymo_track_find_thread(const KymoTrack *track, guint32 *depth);
 /* The track's depth at which a block lies, or -1 if it is on another track. */
 gint64 kymo_track_find_depth(const KymoTrack *track, const KymoBlock *block);
 
+typedef struct KymoPointPools KymoPointPools;
+
 /* It never changes, so any thread may read it. It borrows info. */
 typedef struct {
     const KymoTraceInfo *info;
@@ -46,6 +48,7 @@ typedef struct {
     KymoSeries *series; /* of all tracks */
     KymoLosses *losses;
     const KymoChanges *changes; /* its edition's, or NULL */
+    KymoPointPools *pools;
 } KymoTimeline;
 
 KymoTimeline *kymo_timeline_new(KymoTrace *trace, GError **error);
