@@ -95,8 +95,8 @@ static void time_frames(KymoTrace *trace, const KymoTimeline *timeline, gboolean
     Script script = {trace, view, cairo_create(surface), query_ms, draw_ms, frame_ms, 0};
     view->width = WIDTH;
     view->height = HEIGHT;
-    for (guint i = 0; pins_counters && i < timeline->n_tracks; i++)
-        view->states[i].pinned |= timeline->tracks[i].kind == KYMO_TRACK_COUNTER;
+    for (guint i = 0; pins_counters && i < view->timeline->n_tracks; i++)
+        view->states[i].pinned |= view->timeline->tracks[i].kind == KYMO_TRACK_COUNTER;
     kymo_timeline_view_lay_out(view);
     show_frame(&script);
     for (int pass = 1; pass <= PASSES; pass++) {
