@@ -132,6 +132,7 @@ endforeach
 if has_viewer
   built_programs += {'kymo-viewer': kymo_viewer}
   built_programs += {'drag-source': executable('drag-source', 'programs/drag-source.c', dependencies: gtk_dep)}
+  built_programs += {'fingers': shared_module('fingers', 'programs/fingers.c', dependencies: dependency('xi'))}
   executable('lag-workload', 'bench/lag-workload.c', dependencies: [kymo_dep, threads_dep, dependency('x11')])
   executable('scale-window', 'bench/scale-window.c', dependencies: [dependency('gio-2.0'), dependency('x11')])
   # What a suite needs for tests/support/desktop.h.

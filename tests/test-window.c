@@ -111,6 +111,36 @@ static void test_comparison_zooms_on_a_click(KymoDesktop *desktop, gconstpointer
                kymo_desktop_see(desktop, SHRANK).width > grew.width);
 }
 
+/* Each pinch doubles the distance of SECOND from the pointer. */
+static void check_pinches(KymoDesktop *desktop)
+{
+    cairo_rectangle_int_t second;
+    KYMO_AWAIT((second = kymo_desktop_see(desktop, SECOND)).width > 100);
+    kymo_desktop_point_at(desktop, second.x - 20, second.y + 8);
+    kymo_xdotool(desktop, "click", "--repeat", "4", "--delay", "10", "10");
+    KYMO_AWAIT(ABS(kymo_desktop_see(desktop, SECOND).x - (second.x + 20)) <= 4);
+    kymo_xdotool(desktop, "click", "--repeat", "6", "--delay", "10", "10");
+    KYMO_AWAIT(ABS(kymo_desktop_see(desktop, SECOND).x - (second.x + 60)) <= 8);
+}
+
+static void test_pinches_zoom_the_timelines(KymoDesktop *desktop, gconstpointer data)
+{
+    if (!kymo_desktop_start(desktop, 1360, 820))
+        return;
+    kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene")));
+    g_autofree char *preload = g_strconcat("LD_PRELOAD=", kymo_test_program("fingers"), NULL);
+    desktop->viewer = kymo_desktop_launch(
+        desktop, KYMO_WORDS("env", preload, "ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0",
+                            kymo_test_program("kymo-viewer"), "a.kymo", "a.kymo"));
+    kymo_desktop_focus(desktop, " Kymo$");
+    KYMO_AWAIT(
+        (kymo_xdotool(desktop, "key", "alt+t"), kymo_desktop_see(desktop, SECOND).height > 100));
+    check_pinches(desktop);
+    kymo_xdotool(desktop, "key", "alt+1");
+    KYMO_AWAIT(kymo_desktop_see(desktop, SECOND).height < 50);
+    check_pinches(desktop);
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
@@ -122,5 +152,6 @@ int main(int argc, char **argv)
                      test_saved_switches_change_the_next_run);
     g_test_add("/window/comparison-zooms-on-a-click", KymoDesktop, "two runs", set_up,
                test_comparison_zooms_on_a_click, NULL);
+    kymo_desktop_add("/window/pinches-zoom-the-timelines", NULL, test_pinches_zoom_the_timelines);
     return g_test_run();
 }

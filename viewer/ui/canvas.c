@@ -6,6 +6,7 @@
 
 struct _KymoCanvas {
     GtkWidget parent_instance;
+    double pinch_x, pinch_scale;
 };
 
 G_DEFINE_FINAL_TYPE(KymoCanvas, kymo_canvas, GTK_TYPE_WIDGET)
@@ -84,6 +85,19 @@ static void kymo_canvas_size_allocate(GtkWidget *widget, int width, int height, 
     g_signal_emit_by_name(widget, "resize");
 }
 
+static void on_pinch_begin(KymoCanvas *self, GdkEventSequence *sequence, GtkGesture *gesture)
+{
+    double y;
+    gtk_gesture_get_bounding_box_center(gesture, &self->pinch_x, &y);
+    self->pinch_scale = 1;
+}
+
+static void on_pinch(KymoCanvas *self, double scale)
+{
+    g_signal_emit_by_name(self, "pinch", self->pinch_x, scale / self->pinch_scale);
+    self->pinch_scale = scale;
+}
+
 static void kymo_canvas_class_init(KymoCanvasClass *class)
 {
     GTK_WIDGET_CLASS(class)->snapshot = kymo_canvas_snapshot;
@@ -91,10 +105,15 @@ static void kymo_canvas_class_init(KymoCanvasClass *class)
     gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_IMG);
     KYMO_SIGNAL("draw", 1, G_TYPE_POINTER);
     KYMO_SIGNAL("resize", 0);
+    KYMO_SIGNAL("pinch", 2, G_TYPE_DOUBLE, G_TYPE_DOUBLE);
 }
 
 static void kymo_canvas_init(KymoCanvas *self)
 {
+    GtkGesture *pinch = gtk_gesture_zoom_new();
+    kymo_listen_to(pinch, "begin", on_pinch_begin, self);
+    kymo_listen_to(pinch, "scale-changed", on_pinch, self);
+    gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(pinch));
     g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
                             G_CALLBACK(gtk_widget_queue_draw), self, G_CONNECT_SWAPPED);
 }

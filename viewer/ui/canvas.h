@@ -1,5 +1,6 @@
 /* A widget drawn on a cairo image surface, so that pictures can write pixels straight into it.
- * Signals: "draw" with the cairo_t, and "resize". It is redrawn when the theme changes. */
+ * Signals: "draw" with the cairo_t, "resize", and "pinch" with the x between the fingers and the
+ * factor since the last. It is redrawn when the theme changes. */
 #pragma once
 
 #include <adwaita.h>

@@ -17,7 +17,6 @@ struct _KymoFrameChartView {
     double pointer_x;
     gboolean is_dragged;
     KymoRange drag_visible;
-    double pinch_scale;
 };
 
 G_DEFINE_FINAL_TYPE(KymoFrameChartView, kymo_frame_chart_view, ADW_TYPE_BIN)
@@ -140,17 +139,6 @@ static gboolean on_scroll(KymoFrameChartView *self, double dx, double dy,
     return GDK_EVENT_STOP;
 }
 
-static void on_pinch_begin(KymoFrameChartView *self)
-{
-    self->pinch_scale = 1;
-}
-
-static void on_pinch(KymoFrameChartView *self, double scale)
-{
-    zoom(self, self->pointer_x, scale / self->pinch_scale);
-    self->pinch_scale = scale;
-}
-
 static void on_motion(KymoFrameChartView *self, double x)
 {
     self->pointer_x = x;
@@ -205,9 +193,8 @@ static void kymo_frame_chart_view_class_init(KymoFrameChartViewClass *class)
     KYMO_CALLBACK(on_click);
     KYMO_CALLBACK(on_scroll);
     KYMO_CALLBACK(on_drag_begin);
-    KYMO_CALLBACK(on_pinch_begin);
     KYMO_CALLBACK(on_drag_update);
-    KYMO_CALLBACK(on_pinch);
+    KYMO_CALLBACK(zoom);
     gtk_widget_class_install_action(widget_class, "chart.zoom", "d", act_zoom);
 }
 

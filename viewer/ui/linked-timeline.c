@@ -130,6 +130,12 @@ static gboolean on_scroll(KymoLinkedTimeline *self, double dx, double dy,
     return turn.factor > 0 ? zoom(self, turn.factor) : nudge(self, turn.dx, turn.dy);
 }
 
+static void on_pinch(KymoLinkedTimeline *self, double x, double factor)
+{
+    self->pointer_x = x;
+    zoom(self, factor);
+}
+
 static gboolean on_key(KymoLinkedTimeline *self, guint key, guint code, GdkModifierType state)
 {
     if (state & (GDK_CONTROL_MASK | GDK_ALT_MASK))
@@ -248,6 +254,7 @@ static void kymo_linked_timeline_class_init(KymoLinkedTimelineClass *class)
     KYMO_CALLBACK(on_resize);
     KYMO_CALLBACK(on_draw);
     KYMO_CALLBACK(on_scroll);
+    KYMO_CALLBACK(on_pinch);
     KYMO_CALLBACK(on_key);
     KYMO_CALLBACK(on_drag_begin);
     KYMO_CALLBACK(on_drag_update);

@@ -139,15 +139,10 @@ static gboolean on_scroll(KymoTimelinePage *self, double dx, double dy,
     return GDK_EVENT_STOP;
 }
 
-static void on_pinch_begin(KymoTimelinePage *self)
+static void on_pinch(KymoTimelinePage *self, double x, double factor)
 {
-    self->pinch_scale = 1;
-}
-
-static void on_pinch(KymoTimelinePage *self, double scale)
-{
-    kymo_timeline_page_zoom(self, scale / self->pinch_scale);
-    self->pinch_scale = scale;
+    self->pointer_x = x;
+    kymo_timeline_page_zoom(self, factor);
 }
 
 static void on_motion(KymoTimelinePage *self, double x, double y, GtkEventController *controller)
@@ -172,7 +167,6 @@ void kymo_timeline_page_listen_to_pointer(KymoTimelinePage *self)
 {
     GtkEventController *click = g_object_new(GTK_TYPE_GESTURE_CLICK, "button", 0, NULL);
     GtkEventController *drag = g_object_new(GTK_TYPE_GESTURE_DRAG, "button", 0, NULL);
-    GtkEventController *pinch = g_object_new(GTK_TYPE_GESTURE_ZOOM, NULL);
     GtkEventController *scroll =
         gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES);
     GtkEventController *motion = gtk_event_controller_motion_new();
@@ -180,14 +174,13 @@ void kymo_timeline_page_listen_to_pointer(KymoTimelinePage *self)
     kymo_listen_to(drag, "drag-begin", on_drag_begin, self);
     kymo_listen_to(drag, "drag-update", on_drag_update, self);
     kymo_listen_to(drag, "drag-end", on_drag_end, self);
-    kymo_listen_to(pinch, "begin", on_pinch_begin, self);
-    kymo_listen_to(pinch, "scale-changed", on_pinch, self);
+    kymo_listen_to(self->canvas, "pinch", on_pinch, self);
     kymo_listen_to(scroll, "scroll", on_scroll, self);
     kymo_listen_to(motion, "enter", on_motion, self);
     kymo_listen_to(motion, "motion", on_motion, self);
     kymo_listen_to(motion, "leave", on_leave, self);
     kymo_listen_to(self->canvas, "query-tooltip", on_tooltip, self);
-    GtkEventController *const controllers[] = {click, drag, pinch, scroll, motion};
+    GtkEventController *const controllers[] = {click, drag, scroll, motion};
     for (gsize i = 0; i < G_N_ELEMENTS(controllers); i++)
         gtk_widget_add_controller(self->canvas, controllers[i]);
 }

@@ -46,7 +46,6 @@ struct _KymoTimelinePage {
     double pointer_x; /* negative when the pointer is elsewhere */
     KymoDrag drag;
     KymoOutlook drag_start;
-    double pinch_scale;
 };
 
 /* Queries and draws again after the view has moved. */
