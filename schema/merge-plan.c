@@ -130,9 +130,11 @@ static gboolean find_shift_by_clock(const KymoMergePlan *plan, KymoMergeInput *i
 static gboolean place(KymoMergePlan *plan, KymoMergeInput *input, GError **error)
 {
     if (ABS(input->shift_ns) > MOST_SHIFT_NS || input->end_ns > 2 * MOST_SHIFT_NS) {
+        const KymoMergeInput *first = plan->inputs;
+        gboolean blames_first = first->wall_start_ns == 0;
         g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED,
-                    "%s: its clock is unset, or more than a year from that of %s", input->path,
-                    plan->inputs[0].path);
+                    "%s: its clock is unset, or more than a year from that of %s",
+                    (blames_first ? first : input)->path, (blames_first ? input : first)->path);
         return FALSE;
     }
     GHashTableIter each;

@@ -258,10 +258,13 @@ static gboolean copy_input(Merge *merge, const KymoMergeInput *input, GError **e
     return kymo_writer_commit(merge->writer, error);
 }
 
-char *kymo_merge_describe_axis(guint n_clocks)
+char *kymo_merge_describe_axis(const KymoMergeOutcome *outcome)
 {
+    guint n_clocks = outcome->n_clocks;
     if (n_clocks <= 1)
         return g_strdup("the monotonic clock of one machine");
+    if (!outcome->has_date)
+        return g_strdup("none in common: the files have no dates, so each starts at 0");
     return g_strdup_printf("wall clocks across %u machines or boots, monotonic within each",
                            n_clocks);
 }
@@ -281,9 +284,10 @@ static gboolean write_merged(KymoWriter *writer, gpointer data, GError **error)
     Merge merge = {.plan = plan,
                    .writer = writer,
                    .outcome.n_clocks = g_hash_table_size(plan->clocks),
+                   .outcome.has_date = plan->wall_start_ns > 0,
                    .used_pids = used_pids,
                    .next_spare_pid = KYMO_FIRST_SPARE_PID};
-    g_autofree char *axis = kymo_merge_describe_axis(merge.outcome.n_clocks);
+    g_autofree char *axis = kymo_merge_describe_axis(&merge.outcome);
     kymo_writer_set_environment(writer, 0, SECTION, AXIS_KEY, axis, TRUE);
     kymo_merge_plan_write_meta(plan, writer);
     for (guint i = 0; i < plan->n_inputs; i++)

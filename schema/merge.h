@@ -7,7 +7,8 @@
 enum { KYMO_FIRST_SPARE_PID = 5000001 };
 
 typedef struct {
-    guint n_clocks; /* monotonic clocks: one for each boot of each machine */
+    guint n_clocks;    /* monotonic clocks: one for each boot of each machine */
+    gboolean has_date; /* imported files may not */
     guint n_renumbered_pids;
     guint32 n_processes;
 } KymoMergeOutcome;
@@ -17,4 +18,4 @@ gboolean kymo_merge(const char *const *inputs, const char *output, KymoMergeOutc
                     GError **error);
 
 /* How times were matched, in words. (transfer full) */
-char *kymo_merge_describe_axis(guint n_clocks);
+char *kymo_merge_describe_axis(const KymoMergeOutcome *outcome);

@@ -162,6 +162,10 @@ static void test_refusals_change_nothing(void)
     assert_refused("out", "ab", "b", "b: has the same recording as ab");
     assert_refused("out", "a", "unfinished", "unfinished: the recording is not finished");
     assert_refused("out", "a", "ancient", "ancient: its clock is unset, or more than a year");
+    kymo_test_write("early", "[{\"ph\":\"X\",\"name\":\"a\",\"pid\":1,\"ts\":1,\"dur\":1}]");
+    kymo_test_write("late", "[{\"ph\":\"X\",\"name\":\"a\",\"pid\":2,\"ts\":5,\"dur\":1}]");
+    merge_saying("the files have no dates, so each starts at 0", "undated", "early", "late");
+    assert_refused("out", "early", "a", "early: its clock is unset");
     assert_refused("out", "a", "missing", "missing: No such file");
     assert_refused("out", "a", "notes", "notes: not a Kymo trace");
     assert_refused("out", "a", "short", "short: the file is truncated");

@@ -19,7 +19,7 @@ static int run(const KymoArguments *arguments, GError **error)
     KymoMergeOutcome outcome;
     if (!kymo_merge((const char *const *)arguments->operands, output_option, &outcome, error))
         return KYMO_EXIT_ERROR;
-    g_autofree char *axis = kymo_merge_describe_axis(outcome.n_clocks);
+    g_autofree char *axis = kymo_merge_describe_axis(&outcome);
     kymo_print_line(stdout, "Merged %u %s into %s", outcome.n_processes,
                     outcome.n_processes == 1 ? "process" : "processes", output_option);
     kymo_print_line(stdout, "Time axis: %s", axis);
