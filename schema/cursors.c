@@ -166,7 +166,9 @@ static gboolean turn_page(Pages *pages, GError **error)
         return FALSE;
 
     g_clear_pointer(&pages->page, kymo_page_unref);
-    gboolean keep = is_lookup && !takes_all_of(pages, &node);
+    /* Keeping a page takes completing it, and lookups in order of id or time never come back. */
+    gboolean keep = is_lookup && !takes_all_of(pages, &node) &&
+                    (pages->reader == NULL || kymo_store_peek(store, place).was_decoded);
     return enter_page(pages, kymo_store_ref_bare_page(store, place, keep, error), error);
 }
 
@@ -369,16 +371,22 @@ void kymo_block_cursor_move(KymoBlockCursor *cursor, guint32 thread, gint64 firs
     pages->end = page ? page->blocks.n_blocks : 0;
 }
 
+KymoPage *kymo_block_cursor_get_page(const KymoBlockCursor *cursor)
+{
+    return cursor->pages.page;
+}
+
 static gboolean is_too_late(const Pages *pages, guint32 index)
 {
+    if (pages->stream == KYMO_STREAM_POINTS)
+        return pages->page->points[index].time_ns > pages->to_ns;
     return pages->page->blocks.blocks[index].start_ns > pages->to_ns ||
            kymo_page_ordinal(pages->page, index) > pages->last_ordinal;
 }
 
-gboolean kymo_block_cursor_next_stretch(KymoBlockCursor *cursor, KymoPageReader *reader,
-                                        KymoStretch *stretch, GError **error)
+static gboolean take_stretch(Pages *pages, KymoPageReader *reader, KymoStretch *stretch,
+                             GError **error)
 {
-    Pages *pages = &cursor->pages;
     pages->reader = reader;
     if (!has_next(pages, error))
         return FALSE;
@@ -402,6 +410,12 @@ gboolean kymo_block_cursor_next_stretch(KymoBlockCursor *cursor, KymoPageReader 
     return TRUE;
 }
 
+gboolean kymo_block_cursor_next_stretch(KymoBlockCursor *cursor, KymoPageReader *reader,
+                                        KymoStretch *stretch, GError **error)
+{
+    return take_stretch(&cursor->pages, reader, stretch, error);
+}
+
 /* The first long block of the stretch that may have arguments, or its end. */
 static guint32 find_long_args(KymoBlockCursor *cursor, const KymoStretch *stretch, GError **error)
 {
@@ -423,7 +437,7 @@ static guint32 find_long_args(KymoBlockCursor *cursor, const KymoStretch *stretc
 gboolean kymo_block_cursor_seek_args(KymoBlockCursor *cursor, KymoStretch *stretch, GError **error)
 {
     KymoPage *page = stretch->page;
-    if (!kymo_store_complete_page(kymo_trace_get_store(cursor->pages.trace), page, KYMO_PAGE_NOTES,
+    if (!kymo_store_complete_page(kymo_trace_get_store(cursor->pages.trace), page, KYMO_PAGE_ARGS,
                                   error))
         return FALSE;
     guint32 index = find_long_args(cursor, stretch, error);
@@ -469,4 +483,10 @@ const KymoPoint *kymo_point_cursor_next(KymoPointCursor *cursor, GError **error)
         return point;
     stop(pages);
     return NULL;
+}
+
+gboolean kymo_point_cursor_next_stretch(KymoPointCursor *cursor, KymoPageReader *reader,
+                                        KymoStretch *stretch, GError **error)
+{
+    return take_stretch(&cursor->pages, reader, stretch, error);
 }

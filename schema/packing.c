@@ -95,12 +95,27 @@ void kymo_pack_string(KymoPacker *packer, const char *text)
     memcpy(append(packer, size), text, size);
 }
 
+/* Goes a word at a time, to the first byte that is zero or not ASCII, or to the last few. */
+static const guint8 *skip_ascii(const guint8 *next, const guint8 *end)
+{
+    const guint64 ones = G_MAXUINT64 / 0xff;
+    for (guint64 word; (gsize)(end - next) >= sizeof word; next += sizeof word) {
+        memcpy(&word, next, sizeof word);
+        word = GUINT64_FROM_LE(word);
+        guint64 stops = ((word - ones) | word) & ones << 7;
+        if (stops != 0)
+            return next + __builtin_ctzll(stops) / 8;
+    }
+    return next;
+}
+
 const char *kymo_unpack_string(KymoUnpacker *unpacker)
 {
-    const char *text = (const char *)unpacker->next, *stop = NULL;
-    if (text != NULL)
-        g_utf8_validate_len(text, unpacker->end - unpacker->next, &stop);
-    if (stop == NULL || stop == (const char *)unpacker->end || *stop != '\0') {
+    const char *text = (const char *)unpacker->next;
+    const char *stop = (const char *)skip_ascii(unpacker->next, unpacker->end);
+    if (stop != (const char *)unpacker->end && *stop != '\0')
+        g_utf8_validate_len(stop, (const char *)unpacker->end - stop, &stop);
+    if (stop == (const char *)unpacker->end || *stop != '\0') {
         unpacker->failed = TRUE;
         return "";
     }
@@ -110,9 +125,11 @@ const char *kymo_unpack_string(KymoUnpacker *unpacker)
 
 const guint8 *kymo_unpack_bytes(KymoUnpacker *unpacker, gsize size)
 {
-    if (size > (gsize)(unpacker->end - unpacker->next)) {
-        unpacker->failed = TRUE;
-        return NULL;
+    while (size > (gsize)(unpacker->end - unpacker->next)) {
+        if (!kymo_unpack_frame(unpacker)) {
+            unpacker->failed = TRUE;
+            return NULL;
+        }
     }
     unpacker->next += size;
     return unpacker->next - size;
@@ -131,15 +148,37 @@ void kymo_pack_end_plane(KymoPacker *packer)
         compress_pending(packer, CONTENT_PLANE);
 }
 
+/* 0 if it is impossible. */
+static guint32 read_size_prefix(const void *blob, gsize size)
+{
+    guint32 prefix = 0;
+    if (size > SIZE_PREFIX_BYTES)
+        memcpy(&prefix, blob, SIZE_PREFIX_BYTES);
+    prefix = GUINT32_FROM_LE(prefix);
+    return prefix <= KYMO_MAX_UNPACKED_BYTES ? prefix : 0;
+}
+
+gboolean kymo_blob_is_whole(const void *blob, gsize size)
+{
+    guint64 left = read_size_prefix(blob, size);
+    gsize at = SIZE_PREFIX_BYTES;
+    while (left > 0 && at < size) {
+        const guint8 *frame = (const guint8 *)blob + at;
+        gsize packed = ZSTD_findFrameCompressedSize(frame, size - at);
+        guint64 unpacked = ZSTD_getFrameContentSize(frame, size - at); /* huge on failure */
+        if (ZSTD_isError(packed) || unpacked == 0 || unpacked > left)
+            return FALSE;
+        at += packed;
+        left -= unpacked;
+    }
+    return left == 0 && at == size && size > SIZE_PREFIX_BYTES;
+}
+
 void kymo_unpacker_init(KymoUnpacker *unpacker, ZSTD_DCtx *zstd, const void *blob, gsize size)
 {
     *unpacker = (KymoUnpacker){.failed = TRUE};
-    guint32 expected;
-    if (size <= SIZE_PREFIX_BYTES)
-        return;
-    memcpy(&expected, blob, SIZE_PREFIX_BYTES);
-    expected = GUINT32_FROM_LE(expected);
-    if (expected == 0 || expected > KYMO_MAX_UNPACKED_BYTES)
+    guint32 expected = read_size_prefix(blob, size);
+    if (expected == 0)
         return;
     unpacker->bytes = g_malloc(expected);
     if (ZSTD_decompressDCtx(zstd, unpacker->bytes, expected, (const char *)blob + SIZE_PREFIX_BYTES,
@@ -148,6 +187,42 @@ void kymo_unpacker_init(KymoUnpacker *unpacker, ZSTD_DCtx *zstd, const void *blo
     unpacker->next = unpacker->bytes;
     unpacker->end = unpacker->bytes + expected;
     unpacker->failed = FALSE;
+}
+
+void kymo_unpacker_init_lazy(KymoUnpacker *unpacker, ZSTD_DCtx *zstd, const void *blob, gsize size)
+{
+    guint32 expected = read_size_prefix(blob, size);
+    if (expected <= OWN_FRAME_BYTES || !kymo_blob_is_whole(blob, size)) {
+        kymo_unpacker_init(unpacker, zstd, blob, size);
+        return;
+    }
+    size -= SIZE_PREFIX_BYTES;
+    guint8 *bytes = g_malloc(expected + size);
+    const guint8 *frames = memcpy(bytes + expected, (const char *)blob + SIZE_PREFIX_BYTES, size);
+    *unpacker = (KymoUnpacker){bytes, bytes, bytes, FALSE, zstd, frames, frames + size};
+}
+
+gboolean kymo_unpack_frame(KymoUnpacker *unpacker)
+{
+    gsize left = unpacker->frames_end - unpacker->frames;
+    if (left == 0 || unpacker->failed)
+        return FALSE;
+    /* The blob is whole, so these sizes add up to those of its two parts in bytes. */
+    gsize packed = ZSTD_findFrameCompressedSize(unpacker->frames, left);
+    gsize unpacked = ZSTD_getFrameContentSize(unpacker->frames, left);
+    unpacker->failed = ZSTD_decompressDCtx(unpacker->zstd, (guint8 *)unpacker->end, unpacked,
+                                           unpacker->frames, packed) != unpacked;
+    if (unpacker->failed)
+        return FALSE;
+    unpacker->frames += packed;
+    unpacker->end += unpacked;
+    return TRUE;
+}
+
+void kymo_unpack_all_frames(KymoUnpacker *unpacker)
+{
+    while (kymo_unpack_frame(unpacker))
+        continue;
 }
 
 void kymo_unpacker_clear(KymoUnpacker *unpacker)

@@ -73,16 +73,33 @@ typedef struct {
     guint8 *bytes; /* strings point into this; steal it to keep them */
     const guint8 *next, *end;
     gboolean failed;
+    /* Of a lazy one: the frames that are yet to be unpacked, which are kept in bytes too. */
+    ZSTD_DCtx *zstd;
+    const guint8 *frames, *frames_end;
 } KymoUnpacker;
 
+/* Whether a blob's frames are all there, which takes no unpacking and so checks no checksum. */
+gboolean kymo_blob_is_whole(const void *blob, gsize size);
+
 void kymo_unpacker_init(KymoUnpacker *unpacker, ZSTD_DCtx *zstd, const void *blob, gsize size);
+
+/* Unpacks a frame only when numbers or bytes are read from it, so zstd must last until then. Before
+ * it gives strings, it needs kymo_unpack_all_frames(). */
+void kymo_unpacker_init_lazy(KymoUnpacker *unpacker, ZSTD_DCtx *zstd, const void *blob, gsize size);
+
+/* Moves end further. FALSE if no frame is left, or with failed set. */
+gboolean kymo_unpack_frame(KymoUnpacker *unpacker);
+void kymo_unpack_all_frames(KymoUnpacker *unpacker);
+
 void kymo_unpacker_clear(KymoUnpacker *unpacker);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KymoUnpacker, kymo_unpacker_clear)
 
 static inline guint64 kymo_unpack_number(KymoUnpacker *unpacker)
 {
     guint64 value = 0;
-    for (int shift = 0; shift < 64 && unpacker->next < unpacker->end; shift += 7) {
+    for (int shift = 0; shift < 64; shift += 7) {
+        if (G_UNLIKELY(unpacker->next == unpacker->end) && !kymo_unpack_frame(unpacker))
+            break;
         guint8 byte = *unpacker->next++;
         value |= (guint64)(byte & 0x7f) << shift;
         if (byte < 0x80)

@@ -29,8 +29,9 @@ void kymo_page_add_up_children(KymoPage *page)
 
 gsize kymo_page_count_bytes(const KymoPage *page)
 {
+    const KymoUnpacker *packed = &page->packed_notes;
     return sizeof *page + (page->points ? page->node.count * sizeof(KymoPoint) : 0) +
-           (page->bytes ? page->packed_notes.end - page->bytes : 0) +
+           (page->bytes ? (packed->frames ? packed->frames_end : packed->end) - page->bytes : 0) +
            page->n_notes * (sizeof(KymoNote) + sizeof(char *)) +
            page->blocks.capacity * sizeof(KymoPageBlock) +
            page->blocks.first_new * sizeof(KymoBlock);
@@ -101,21 +102,31 @@ static gboolean add_inherited(KymoStore *store, KymoPage *page, GError **error)
     return TRUE;
 }
 
-static gboolean add_notes(KymoStore *store, KymoPage *page, GError **error)
+static gboolean read_notes(KymoStore *store, KymoPage *page, gboolean with_labels, GError **error)
 {
     guint32 thread = page->node.place.thread;
     KymoUnpacker unpacker = page->packed_notes;
     gsize count;
     g_autofree KymoNote *notes = kymo_unpack_notes(&unpacker, kymo_store_map_of(store, thread),
-                                                   page->blocks.n_blocks, &count);
+                                                   page->blocks.n_blocks, with_labels, &count);
     if (unpacker.failed)
         return kymo_store_undecodable(store, thread, NULL, error) != NULL;
-    page->notes = g_steal_pointer(&notes);
-    page->n_notes = count;
-    kymo_block_page_label(&page->blocks, page->notes, count);
-    if (count == 0)
-        g_clear_pointer(&page->bytes, g_free);
+    unpacker.next = page->packed_notes.next;
+    page->packed_notes = unpacker;
+    if (with_labels)
+        kymo_block_page_label(&page->blocks, notes, count);
+    /* A cursor may be in the midst of those that it has. */
+    if (page->lacks & KYMO_PAGE_ARGS) {
+        page->notes = g_steal_pointer(&notes);
+        page->n_notes = count;
+        page->lacks &= ~KYMO_PAGE_ARGS;
+    }
     return TRUE;
+}
+
+static gboolean add_args(KymoStore *store, KymoPage *page, GError **error)
+{
+    return read_notes(store, page, FALSE, error);
 }
 
 /* The number that a query about a thread's long blocks from first to last gives, or G_MAXINT64. */
@@ -149,6 +160,15 @@ static gboolean add_long_labels(KymoStore *store, KymoPage *page, GError **error
            kymo_store_undecodable(store, page->node.place.thread, failure, error);
 }
 
+static gboolean add_labels(KymoStore *store, KymoPage *page, GError **error)
+{
+    if (!read_notes(store, page, TRUE, error) || !add_long_labels(store, page, error))
+        return FALSE;
+    if (page->n_notes == 0 && page->blocks.labels == NULL)
+        g_clear_pointer(&page->bytes, g_free);
+    return TRUE;
+}
+
 static gboolean add_ends(KymoStore *store, KymoPage *page, GError **error)
 {
     return complete_open_blocks(store, page, page->blocks.n_open, error);
@@ -161,10 +181,10 @@ gboolean kymo_store_complete_page(KymoStore *store, KymoPage *page, KymoPagePart
         KymoPageParts part, needed_for;
         gboolean (*add)(KymoStore *store, KymoPage *page, GError **error);
     } steps[] = {
-        {KYMO_PAGE_NOTES, KYMO_PAGE_LABELS, add_notes},
         {KYMO_PAGE_INHERITED, KYMO_PAGE_ENDS, add_inherited},
         {KYMO_PAGE_ENDS, KYMO_PAGE_ENDS, add_ends},
-        {KYMO_PAGE_LABELS, KYMO_PAGE_LABELS, add_long_labels},
+        {KYMO_PAGE_LABELS, KYMO_PAGE_LABELS, add_labels},
+        {KYMO_PAGE_ARGS, KYMO_PAGE_ARGS, add_args},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(steps) && page->lacks & parts; i++) {
         if (!(page->lacks & steps[i].part) || !(parts & (steps[i].part | steps[i].needed_for)))
@@ -194,20 +214,24 @@ static gboolean decode_blocks(KymoStore *store, KymoPage *page, KymoUnpacker *un
     return TRUE;
 }
 
-KymoPage *kymo_store_decode_page(KymoStore *store, const KymoNode *node, KymoUnpacker *unpacker,
-                                 GError **error)
+KymoPage *kymo_store_decode_page(KymoStore *store, const KymoNode *node, sqlite3_stmt *row,
+                                 int column, GError **error)
 {
     KymoPlace place = node->place;
+    g_auto(KymoUnpacker) unpacker = {0};
+    const void *blob = sqlite3_column_blob(row, column);
+    (place.stream == KYMO_STREAM_POINTS ? kymo_unpacker_init : kymo_unpacker_init_lazy)(
+        &unpacker, store->zstd, blob, sqlite3_column_bytes(row, column));
     g_autoptr(KymoPage) page = g_rc_box_new0(KymoPage);
     page->node = *node;
     if (place.stream == KYMO_STREAM_POINTS)
-        page->points = kymo_unpack_points(unpacker, kymo_store_map_of(store, place.thread), node);
-    else if (!decode_blocks(store, page, unpacker, error))
+        page->points = kymo_unpack_points(&unpacker, kymo_store_map_of(store, place.thread), node);
+    else if (!decode_blocks(store, page, &unpacker, error))
         return NULL;
-    if (unpacker->failed)
+    if (unpacker.failed)
         return kymo_store_undecodable(store, place.thread, NULL, error);
-    page->bytes = g_steal_pointer(&unpacker->bytes);
-    page->packed_notes = *unpacker;
+    page->packed_notes = unpacker;
+    page->bytes = g_steal_pointer(&unpacker.bytes);
     return g_steal_pointer(&page);
 }
 
@@ -246,7 +270,8 @@ KymoPage *kymo_store_next_long_args(KymoStore *store, guint32 thread, gint64 ord
     sqlite3_reset(row);
 
     g_autoptr(KymoPage) page = g_rc_box_new0(KymoPage);
-    page->notes = kymo_unpack_notes(&unpacker, kymo_store_map_of(store, thread), 1, &page->n_notes);
+    page->notes =
+        kymo_unpack_notes(&unpacker, kymo_store_map_of(store, thread), 1, FALSE, &page->n_notes);
     page->bytes = g_steal_pointer(&unpacker.bytes);
     return unpacker.failed ? kymo_store_undecodable(store, thread, NULL, error)
                            : g_steal_pointer(&page);

@@ -48,9 +48,9 @@ GArray *kymo_store_read_stack(KymoStore *store, guint32 thread, gint64 innermost
 /* How many blocks are in the stack of a long block, or -1 with error set. */
 gint64 kymo_store_measure_stack(KymoStore *store, guint32 thread, gint64 innermost, GError **error);
 
-/* A page of blocks lacks all of KymoPageParts. (transfer full) */
-KymoPage *kymo_store_decode_page(KymoStore *store, const KymoNode *node, KymoUnpacker *unpacker,
-                                 GError **error);
+/* From a column of the row. A page of blocks lacks all of KymoPageParts. (transfer full) */
+KymoPage *kymo_store_decode_page(KymoStore *store, const KymoNode *node, sqlite3_stmt *row,
+                                 int column, GError **error);
 
 /* The memory that a whole page takes. */
 gsize kymo_page_count_bytes(const KymoPage *page);

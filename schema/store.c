@@ -10,7 +10,7 @@ enum { CACHE_BYTES = 56 << 20 };
 
 typedef struct {
     KymoNode node; /* first, so that its place is the key */
-    gboolean exists;
+    gboolean exists, was_decoded;
     gint64 rowid;
     KymoRuns *runs;
     KymoRuns *fine_runs;
@@ -203,23 +203,24 @@ void kymo_store_unpack(KymoStore *store, sqlite3_stmt *row, int column, KymoUnpa
     kymo_unpacker_init(unpacker, store->zstd, blob, sqlite3_column_bytes(row, column));
 }
 
-/* FALSE if the statement gives no blob, with error set if that is because it failed. */
-static gboolean unpack_row(KymoStore *store, sqlite3_stmt *row, KymoUnpacker *unpacker,
-                           GError **error)
+/* NULL if the statement gives no blob, with error set if that is because it failed. */
+static sqlite3_stmt *select_column(KymoStore *store, const Entry *entry, const char *sql,
+                                   GError **error)
 {
-    if (row == NULL || !kymo_db_step(row, error))
-        return FALSE;
-    kymo_store_unpack(store, row, 0, unpacker);
-    sqlite3_reset(row);
-    return TRUE;
+    sqlite3_stmt *row = kymo_statements_bind(store->statements, error, sql,
+                                             KYMO_PARAMETERS(KYMO_INT(entry->rowid)));
+    return row != NULL && kymo_db_step(row, error) ? row : NULL;
 }
 
 static gboolean unpack_column(KymoStore *store, const Entry *entry, const char *sql,
                               KymoUnpacker *unpacker, GError **error)
 {
-    sqlite3_stmt *row = kymo_statements_bind(store->statements, error, sql,
-                                             KYMO_PARAMETERS(KYMO_INT(entry->rowid)));
-    return unpack_row(store, row, unpacker, error);
+    sqlite3_stmt *row = select_column(store, entry, sql, error);
+    if (row == NULL)
+        return FALSE;
+    kymo_store_unpack(store, row, 0, unpacker);
+    sqlite3_reset(row);
+    return TRUE;
 }
 
 static const char select_data[] = "SELECT data FROM main.nodes WHERE id = ? AND data IS NOT NULL";
@@ -253,8 +254,8 @@ KymoKept kymo_store_peek(KymoStore *store, KymoPlace place)
     const Entry *entry = g_hash_table_lookup(store->entries, &place);
     if (entry == NULL)
         return (KymoKept){0};
-    return (KymoKept){entry->runs != NULL, entry->page != NULL, entry->fine_runs,
-                      entry->fine_cell_ns};
+    return (KymoKept){entry->runs != NULL, entry->page != NULL, entry->was_decoded,
+                      entry->fine_runs, entry->fine_cell_ns};
 }
 
 void kymo_store_keep_fine_runs(KymoStore *store, KymoPlace place, KymoRuns *runs, gint64 cell_ns)
@@ -308,14 +309,16 @@ KymoPage *kymo_store_ref_bare_page(KymoStore *store, KymoPlace place, gboolean k
     g_clear_pointer(&store->passing, kymo_page_unref);
 
     GError *failure = NULL;
-    g_auto(KymoUnpacker) unpacker = {0};
-    if (!unpack_column(store, entry, select_data, &unpacker, &failure))
+    sqlite3_stmt *row = select_column(store, entry, select_data, &failure);
+    if (row == NULL)
         return kymo_store_undecodable(store, place.thread, failure, error);
-    g_autoptr(KymoPage) page = kymo_store_decode_page(store, &entry->node, &unpacker, error);
+    g_autoptr(KymoPage) page = kymo_store_decode_page(store, &entry->node, row, 0, error);
+    sqlite3_reset(row);
     /* A recording may drop what the page lacks before that is asked for. */
     if (page == NULL || ((keep || !store->info->finished) &&
                          !kymo_store_complete_page(store, page, KYMO_PAGE_WHOLE, error)))
         return NULL;
+    entry->was_decoded = TRUE;
     if (keep) {
         entry->page = g_rc_box_acquire(page);
         charge(store, entry, entry->page_bytes = kymo_page_count_bytes(page));
@@ -368,8 +371,7 @@ KymoPage *kymo_store_read_on(KymoStore *store, KymoPageReader *reader, KymoPlace
         return failure ? kymo_store_undecodable(store, place.thread, failure, error)
                        : kymo_store_ref_bare_page(store, place, FALSE, error);
     g_clear_pointer(&store->passing, kymo_page_unref);
-    g_auto(KymoUnpacker) unpacker = {0};
-    kymo_store_unpack(store, reader->row, KYMO_N_NODE_COLUMNS + 1, &unpacker);
-    store->passing = kymo_store_decode_page(store, &node, &unpacker, error);
+    store->passing =
+        kymo_store_decode_page(store, &node, reader->row, KYMO_N_NODE_COLUMNS + 1, error);
     return store->passing ? g_rc_box_acquire(store->passing) : NULL;
 }

@@ -8,9 +8,9 @@
 /* What a page of blocks can be without, since each costs as much as all the rest. */
 typedef enum {
     KYMO_PAGE_INHERITED = 1, /* inherited, and those blocks' starts and descriptors */
-    KYMO_PAGE_NOTES = 2,
-    KYMO_PAGE_LABELS = 4, /* of the blocks that begin in it */
-    KYMO_PAGE_ENDS = 8,   /* the true ends, flags and labels of long blocks, and open_self_ns */
+    KYMO_PAGE_ARGS = 2,      /* notes, which may leave out labels */
+    KYMO_PAGE_LABELS = 4,    /* of the blocks that begin in it */
+    KYMO_PAGE_ENDS = 8,      /* the true ends, flags and labels of long blocks, and open_self_ns */
     KYMO_PAGE_WHOLE = 15,
 } KymoPageParts;
 
@@ -98,6 +98,7 @@ const KymoRuns *kymo_store_get_runs(KymoStore *store, KymoPlace place, GError **
 /* What is kept of a node, which it takes no reading to find out. */
 typedef struct {
     gboolean has_runs, has_page;
+    gboolean was_decoded;      /* its page, whether or not that was kept */
     const KymoRuns *fine_runs; /* or NULL; they last until the store is next used */
     gint64 fine_cell_ns;
 } KymoKept;

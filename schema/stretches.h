@@ -1,5 +1,5 @@
-/* A cursor's blocks a page at a time, for a scan that decodes only what it comes to need. A cursor
- * that is used so gives no single blocks. */
+/* A cursor's records a page at a time, for a scan that decodes only what it comes to need. A cursor
+ * that is used so gives no single records. */
 #pragma once
 
 #include "schema/cursors.h"
@@ -13,6 +13,11 @@ typedef struct {
 /* FALSE at the end, or with error set. The page lasts until the next call. */
 gboolean kymo_block_cursor_next_stretch(KymoBlockCursor *cursor, KymoPageReader *reader,
                                         KymoStretch *stretch, GError **error);
+gboolean kymo_point_cursor_next_stretch(KymoPointCursor *cursor, KymoPageReader *reader,
+                                        KymoStretch *stretch, GError **error);
+
+/* The page that the cursor is in, or NULL. */
+KymoPage *kymo_block_cursor_get_page(const KymoBlockCursor *cursor);
 
 /* Moves first to a block that may have arguments, for kymo_block_cursor_next_arg(), or else to end.
  * The stretch is not empty, and error is not NULL. */

@@ -112,22 +112,40 @@ void kymo_pack_notes(KymoPacker *packer, const KymoNote *notes, gsize count)
             kymo_pack_string(packer, notes[i].arg.value.text);
 }
 
-KymoNote *kymo_unpack_notes(KymoUnpacker *unpacker, const KymoIdMap *map, guint32 n_blocks,
-                            gsize *count)
+static const guint32 label_key = KYMO_LABEL << TYPE_BITS | KYMO_VALUE_TEXT;
+
+static gboolean has_text_arg(const guint32 *keys, gsize count)
 {
-    *count = kymo_unpack_at_most(unpacker, KYMO_PAGE_VALUES);
+    gboolean found = FALSE;
+    for (gsize i = 0; i < count; i++)
+        found |= (keys[i] != label_key) & (keys[i] % (1 << TYPE_BITS) == KYMO_VALUE_TEXT);
+    return found;
+}
+
+KymoNote *kymo_unpack_notes(KymoUnpacker *unpacker, const KymoIdMap *map, guint32 n_blocks,
+                            gboolean wants_labels, gsize *count)
+{
+    gsize n_values = kymo_unpack_at_most(unpacker, KYMO_PAGE_VALUES);
     g_auto(Columns) columns;
-    unpack_columns(unpacker, &columns, *count);
-    KymoNote *notes = g_new(KymoNote, *count);
+    unpack_columns(unpacker, &columns, n_values);
+    gboolean reads_texts = wants_labels || has_text_arg(columns.keys, n_values);
+    if (reads_texts)
+        kymo_unpack_all_frames(unpacker);
+    KymoNote *notes = g_new(KymoNote, n_values), *note = notes;
     guint32 block = 0;
-    for (gsize i = 0; i < *count && !unpacker->failed; i++) {
-        guint32 key = columns.keys[i] >> TYPE_BITS;
-        unpacker->failed = columns.steps[i] >= n_blocks - block;
-        notes[i].block = block += columns.steps[i];
-        notes[i].arg.key = key == KYMO_LABEL ? key : kymo_map_descriptor(unpacker, map, key);
-        notes[i].arg.value = get_value(&columns, i, unpacker);
-        unpacker->failed |= key == KYMO_LABEL && notes[i].arg.value.type != KYMO_VALUE_TEXT;
+    for (gsize i = 0; i < n_values && !unpacker->failed; i++) {
+        if (columns.steps[i] >= n_blocks - block)
+            unpacker->failed = TRUE;
+        block += columns.steps[i];
+        gboolean is_label = columns.keys[i] == label_key;
+        if (is_label && !reads_texts)
+            continue;
+        note->block = block;
+        note->arg.key = is_label ? KYMO_LABEL
+                                 : kymo_map_descriptor(unpacker, map, columns.keys[i] >> TYPE_BITS);
+        note++->arg.value = get_value(&columns, i, unpacker);
     }
+    *count = note - notes;
     return notes;
 }
 

@@ -34,9 +34,10 @@ const char *kymo_find_label(const KymoNote *notes, gsize count, guint32 block);
 
 void kymo_pack_notes(KymoPacker *packer, const KymoNote *notes, gsize count);
 
-/* Texts point into the unpacker's bytes. (transfer full) */
+/* Texts point into the unpacker's bytes. Labels are left out if they are not wanted and that saves
+ * reading any text. (transfer full) */
 KymoNote *kymo_unpack_notes(KymoUnpacker *unpacker, const KymoIdMap *map, guint32 n_blocks,
-                            gsize *count);
+                            gboolean wants_labels, gsize *count);
 
 /* points are in time order, from start_ns. */
 void kymo_pack_points(KymoPacker *packer, const KymoPoint *points, gsize count, gint64 start_ns);

@@ -30,6 +30,7 @@ suites = {
   'sql': {},
   'sql-constraints': {'dependencies': sql_dep},
   'sql-pages': {'dependencies': sql_dep},
+  'packing': {},
   'units': {},
   'export': {},
   'format': {},
