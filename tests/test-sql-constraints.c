@@ -144,6 +144,13 @@ static void append_constraint(GString *query, sqlite3 *db, GRand *random, const 
     g_string_replace(query, "$2", second, 0);
 }
 
+static void check_backwards(sqlite3 *db, const char *from_where)
+{
+    g_autofree char *query = g_strdup_printf(
+        "SELECT group_concat(id) FROM (SELECT id%s ORDER BY id DESC LIMIT 50)", from_where);
+    check_against_copy(db, query);
+}
+
 static void test_random_constraints(gconstpointer data)
 {
     static const char *const joints[] = {" AND ", " AND ", " OR "};
@@ -163,6 +170,8 @@ static void test_random_constraints(gconstpointer data)
             append_constraint(query, db, random, table);
         }
         with_rows += check_against_copy(db, query->str);
+        if (table == tables && round % 4 == 0)
+            check_backwards(db, strstr(query->str, " FROM "));
     }
     g_assert_cmpint(with_rows, >, table->rounds / 3);
 }
@@ -200,6 +209,7 @@ static void test_other_pages_are_not_read(void)
         "parent_id = (SELECT parent_id FROM wanted)",
         "ts = (SELECT ts FROM wanted) AND tid = (SELECT tid FROM wanted)",
         "thread = 'Worker' AND ts <= (SELECT ts + 0.5 FROM wanted)",
+        "id = (SELECT id FROM blocks WHERE id < (SELECT id FROM wanted) ORDER BY id DESC LIMIT 1)",
     };
     const char *path =
         kymo_test_record("trees.kymo", KYMO_WORDS(kymo_test_program("sql-sample"), "100000"));

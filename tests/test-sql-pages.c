@@ -78,6 +78,16 @@ static const char *const queries[] = {
     "SELECT c.id, p.self_dur || p.name FROM #blocks c CROSS JOIN #blocks p ON p.id = c.parent_id",
     "SELECT p.id, c.dur FROM #blocks p CROSS JOIN #blocks c ON p.id = c.parent_id AND p.id % 9 = 0",
     "SELECT c.id, p.text FROM #blocks c LEFT JOIN #blocks p ON p.id = c.id - 1 AND p.text LIKE '%'",
+    "SELECT p.id, c.id FROM #blocks p CROSS JOIN #blocks c ON p.id = c.parent_id",
+    "SELECT a.value, b.text FROM #args a CROSS JOIN #blocks b ON b.id = a.block_id",
+    "SELECT a.id, b.id || b.text FROM #blocks a CROSS JOIN #blocks b ON b.id = a.id * 31 % 997",
+    "SELECT id, dur FROM #blocks WHERE id IN (SELECT block_id FROM #args)",
+    "SELECT max(id), 0 FROM #blocks",
+    ("SELECT group_concat(id || name || ifnull(text, '') || self_dur), sum(parent_id)"
+     " FROM (SELECT * FROM #blocks ORDER BY id DESC LIMIT 1e9)"),
+    ("SELECT a.id, (SELECT group_concat(id) FROM (SELECT id FROM #blocks WHERE id < a.id"
+     " AND id >= a.id - 300 AND name = a.name ORDER BY id DESC LIMIT 9))"
+     " FROM #blocks a WHERE a.id % 37 = 0"),
 };
 
 static void compare_with_plain_tables(const char *path)
@@ -135,6 +145,28 @@ static void test_story(gconstpointer data)
     compare_with_plain_tables(path);
 }
 
+static const KymoStoryShape one_thread = {100, 1, 1, 1, .max_depth = 100, .page_records = 100};
+
+/* A block's children are found by the times at which they end, which many blocks may share. */
+static void test_large_families_at_few_instants(void)
+{
+    const char *path = kymo_test_path("families.kymo");
+    KymoWriter *writer = kymo_story_create_writer(path);
+    g_autoptr(KymoStory) story = kymo_story_new(1, one_thread, writer);
+    KymoStoryThread *thread = story->threads;
+    for (int op = 1; op <= 4000; op++) {
+        thread->now_ns += g_rand_int_range(story->random, 0, 20) == 0;
+        if (g_rand_int_range(story->random, 0, 16) >= (int)thread->open->len)
+            kymo_story_begin(story, thread, KYMO_LINE_BLOCK);
+        else
+            kymo_story_end(story, thread, FALSE);
+        if (op % 1000 == 0)
+            kymo_story_turn_page(story, thread);
+    }
+    kymo_story_finish(story, writer, path);
+    compare_with_plain_tables(path);
+}
+
 static void test_missing_long_block_is_an_error(void)
 {
     static const char *const columns[] = {"dur", "self_dur", "unfinished", "parent_id"};
@@ -157,6 +189,59 @@ static void test_missing_page_is_an_error(void)
     kymo_assert_refused(run, "a page is missing");
 }
 
+/* One page of 3,000 blocks. Each has a label, and the square of its number from 0. */
+static const char *write_labelled_page(void)
+{
+    const char *path = kymo_test_path("labels.kymo");
+    KymoWriter *writer = kymo_story_create_writer(path);
+    g_autoptr(KymoStory) story = kymo_story_new(1, one_thread, writer);
+    KymoDraft *draft = story->draft;
+    for (gint64 i = 0; i < 3000; i++) {
+        kymo_story_begin(story, story->threads, KYMO_LINE_BLOCK);
+        KymoArg label = {KYMO_LABEL, {KYMO_VALUE_TEXT, .text = i % 2 ? "odd" : "even"}};
+        KymoArg square = {story->id_of_line[KYMO_LINE_ARG], {KYMO_VALUE_INT, .integer = i * i}};
+        draft->notes[draft->n_notes++] = (KymoNote){i + 1, label};
+        draft->notes[draft->n_notes++] = (KymoNote){i + 1, square};
+        story->threads->now_ns += i % 1000;
+        kymo_story_end(story, story->threads, FALSE);
+    }
+    kymo_story_turn_page(story, story->threads);
+    kymo_story_finish(story, writer, path);
+    return path;
+}
+
+static void test_unread_frames_are_not_checked(void)
+{
+    static const char *const sound[] = {
+        "SELECT count(*) FROM blocks",
+        "SELECT sum(dur), sum(id * self_dur) FROM blocks",
+        "SELECT sum(a.value * b.dur) FROM args a JOIN blocks b ON b.id = a.block_id",
+    };
+    const char *path = write_labelled_page();
+    kymo_assert_query(path,
+                      "SELECT count(*), sum(value) FROM args CROSS JOIN blocks ON id = block_id"
+                      " WHERE (text = 'odd') = value % 2",
+                      "3000,8995500500");
+    g_autoptr(GPtrArray) answers = g_ptr_array_new_with_free_func(g_free);
+    for (gsize i = 0; i < G_N_ELEMENTS(sound); i++)
+        g_ptr_array_add(answers, kymo_test_query(path, sound[i]));
+
+    /* The last frame's checksum. In a page this large, that frame has nothing but labels. */
+    kymo_test_edit_trace(path, "UPDATE nodes SET data = CAST(substr(data, 1, length(data) - 4)"
+                               " || 'xxxx' AS BLOB) WHERE level = 0");
+    for (gsize i = 0; i < G_N_ELEMENTS(sound); i++)
+        kymo_assert_query(path, sound[i], answers->pdata[i]);
+    g_autoptr(KymoTestRun) labels = kymo_test_kymo("sql", path, "SELECT max(text) FROM blocks");
+    kymo_assert_refused(labels, "labels.kymo: the trace is damaged");
+
+    kymo_test_edit_trace(path, "UPDATE nodes SET data = substr(data, 1, length(data) - 1)"
+                               " WHERE level = 0");
+    for (gsize i = 0; i < G_N_ELEMENTS(sound); i++) {
+        g_autoptr(KymoTestRun) run = kymo_test_kymo("sql", path, sound[i]);
+        kymo_assert_refused(run, "labels.kymo: the trace is damaged");
+    }
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
@@ -164,5 +249,8 @@ int main(int argc, char **argv)
     g_test_add_func("/sql-pages/missing-long-block-is-an-error",
                     test_missing_long_block_is_an_error);
     g_test_add_func("/sql-pages/missing-page-is-an-error", test_missing_page_is_an_error);
+    g_test_add_func("/sql-pages/unread-frames-are-not-checked", test_unread_frames_are_not_checked);
+    g_test_add_func("/sql-pages/large-families-at-few-instants",
+                    test_large_families_at_few_instants);
     return g_test_run();
 }

@@ -35,6 +35,11 @@ typedef struct {
     gboolean admits_nothing;
 } KymoSqlFilter;
 
+static inline gboolean kymo_sql_range_is_bounded(const KymoSqlRange *range)
+{
+    return range->low != G_MININT64 || range->high != G_MAXINT64;
+}
+
 static inline gboolean kymo_sql_filter_admits(const KymoSqlFilter *filter, KymoSqlRole role,
                                               gint64 value)
 {

@@ -8,11 +8,13 @@ sql_sources = files(
   'layers.c',
   'plan.c',
   'points.c',
+  'scan-blocks.c',
+  'scan-points.c',
   'scan.c',
   'tables.c',
 )
 
-sql_lib = static_library('kymo-sql', sql_sources, c_pch: glib_pch, dependencies: schema_dep)
+sql_lib = static_library('kymo-sql', sql_sources, c_pch: glib_pch, dependencies: schema_dep, override_options: fast_options)
 sql_dep = declare_dependency(link_with: sql_lib, dependencies: schema_dep)
 
 # It stays loaded, because GLib keeps pointers to its strings.
@@ -25,5 +27,6 @@ sql_extension = shared_module(
   gnu_symbol_visibility: 'hidden',
   include_directories: root_include,
   dependencies: [glib_dep, sqlite_dep.partial_dependency(compile_args: true), zstd_dep, math_dep],
+  override_options: fast_options,
   install: true,
 )

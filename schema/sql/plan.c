@@ -74,6 +74,17 @@ static void narrow(Estimate *estimate, const KymoTraceInfo *info, KymoSqlRole ro
     }
 }
 
+/* Going backwards cannot look up a time or a block's children. */
+static int choose_way(const char *steps, gboolean wants_last_first)
+{
+    if (g_str_equal(steps, ((const char[]){'a' + KYMO_SQL_BLOCK_ID, '=', '\0'})))
+        return KYMO_SQL_ONE_BLOCK;
+    return wants_last_first && strchr(steps, 'a' + KYMO_SQL_TS) == NULL &&
+                   strchr(steps, 'a' + KYMO_SQL_PARENT_ID) == NULL
+               ? KYMO_SQL_BACKWARDS
+               : KYMO_SQL_ANY_PLAN;
+}
+
 int kymo_sql_plan(const KymoSqlTable *table, const KymoTraceInfo *info, sqlite3_index_info *plan)
 {
     char *steps = sqlite3_malloc(2 * plan->nConstraint + 1);
@@ -103,8 +114,12 @@ int kymo_sql_plan(const KymoSqlTable *table, const KymoTraceInfo *info, sqlite3_
     double rows_given = MAX(estimate.rows_read * estimate.share_kept, 1);
     plan->estimatedRows = (sqlite3_int64)rows_given;
     plan->estimatedCost = SEEK_COST + estimate.rows_read + rows_given;
-    plan->orderByConsumed = plan->nOrderBy == 1 && !plan->aOrderBy[0].desc &&
-                            role_of(table, plan->aOrderBy[0].iColumn) == KYMO_SQL_BLOCK_ID;
+    gboolean is_by_id =
+        plan->nOrderBy == 1 && role_of(table, plan->aOrderBy[0].iColumn) == KYMO_SQL_BLOCK_ID;
+    if (table == &kymo_sql_blocks)
+        plan->idxNum = choose_way(plan->idxStr, is_by_id && plan->aOrderBy[0].desc);
+    plan->orderByConsumed =
+        is_by_id && (!plan->aOrderBy[0].desc || plan->idxNum == KYMO_SQL_BACKWARDS);
     return SQLITE_OK;
 }
 

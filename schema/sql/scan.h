@@ -15,8 +15,10 @@ typedef struct {
     KymoBlockCursor *blocks, *spare_blocks;
     KymoPointCursor *points;
     KymoPageReader reader;
-    KymoStretch ahead;     /* the blocks of the page that are yet to come */
+    KymoStretch ahead;     /* the records of the page that are yet to come */
     gboolean sifts_blocks; /* the filter can tell a stretch's blocks apart */
+    gboolean descends;     /* from the last thread to the first */
+    gint64 n_below;        /* if so: the ordinals that it has yet to go through, before ahead */
 
     /* The current row. */
     const KymoThread *thread;
@@ -41,6 +43,23 @@ static inline const KymoPageBlock *kymo_sql_scan_get_block(const KymoSqlScan *sc
     return &scan->ahead.page->blocks.blocks[scan->index];
 }
 
+/* Makes a block of ahead's page the current row. */
+static inline gboolean kymo_sql_scan_take_block(KymoSqlScan *scan, guint32 index)
+{
+    const KymoBlockPage *page = &scan->ahead.page->blocks;
+    scan->index = index;
+    scan->descriptor = page->descriptors[page->blocks[index].code];
+    scan->time_ns = page->blocks[index].start_ns;
+    return TRUE;
+}
+
+/* The usual case of kymo_sql_scan_next_block(). FALSE if it is not that. */
+static inline gboolean kymo_sql_scan_step(KymoSqlScan *scan)
+{
+    return G_LIKELY(scan->ahead.first < scan->ahead.end && !scan->sifts_blocks) &&
+           kymo_sql_scan_take_block(scan, scan->ahead.first++);
+}
+
 static inline KymoStore *kymo_sql_scan_get_store(const KymoSqlScan *scan)
 {
     return kymo_trace_get_store(scan->catalog->trace);
@@ -58,8 +77,13 @@ void kymo_sql_scan_start(KymoSqlScan *scan);
 /* Makes a scan that has just started go through a layer's threads. Later calls do nothing. */
 void kymo_sql_scan_enter_layer(KymoSqlScan *scan, KymoLayer layer);
 
+/* Starts over with one block as the only row, if that is in the page of the last. A join mostly
+ * asks for such a one. */
+gboolean kymo_sql_scan_jump(KymoSqlScan *scan, gint64 block_id);
+
 /* FALSE at the end, or with *error set; error is not NULL. Blocks come in order of id. */
 gboolean kymo_sql_scan_next_block(KymoSqlScan *scan, GError **error);
+gboolean kymo_sql_scan_previous_block(KymoSqlScan *scan, GError **error); /* if it descends */
 gboolean kymo_sql_scan_next_block_with_args(KymoSqlScan *scan, GError **error);
 gboolean kymo_sql_scan_next_point(KymoSqlScan *scan, GError **error);
 gboolean kymo_sql_scan_next_interval(KymoSqlScan *scan, GError **error);

@@ -33,6 +33,13 @@ gboolean kymo_sql_next_arg(KymoSqlScan *scan, gboolean (*next_block)(KymoSqlScan
                            GError **error);
 void kymo_sql_give_value(const KymoValue *value, sqlite3_context *result);
 
+/* A plan's idxNum. */
+enum {
+    KYMO_SQL_ANY_PLAN,
+    KYMO_SQL_ONE_BLOCK, /* of blocks, with no constraint but id = */
+    KYMO_SQL_BACKWARDS, /* through blocks */
+};
+
 /* Chooses the constraints to push down, as xBestIndex does. */
 int kymo_sql_plan(const KymoSqlTable *table, const KymoTraceInfo *info, sqlite3_index_info *plan);
 

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     sqlite3_vtab_cursor base;
     const KymoSqlTable *definition;
+    gboolean (*next)(KymoSqlScan *scan, GError **error);
     gboolean at_end;
     KymoSqlScan scan;
 } Cursor;
@@ -121,22 +122,37 @@ static int close_cursor(sqlite3_vtab_cursor *base)
     return SQLITE_OK;
 }
 
+/* Not inlined, so that the usual row needs no stack frame. */
+G_GNUC_NO_INLINE static int find_row(Cursor *cursor)
+{
+    GError *error = NULL;
+    cursor->at_end = !cursor->next(&cursor->scan, &error);
+    return error ? hand_over_error(error, &cursor->base.pVtab->zErrMsg) : SQLITE_OK;
+}
+
 static int next_row(sqlite3_vtab_cursor *base)
 {
     Cursor *cursor = (Cursor *)base;
-    GError *error = NULL;
-    cursor->at_end = !cursor->definition->next(&cursor->scan, &error);
-    return error ? hand_over_error(error, &base->pVtab->zErrMsg) : SQLITE_OK;
+    if (cursor->next == kymo_sql_scan_next_block && kymo_sql_scan_step(&cursor->scan))
+        return SQLITE_OK;
+    return find_row(cursor);
 }
 
-static int first_row(sqlite3_vtab_cursor *base, int plan_number, const char *steps, int n_values,
+static int first_row(sqlite3_vtab_cursor *base, int way, const char *steps, int n_values,
                      sqlite3_value **values)
 {
-    KymoSqlScan *scan = &((Cursor *)base)->scan;
+    Cursor *cursor = (Cursor *)base;
+    KymoSqlScan *scan = &cursor->scan;
+    scan->descends = way == KYMO_SQL_BACKWARDS;
+    cursor->next = scan->descends ? kymo_sql_scan_previous_block : cursor->definition->next;
+    cursor->at_end = FALSE;
+    if (way == KYMO_SQL_ONE_BLOCK && sqlite3_value_type(values[0]) == SQLITE_INTEGER &&
+        kymo_sql_scan_jump(scan, sqlite3_value_int64(values[0])))
+        return SQLITE_OK;
     kymo_sql_scan_reset(scan);
     kymo_sql_follow_plan(scan, steps, values);
     kymo_sql_scan_start(scan);
-    return next_row(base);
+    return find_row(cursor);
 }
 
 static int is_at_end(sqlite3_vtab_cursor *base)
