@@ -111,6 +111,23 @@ static void test_comparison_zooms_on_a_click(KymoDesktop *desktop, gconstpointer
                kymo_desktop_see(desktop, SHRANK).width > grew.width);
 }
 
+static void test_search_reaches_before_a_flights_start(KymoDesktop *desktop, gconstpointer data)
+{
+    if (!kymo_desktop_start(desktop, 1360, 820))
+        return;
+    kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene")));
+    g_autofree char *start =
+        kymo_test_query("a.kymo", "SELECT ts + 1 FROM blocks WHERE name = 'second'");
+    g_autofree char *edit = g_strdup_printf("INSERT INTO meta VALUES ('start_ns', %s)", start);
+    kymo_test_edit_trace("a.kymo", edit);
+    kymo_desktop_view(desktop, KYMO_WORDS("a.kymo"));
+    KYMO_AWAIT(kymo_desktop_see(desktop, SECOND).width > 1000);
+    kymo_xdotool(desktop, "key", "ctrl+f", "f", "i", "r");
+    KYMO_AWAIT(kymo_desktop_see(desktop, SECOND).width == 0);
+    kymo_xdotool(desktop, "key", "ctrl+Return");
+    KYMO_AWAIT(kymo_desktop_see(desktop, FIRST).width > 300);
+}
+
 /* Each pinch doubles the distance of SECOND from the pointer. */
 static void check_pinches(KymoDesktop *desktop)
 {
@@ -152,6 +169,8 @@ int main(int argc, char **argv)
                      test_saved_switches_change_the_next_run);
     g_test_add("/window/comparison-zooms-on-a-click", KymoDesktop, "two runs", set_up,
                test_comparison_zooms_on_a_click, NULL);
+    kymo_desktop_add("/window/search-reaches-before-a-flights-start", NULL,
+                     test_search_reaches_before_a_flights_start);
     kymo_desktop_add("/window/pinches-zoom-the-timelines", NULL, test_pinches_zoom_the_timelines);
     return g_test_run();
 }

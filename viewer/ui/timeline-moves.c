@@ -1,4 +1,5 @@
 /* Moving about the timeline: zooming, panning, going to a block or track, and going back. */
+#include "viewer/ui/messages.h"
 #include "viewer/ui/timeline-private.h"
 
 #define MAX_HISTORY 200
@@ -80,8 +81,19 @@ void kymo_timeline_page_pan(KymoTimelinePage *self, double dx, double dy)
     kymo_timeline_page_refresh(self);
 }
 
+/* A flight recording starts where it has every thread, but some have older records. */
+static void reach_back(KymoTimelinePage *self, KymoRange range)
+{
+    if (range.from_ns < 0 || range.to_ns >= self->view->whole.from_ns)
+        return;
+    self->view->whole.from_ns = range.from_ns;
+    kymo_overview_strip_read(self->overview);
+    kymo_tell(self, "This far back, the records of other threads may have been dropped");
+}
+
 void kymo_timeline_page_fit(KymoTimelinePage *self, KymoRange range)
 {
+    reach_back(self, range);
     kymo_timeline_page_remember(self, TRUE);
     kymo_timeline_view_fit(self->view, range);
     kymo_timeline_page_refresh(self);
@@ -115,6 +127,7 @@ void kymo_timeline_page_go_to_block(KymoTimelinePage *self, const KymoBlock *blo
     gint64 least_ns = span_ns / MAX(self->view->width / LEAST_VISIBLE_PX, 1);
     kymo_timeline_page_set_following(self, KYMO_FOLLOW_NOTHING);
     kymo_document_select_block(self->document, block);
+    reach_back(self, (KymoRange){block->start_ns, block->end_ns});
     if (length_ns < least_ns || length_ns > span_ns) {
         kymo_timeline_page_fit(self,
                                (KymoRange){block->start_ns - length_ns, block->end_ns + length_ns});
