@@ -24,7 +24,8 @@ probe_settings = {
 kymo_shared = shared_library(
   'kymo',
   [probe_sources, 'lifecycle.c'],
-  c_args: session_args + '-DKYMO_SHARED_LIBRARY',
+  # With frame pointers, so that a sample in the library finds its callers.
+  c_args: session_args + ['-DKYMO_SHARED_LIBRARY', '-fno-omit-frame-pointer'],
   # Never unloaded, since threads and exit handlers keep pointers into it. Bound at once, since a
   # signal handler may make the first call.
   link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
