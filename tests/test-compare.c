@@ -66,6 +66,14 @@ static void test_pages_in_order_on_one_side_explain_a_change(void)
     check_verdicts(ordered, slow, 1, "a,slower,0.25,1");
 }
 
+static void test_useless_interval_is_put_in_words(void)
+{
+    const char *wild = stage("wild.kymo", STEADY, "time:a:100:8:0");
+    kymo_test_edit_trace(wild, "UPDATE benchmark_samples SET dur = dur << pid % 8");
+    g_autofree char *table = kymo_test_kymo_output("compare", wild, wild);
+    kymo_assert_contains(table, "too wide to tell  inconclusive");
+}
+
 static void test_exits_with_1_only_on_a_regression(void)
 {
     const char *good = stage("good.kymo", STEADY, "time:a:100:8:0");
@@ -330,6 +338,8 @@ int main(int argc, char **argv)
     g_test_add_func("/compare/plain-traces-compare-by-name", test_plain_traces_compare_by_name);
     g_test_add_func("/compare/leads-with-losses-and-keeps-text-plain",
                     test_leads_with_losses_and_keeps_text_plain);
+    g_test_add_func("/compare/useless-interval-is-put-in-words",
+                    test_useless_interval_is_put_in_words);
     g_test_add_func("/compare/paths-are-per-iteration", test_paths_are_per_iteration);
     g_test_add_func("/compare/picture-shows-the-verdict", test_picture_shows_the_verdict);
     g_test_add_func("/compare/timeline-opens-on-what-was-traced",

@@ -227,6 +227,8 @@ char *kymo_format_interval(KymoChange change)
 {
     if (isnan(change.low))
         return g_strdup("");
+    if (change.high + 1 > 1e4 * (change.low + 1))
+        return g_strdup("too wide to tell");
     g_autofree char *low = kymo_format_change(change.low);
     g_autofree char *high = kymo_format_change(change.high);
     return g_strdup_printf("%s to %s", low, high);
