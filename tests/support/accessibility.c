@@ -33,9 +33,14 @@ static GVariant *ask(Walk *walk, Widget widget, const char *interface, const cha
 
 static Widget to_widget(GVariant *reference)
 {
+    /* g_intern_string() would leak its table as that grows. */
+    static GStringChunk *strings;
+    if (strings == NULL)
+        strings = g_string_chunk_new(4096);
     const char *owner, *path;
     g_variant_get(reference, "(&s&o)", &owner, &path);
-    return (Widget){g_intern_string(owner), g_intern_string(path)};
+    return (Widget){g_string_chunk_insert_const(strings, owner),
+                    g_string_chunk_insert_const(strings, path)};
 }
 
 static gboolean measure(Walk *walk, Widget widget)
