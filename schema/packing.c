@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A plane at least this long gets a frame, and so an entropy table, of its own. */
-enum { OWN_FRAME_BYTES = 2048, SIZE_PREFIX_BYTES = 4 };
+enum { OWN_FRAME_BYTES = 2048, SIZE_PREFIX_BYTES = 4, LEAST_HUFFMAN_BYTES = 128 };
 
 enum { PLANE_LEAST_MATCH = 7, PLANE_HASH_BITS = 10, PLANE_STRIDE = 96 };
 
@@ -29,7 +29,6 @@ static void compress_pending(KymoPacker *packer, Content content)
         packer->zstd = ZSTD_createCCtx();
         ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, 1);
         ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_checksumFlag, 1);
-        ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
     }
     if (packer->frames == NULL)
         packer->frames = g_byte_array_set_size(g_byte_array_new(), SIZE_PREFIX_BYTES);
@@ -42,6 +41,10 @@ static void compress_pending(KymoPacker *packer, Content content)
     ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_minMatch, is_plane ? PLANE_LEAST_MATCH : 0);
     ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_hashLog, is_plane ? PLANE_HASH_BITS : 0);
     ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_targetLength, is_plane ? PLANE_STRIDE : 0);
+    /* A tiny frame's Huffman table saves a few bytes, and takes longer than all the rest. */
+    ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_literalCompressionMode,
+                           packer->n_pending < LEAST_HUFFMAN_BYTES ? ZSTD_ps_disable
+                                                                   : ZSTD_ps_enable);
     gsize start = packer->frames->len, bound = ZSTD_compressBound(packer->n_pending);
     g_byte_array_set_size(packer->frames, start + bound);
     gsize size = ZSTD_compress2(packer->zstd, packer->frames->data + start, bound, packer->pending,
