@@ -30,6 +30,14 @@ KYMO_VECTORISED guint32 kymo_ops_count_begins(const KymoOps *ops)
     return count;
 }
 
+KYMO_VECTORISED static guint16 find_highest_code(const KymoOps *ops)
+{
+    guint16 highest = 0;
+    for (guint32 i = 0; i < ops->n_ops; i++)
+        highest = MAX(highest, ops->ops[i]);
+    return highest;
+}
+
 void kymo_block_page_inherit(KymoBlockPage *page, const KymoBlock *inherited)
 {
     for (guint32 i = 1; i < page->first_new; i++) {
@@ -70,10 +78,7 @@ gboolean kymo_block_page_expand(KymoBlockPage *page, const KymoOps *ops, const K
 {
     const guint16 *codes = ops->ops;
     const guint32 *steps = ops->steps, n_ops = ops->n_ops;
-    guint16 highest = 0;
-    for (guint32 i = 0; i < n_ops; i++)
-        highest = MAX(highest, codes[i]);
-    if (highest >= ops->n_codes)
+    if (find_highest_code(ops) >= ops->n_codes)
         return FALSE;
     start_page(page, ops, kymo_ops_count_begins(ops), inherited, n_inherited);
 

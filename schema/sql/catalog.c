@@ -51,6 +51,18 @@ guint32 kymo_sql_catalog_find_name(KymoSqlCatalog *catalog, const char *name)
     return GPOINTER_TO_UINT(g_hash_table_lookup(catalog->numbers_by_name, name));
 }
 
+gboolean kymo_sql_catalog_has_name(KymoSqlCatalog *catalog, const char *name)
+{
+    if (catalog->was_searched)
+        return kymo_sql_catalog_find_name(catalog, name) != 0;
+    /* Most queries ask once, which is not worth an index of all names. */
+    catalog->was_searched = TRUE;
+    for (guint32 id = 1; id <= catalog->info->n_descriptors; id++)
+        if (g_str_equal(catalog->info->descriptors[id].name, name))
+            return TRUE;
+    return FALSE;
+}
+
 guint32 kymo_sql_catalog_find_thread(const KymoSqlCatalog *catalog, gint64 block_id)
 {
     guint32 low = 1, high = catalog->info->n_threads;

@@ -90,7 +90,7 @@ static void add_name(KymoSqlFilter *filter, KymoSqlCatalog *catalog, KymoSqlRole
         g_free(filter->thread_name);
         filter->thread_name = g_strdup(name);
     } else if (role == KYMO_SQL_KEY) {
-        filter->admits_nothing |= kymo_sql_catalog_find_name(catalog, name) == 0;
+        filter->admits_nothing |= !kymo_sql_catalog_has_name(catalog, name);
     } else {
         filter->name_number = kymo_sql_catalog_find_name(catalog, name);
         filter->admits_nothing |= filter->name_number == 0;
