@@ -4,6 +4,7 @@ static void grow(KymoIndexMap *map)
 {
     KymoIndexMap old = *map;
     map->mask = old.entries ? old.mask * 2 + 1 : 15;
+    map->shift = 64 - g_bit_storage(map->mask);
     map->entries = g_new0(KymoIndexEntry, map->mask + 1);
     for (guint32 i = 0; old.entries != NULL && i <= old.mask; i++)
         if (old.entries[i].key != 0)

@@ -15,11 +15,25 @@ typedef struct {
 typedef struct {
     KymoIndexEntry *entries;
     guint32 mask, count;
+    guint32 shift; /* from a hash to a place */
 } KymoIndexMap;
+
+/* The highest bits spread the keys best, and keep their order when the map grows. */
+static inline guint32 kymo_index_map_home(const KymoIndexMap *map, guint64 key)
+{
+    return key * 0x9e3779b97f4a7c15U >> map->shift;
+}
+
+/* In a large map nearly every search waits for memory, unless it is announced. */
+static inline void kymo_index_map_prefetch(const KymoIndexMap *map, guint64 key)
+{
+    if (map->entries != NULL)
+        __builtin_prefetch(&map->entries[kymo_index_map_home(map, key)]);
+}
 
 static inline KymoIndexEntry *kymo_index_map_probe(const KymoIndexMap *map, guint64 key)
 {
-    guint32 place = key * 0x9e3779b97f4a7c15U >> 40 & map->mask;
+    guint32 place = kymo_index_map_home(map, key);
     while (map->entries[place].key != key && map->entries[place].key != 0)
         place = (place + 1) & map->mask;
     return &map->entries[place];

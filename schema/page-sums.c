@@ -68,6 +68,8 @@ static Row *add_row(Sums *sums, guint32 id)
 
 static void sums_finish(Sums *sums, GArray *longest)
 {
+    KymoTotal batch[32];
+    gsize count = 0;
     kymo_tally_path(sums->tally, 0)->total_ns += sums->frames[0].children_ns;
     for (const Row *row = sums->rows + KYMO_FIRST_CODE; row < sums->rows + sums->n_rows; row++) {
         KymoTotal total = {row->descriptor->id,
@@ -78,12 +80,16 @@ static void sums_finish(Sums *sums, GArray *longest)
                            row->min_ns,
                            row->max_ns};
         if (row->count > 0 || row->sum_ns > 0 || row->max_ns >= 0)
-            kymo_tally_add_row(sums->tally, &total);
+            batch[count++] = total;
+        if (count == G_N_ELEMENTS(batch)) {
+            kymo_tally_add_rows(sums->tally, batch, count);
+            count = 0;
+        }
         if (longest != NULL)
             g_array_append_val(longest, total);
     }
+    kymo_tally_add_rows(sums->tally, batch, count);
     g_free(sums->rows);
-
     kymo_index_map_clear(&sums->row_of_name);
 }
 

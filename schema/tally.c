@@ -28,13 +28,8 @@ static inline void add_to(gint64 *sum, gint64 value)
     *sum = (gint64)((guint64)*sum + (guint64)value);
 }
 
-void kymo_tally_add_row(KymoTally *tally, const KymoTotal *row)
+static inline void add_row(KymoTally *tally, guint32 index, const KymoTotal *row)
 {
-    guint32 index = kymo_index_map_add(&tally->row_of, row->descriptor, tally->rows->len);
-    if (index == tally->rows->len) {
-        g_array_append_vals(tally->rows, row, 1);
-        return;
-    }
     KymoTotal *sum = &g_array_index(tally->rows, KymoTotal, index);
     add_to(&sum->count, row->count);
     add_to(&sum->total_ns, row->total_ns);
@@ -42,6 +37,34 @@ void kymo_tally_add_row(KymoTally *tally, const KymoTotal *row)
     add_to(&sum->sum_ns, row->sum_ns);
     sum->min_ns = MIN(sum->min_ns, row->min_ns);
     sum->max_ns = MAX(sum->max_ns, row->max_ns);
+}
+
+/* With many descriptors both the map and the sums lie outside the cache, so a batch is taken
+ * through one and then the other, and their waits overlap. */
+void kymo_tally_add_rows(KymoTally *tally, const KymoTotal *rows, gsize count)
+{
+    enum { BATCH = 32 };
+    for (gsize first = 0; first < count; first += BATCH) {
+        const KymoTotal *batch = rows + first;
+        gsize size = MIN(count - first, BATCH);
+        guint32 indexes[BATCH];
+        for (gsize i = 0; i < size; i++)
+            kymo_index_map_prefetch(&tally->row_of, batch[i].descriptor);
+        for (gsize i = 0; i < size; i++) {
+            indexes[i] = kymo_index_map_find(&tally->row_of, batch[i].descriptor);
+            if (indexes[i] != KYMO_NO_INDEX) {
+                const KymoTotal *sum = &g_array_index(tally->rows, KymoTotal, indexes[i]);
+                __builtin_prefetch(sum);
+                __builtin_prefetch(&sum->max_ns);
+            } else {
+                kymo_index_map_add(&tally->row_of, batch[i].descriptor, tally->rows->len);
+                g_array_append_val(tally->rows, batch[i]);
+            }
+        }
+        for (gsize i = 0; i < size; i++)
+            if (indexes[i] != KYMO_NO_INDEX)
+                add_row(tally, indexes[i], &batch[i]);
+    }
 }
 
 static guint32 find_or_add_path(KymoTally *tally, guint32 parent, guint32 descriptor)
@@ -152,8 +175,7 @@ static void prune(KymoTally *tally)
 
 void kymo_tally_add_totals(KymoTally *tally, const KymoTotals *totals)
 {
-    for (gsize i = 0; i < totals->n_rows; i++)
-        kymo_tally_add_row(tally, &totals->rows[i]);
+    kymo_tally_add_rows(tally, totals->rows, totals->n_rows);
     g_autofree guint32 *moved_to = g_new(guint32, totals->n_paths);
     for (gsize i = 0; i < totals->n_paths; i++) {
         const KymoPath *path = &totals->paths[i];

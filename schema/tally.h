@@ -48,7 +48,7 @@ guint32 kymo_tally_admit_path(KymoTally *tally, guint32 parent, const KymoDescri
 void kymo_tally_fold(KymoTally *tally, const KymoPath *block, const KymoDescriptor *descriptor,
                      gint64 pending_ns);
 
-void kymo_tally_add_row(KymoTally *tally, const KymoTotal *row);
+void kymo_tally_add_rows(KymoTally *tally, const KymoTotal *rows, gsize count);
 void kymo_tally_add_totals(KymoTally *tally, const KymoTotals *totals);
 
 /* Clears the tally. (transfer full) */
