@@ -28,10 +28,15 @@ typedef struct {
 } Epoch;
 
 typedef struct {
+    gint64 start_ns; /* first, for compare_times() */
+    KymoPlace place;
+} Page;
+
+typedef struct {
     const KymoTraceInfo *info;
     KymoStore *store;
     GArray *times; /* where pages end, and where the first of each thread starts */
-    GArray *epochs;
+    GArray *pages, *epochs;
 } Cutter;
 
 GArray *kymo_epochs_plan(const KymoTraceInfo *info, const KymoTotals *whole, guint *n_epochs)
@@ -63,7 +68,7 @@ static gboolean is_first_page(const Cutter *self, const KymoNode *node)
            self->info->threads[node->place.thread].first_page[KYMO_STREAM_BLOCKS];
 }
 
-static KymoVisit note_times(const KymoNode *node, gpointer data, GError **error)
+static KymoVisit note_page(const KymoNode *node, gpointer data, GError **error)
 {
     Cutter *self = data;
     if (node->place.level > 0)
@@ -71,6 +76,7 @@ static KymoVisit note_times(const KymoNode *node, gpointer data, GError **error)
     if (is_first_page(self, node))
         g_array_append_vals(self->times, &node->start_ns, 1);
     g_array_append_vals(self->times, &node->end_ns, 1);
+    g_array_append_vals(self->pages, &(Page){node->start_ns, node->place}, 1);
     return KYMO_GO_ON;
 }
 
@@ -149,14 +155,12 @@ static Epoch *skip_standing(const Cutter *self, const KymoPage *page, Epoch *epo
     return active;
 }
 
-static KymoVisit add_page(const KymoNode *node, gpointer data, GError **error)
+static gboolean add_page(Cutter *self, KymoPlace place)
 {
-    Cutter *self = data;
-    if (node->place.level > 0)
-        return KYMO_DESCEND;
-    g_autoptr(KymoPage) page = kymo_store_ref_page(self->store, node->place, FALSE, error);
+    g_autoptr(KymoPage) page = kymo_store_ref_page(self->store, place, FALSE, NULL);
     if (page == NULL)
-        return KYMO_STOP;
+        return FALSE;
+    const KymoNode *node = &page->node;
     Epoch *epoch = find_epoch(self, (Epoch *)self->epochs->data, node->start_ns);
     const Epoch *last = find_epoch(self, epoch, node->end_ns);
     for (gboolean opens = is_first_page(self, node);; opens = FALSE) {
@@ -165,16 +169,26 @@ static KymoVisit add_page(const KymoNode *node, gpointer data, GError **error)
                              opens ? G_MININT64 : epoch->start_ns, epoch->end_ns, opens,
                              &epoch->active);
         if (epoch == last)
-            return KYMO_GO_ON;
+            return TRUE;
         epoch = skip_standing(self, page, epoch);
     }
 }
 
-static gboolean walk_threads(Cutter *self, const GArray *threads, KymoVisitor visit)
+/* In order of time, so that the few epochs that a page reaches are still in the cache. */
+static gboolean add_pages(Cutter *self)
+{
+    g_array_sort(self->pages, compare_times);
+    for (guint i = 0; i < self->pages->len; i++)
+        if (!add_page(self, g_array_index(self->pages, Page, i).place))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean note_pages(Cutter *self, const GArray *threads)
 {
     for (guint i = 0; i < threads->len; i++)
         if (!kymo_store_walk(self->store, g_array_index(threads, guint32, i), KYMO_STREAM_BLOCKS,
-                             visit, self, NULL))
+                             note_page, self, NULL))
             return FALSE;
     return TRUE;
 }
@@ -197,13 +211,14 @@ static void store_epoch(KymoWriter *writer, KymoPacker *packer, Epoch *epoch, gs
 void kymo_epochs_write(KymoTrace *trace, KymoWriter *writer, const GArray *threads, guint n_epochs)
 {
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(gint64));
+    g_autoptr(GArray) pages = g_array_new(FALSE, FALSE, sizeof(Page));
     g_autoptr(GArray) epochs = g_array_new(FALSE, FALSE, sizeof(Epoch));
     g_array_set_clear_func(epochs, epoch_clear);
-    Cutter self = {kymo_trace_get_info(trace), kymo_trace_get_store(trace), times, epochs};
-    if (!walk_threads(&self, threads, note_times) || times->len == 0)
+    Cutter self = {kymo_trace_get_info(trace), kymo_trace_get_store(trace), times, pages, epochs};
+    if (!note_pages(&self, threads) || times->len == 0)
         return;
     cut(&self, threads, n_epochs);
-    if (!walk_threads(&self, threads, add_page))
+    if (!add_pages(&self))
         return;
     kymo_writer_run(writer,
                     "CREATE TABLE main.epochs (ts INTEGER PRIMARY KEY, end_ts INTEGER NOT NULL,"
