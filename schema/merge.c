@@ -212,9 +212,9 @@ static void copy_process(Merge *merge, const KymoProcess *process)
 static gboolean check_totals(KymoTrace *trace, GError **error)
 {
     KymoTotalsQuery query = KYMO_TOTALS_QUERY_ALL;
-    while (*error == NULL && query.thread++ < kymo_trace_get_info(trace)->n_threads)
-        kymo_totals_free(kymo_trace_query_totals(trace, &query, error));
-    return *error == NULL;
+    query.takes_no_shortcut = TRUE;
+    g_autoptr(KymoTotals) totals = kymo_trace_query_totals(trace, &query, error);
+    return totals != NULL;
 }
 
 static gboolean check_no_page_is_missing(sqlite3 *db, GError **error)

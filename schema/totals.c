@@ -113,9 +113,10 @@ static gboolean add_thread(Sum *sum, const KymoEpochEdges *edges, GError **error
     return TRUE;
 }
 
-static gboolean is_of_all_blocks(const KymoTotalsQuery *query)
+static gboolean may_take_shortcut(const KymoTotalsQuery *query)
 {
-    return query->thread == 0 && query->focus == NULL && query->layer == KYMO_LAYER_BLOCKS;
+    return query->thread == 0 && query->focus == NULL && query->layer == KYMO_LAYER_BLOCKS &&
+           !query->takes_no_shortcut;
 }
 
 static KymoTotals *add_up(KymoTrace *trace, const KymoTotalsQuery *query, GError **error)
@@ -131,7 +132,7 @@ static KymoTotals *add_up(KymoTrace *trace, const KymoTotalsQuery *query, GError
     guint32 first = query->thread ? query->thread : kymo_layer_first(sum.info, query->layer);
     guint32 last = query->thread ? query->thread : kymo_layer_last(sum.info, query->layer);
     g_auto(KymoEpochEdges) edges = {0};
-    if (sum.info->has_epochs && is_of_all_blocks(query) && query->from_ns < query->to_ns &&
+    if (sum.info->has_epochs && may_take_shortcut(query) && query->from_ns < query->to_ns &&
         !kymo_epochs_add_stored(trace, query, &tally, &edges, error))
         return NULL;
     for (guint32 id = first; id <= last; id++)
@@ -210,7 +211,7 @@ static KymoTotals *read_stored(KymoTrace *trace, GError **error)
 
 gboolean kymo_totals_are_stored(const KymoTraceInfo *info, const KymoTotalsQuery *query)
 {
-    gboolean is_everything = is_of_all_blocks(query) && query->n_parts == 0;
+    gboolean is_everything = may_take_shortcut(query) && query->n_parts == 0;
     for (guint32 id = 1; id <= info->n_threads && is_everything; id++)
         is_everything =
             query->from_ns <= info->threads[id].start_ns && query->to_ns > info->threads[id].end_ns;

@@ -47,6 +47,7 @@ typedef struct {
     gpointer progress_data;
     guint32 part, n_parts; /* unless n_parts is 0, only threads whose id leaves this remainder */
     KymoLayer layer;       /* whose threads count. Of samples, a count is one of samples */
+    gboolean takes_no_shortcut; /* each thread is read, even if epochs or the whole are stored */
 } KymoTotalsQuery;
 
 #define KYMO_TOTALS_QUERY_ALL ((KymoTotalsQuery){.from_ns = G_MININT64, .to_ns = G_MAXINT64})

@@ -43,6 +43,7 @@ static void test_shortcuts_agree_with_a_scan(void)
     for (guint32 thread = 1; thread <= 24; thread++) {
         KymoTotalsQuery query = {0};
         kymo_expected_pick_range(expected, thread, &query.from_ns, &query.to_ns);
+        query.takes_no_shortcut = thread % 8 == 0;
         kymo_totals_free(kymo_check_totals(expected, &query));
     }
     g_clear_pointer(&expected, kymo_expected_free);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "schema/layers.h"
+#include "schema/store.h"
 #include "viewer/analysis/units.h"
 
 /* A bottom-up tree can have as many nodes as the sum of all paths' depths. */
@@ -146,6 +147,7 @@ static gboolean report_thread(double fraction, gpointer data)
 static gboolean graft_threads(Graft graft, KymoTrace *trace, const KymoTotalsQuery *query,
                               const KymoTotals *merged, KymoCallShape shape, GError **error)
 {
+    G_GNUC_UNUSED g_autoptr(sqlite3_stmt) hold = kymo_store_hold(kymo_trace_get_store(trace));
     guint32 first = kymo_layer_first(graft.info, query->layer),
             n_threads = graft.info->n_in_layer[query->layer];
     for (guint32 id = first; id < first + n_threads; id++) {
