@@ -15,7 +15,9 @@ typedef struct {
 typedef struct {
     const KymoTraceInfo *info;
     KymoOutlet *outlet;
-    GArray *paths; /* the first is the root */
+    GString *words;     /* every descriptor's name as it is written, end to end */
+    gsize *word_starts; /* by id, and one more */
+    GArray *paths;      /* the first is the root */
     KymoIndexMap children;
     guint32 current;
 } Folded;
@@ -42,15 +44,23 @@ static GArray *list_names(const Folded *self, guint32 path, GArray *names)
     return names;
 }
 
+static void spell_names(Folded *self)
+{
+    for (guint32 id = 1; id <= self->info->n_descriptors; id++) {
+        const char *name = self->info->descriptors[id].name;
+        g_string_append(self->words, *name != '\0' ? name : "(no name)");
+        self->word_starts[id + 1] = self->words->len;
+    }
+    /* The format has no escapes. */
+    g_strdelimit(g_strdelimit(self->words->str, ";", ':'), "\n\r", ' ');
+}
+
 static void write_line(const Folded *self, const GArray *names, gint64 weight)
 {
     GString *out = self->outlet->text;
     for (guint i = names->len; i-- > 0;) {
-        const char *name = self->info->descriptors[g_array_index(names, guint32, i)].name;
-        gsize start = out->len;
-        g_string_append(out, *name != '\0' ? name : "(no name)");
-        /* The format has no escapes. */
-        g_strdelimit(g_strdelimit(out->str + start, ";", ':'), "\n\r", ' ');
+        const gsize *start = &self->word_starts[g_array_index(names, guint32, i)];
+        g_string_append_len(out, self->words->str + start[0], (gssize)(start[1] - start[0]));
         g_string_append_c(out, i > 0 ? ';' : ' ');
     }
     gint64 scale = MAX(self->info->weight_scale, 1);
@@ -106,7 +116,11 @@ gboolean kymo_export_folded(const KymoExtract *extract, KymoOutlet *outlet, GErr
 {
     static const KymoExtractSink sink = {.block = begin_block, .end = end_block};
     g_autoptr(GArray) paths = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Path)), 1);
-    Folded self = {kymo_trace_get_info(extract->trace), outlet, .paths = paths};
+    const KymoTraceInfo *info = kymo_trace_get_info(extract->trace);
+    g_autoptr(GString) words = g_string_new(NULL);
+    g_autofree gsize *word_starts = g_new0(gsize, (gsize)info->n_descriptors + 2);
+    Folded self = {info, outlet, words, word_starts, .paths = paths};
+    spell_names(&self);
     GError *failure = NULL;
     if (kymo_extract_run(extract, &sink, &self, &failure))
         write_closed_paths(&self, &failure);

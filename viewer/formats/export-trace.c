@@ -61,7 +61,8 @@ static void begin_thread(gpointer data, const KymoThread *thread, GError **error
 static void begin_block(gpointer data, const KymoPiece *block, GError **error)
 {
     Excerpt *self = data;
-    kymo_pen_begin(&self->pen, self->descriptors[block->descriptor->id], block->start_ns);
+    kymo_pen_begin(&self->pen, self->descriptors[block->descriptor - self->info->descriptors],
+                   block->start_ns);
     g_array_append_val(self->unfinished, block->unfinished);
     if (block->text != NULL)
         kymo_pen_note(&self->pen, (KymoArg){KYMO_LABEL, {KYMO_VALUE_TEXT, .text = block->text}});
