@@ -1,7 +1,8 @@
 /* Does what lies behind one of the viewer's actions on a trace that has just been opened, or runs a
  * query on a trace or a plain database. It prints the seconds that took, by the wall and of CPU;
  * then, for a query, a digest of its rows.
- * usage: timed-action TRACE ACTION, or timed-action FILE sql|plain-sql QUERY */
+ * usage: timed-action TRACE ACTION --from=NS --to=NS, or timed-action FILE sql|plain-sql QUERY */
+#include <string.h>
 #include <time.h>
 
 #include "schema/search.h"
@@ -25,7 +26,8 @@ typedef struct {
     const KymoTraceInfo *info;
     KymoTimelineView *view;
     cairo_t *cr;
-    guint8 *everything; /* by descriptor */
+    guint8 *everything;    /* by descriptor */
+    KymoTotalsQuery range; /* for the actions on one */
 } Scene;
 
 static double read_seconds(clockid_t clock)
@@ -47,20 +49,6 @@ static void print_clocks(void)
 {
     g_print("%.6f %.6f\n", read_seconds(CLOCK_MONOTONIC) - start_s,
             read_seconds(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_s);
-}
-
-/* A third of the blocks' time that starts at no round place, so that no stored total answers. */
-static KymoTotalsQuery query_of_a_third(const KymoTraceInfo *info)
-{
-    gint64 start_ns = info->end_ns, end_ns = info->start_ns;
-    for (guint32 id = 1; id <= info->n_threads; id++) {
-        if (info->threads[id].n_blocks == 0)
-            continue;
-        start_ns = MIN(start_ns, info->threads[id].start_ns);
-        end_ns = MAX(end_ns, info->threads[id].end_ns);
-    }
-    gint64 length_ns = (end_ns - start_ns) / 3;
-    return (KymoTotalsQuery){.from_ns = start_ns + length_ns, .to_ns = end_ns - length_ns};
 }
 
 static gboolean draw_overview(Scene *scene, GError **error)
@@ -92,7 +80,7 @@ static gboolean draw_timelines(Scene *scene, GError **error)
 
 static gboolean list_range_totals(Scene *scene, GError **error)
 {
-    KymoTotalsQuery query = query_of_a_third(scene->info);
+    KymoTotalsQuery query = scene->range;
     g_autoptr(KymoTotals) totals = kymo_range_totals(scene->trace, &query, error);
     g_autoptr(GArray) names = totals ? kymo_totals_by_name(scene->info, totals, NULL) : NULL;
     g_autoptr(KymoSheet) sheet = names ? kymo_names_sheet(scene->info, names, FALSE) : NULL;
@@ -120,7 +108,7 @@ static gboolean draw_top_down(Scene *scene, GError **error)
 
 static gboolean draw_flame_of_range(Scene *scene, GError **error)
 {
-    return draw_flame(scene, query_of_a_third(scene->info), (KymoCallShape){0}, error);
+    return draw_flame(scene, scene->range, (KymoCallShape){0}, error);
 }
 
 static gboolean draw_bottom_up(Scene *scene, GError **error)
@@ -227,7 +215,8 @@ static const struct {
 };
 
 /* Only the first action's time includes opening. */
-static gboolean time_action(const char *path, gsize action, cairo_t *cr, GError **error)
+static gboolean time_action(const char *path, gsize action, KymoTotalsQuery range, cairo_t *cr,
+                            GError **error)
 {
     /* A window has its fonts and pixels before any action. */
     kymo_label_width(KYMO_FONT_BOLD, "x");
@@ -246,7 +235,7 @@ static gboolean time_action(const char *path, gsize action, cairo_t *cr, GError 
     if (action > 0)
         start_clocks();
     gboolean done =
-        actions[action].act(&(Scene){trace, edition->info, view, cr, everything}, error);
+        actions[action].act(&(Scene){trace, edition->info, view, cr, everything, range}, error);
     print_clocks();
     return done;
 }
@@ -276,12 +265,16 @@ static gboolean run(char **words, int n_words, GError **error)
         return trace != NULL && kymo_sql_add_tables(kymo_trace_get_database(trace), trace, error) &&
                time_query(kymo_trace_get_database(trace), words[2], error);
     }
-    for (gsize i = 0; n_words == 2 && i < G_N_ELEMENTS(actions); i++) {
+    gboolean has_range = n_words == 4 && g_str_has_prefix(words[2], "--from=") &&
+                         g_str_has_prefix(words[3], "--to=");
+    for (gsize i = 0; has_range && i < G_N_ELEMENTS(actions); i++) {
         if (!g_str_equal(words[1], actions[i].name))
             continue;
+        KymoTotalsQuery range = {.from_ns = g_ascii_strtoll(strchr(words[2], '=') + 1, NULL, 10),
+                                 .to_ns = g_ascii_strtoll(strchr(words[3], '=') + 1, NULL, 10)};
         cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, WIDTH, HEIGHT);
         cairo_t *cr = cairo_create(surface);
-        gboolean done = time_action(words[0], i, cr, error);
+        gboolean done = time_action(words[0], i, range, cr, error);
         cairo_destroy(cr);
         cairo_surface_destroy(surface);
         return done;
