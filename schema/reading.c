@@ -103,6 +103,22 @@ static const char *keep_text(Reading *self, sqlite3_stmt *row, int column, const
     return kymo_db_keep_text(row, column, self->names->strings, if_null);
 }
 
+/* Names seldom repeat, so looking for an earlier copy would only cost time. */
+static const char *keep_name(Reading *self, sqlite3_stmt *row, int column)
+{
+    g_autofree char *name = kymo_db_dup_text(row, column);
+    return name ? g_string_chunk_insert(self->names->strings, name) : "";
+}
+
+/* Most descriptors have the file of the one before. */
+static const char *keep_file(Reading *self, sqlite3_stmt *row, int column)
+{
+    const char *before = self->names->descriptors[self->names->n_descriptors].file;
+    return before != NULL && g_strcmp0(before, (const char *)sqlite3_column_text(row, column)) == 0
+               ? before
+               : keep_text(self, row, column, "");
+}
+
 /* Clears *possible if the value is out of bounds. */
 static gint64 within(gint64 value, gint64 low, gint64 high, gboolean *possible)
 {
@@ -131,8 +147,8 @@ static gboolean add_descriptor(Reading *self, sqlite3_stmt *row)
     gboolean possible = TRUE;
     guint32 id = self->names->n_descriptors + 1;
     KymoDescriptor descriptor = {.id = bounded(row, 0, id, id, &possible),
-                                 .name = keep_text(self, row, 2, ""),
-                                 .file = keep_text(self, row, 3, ""),
+                                 .name = keep_name(self, row, 2),
+                                 .file = keep_file(self, row, 3),
                                  .line = sqlite3_column_int(row, 4),
                                  .color = sqlite3_column_type(row, 5) == SQLITE_NULL
                                               ? KYMO_NO_COLOR

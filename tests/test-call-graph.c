@@ -355,6 +355,29 @@ static void test_a_tree_sorts_among_siblings(void)
     g_assert_cmpstr(some, ==, "depth,name,ns\n0,\"a,b\",5\n1,d,1\n2,F,1\n");
 }
 
+static void test_names_match_in_any_case(void)
+{
+    char every_byte[128] = "";
+    for (int i = 1; i < 128; i++)
+        every_byte[i - 1] = (char)i;
+    const KymoDescriptor descriptors[] = {
+        {0},          {.name = every_byte}, {.name = "Große Tür"}, {.name = "GROSSE"},
+        {.name = ""}, {.name = "grosse"}};
+    const guint8 hidden[G_N_ELEMENTS(descriptors)] = {[5] = TRUE};
+    const KymoTraceInfo info = {.descriptors = descriptors, .n_descriptors = 5};
+    g_autoptr(GPtrArray) folded = g_ptr_array_new_with_free_func(g_free);
+    kymo_names_fold(folded, &info, 0);
+    const char *const cases[][2] = {{every_byte, "10000"}, {"@abc", "10000"}, {"xyz[", "10000"},
+                                    {"`ABC", "10000"},     {"oße", "01100"},  {"TÜR", "01000"},
+                                    {"grosse!", "00000"},  {"", "11110"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        guint8 matching[G_N_ELEMENTS(descriptors)];
+        kymo_names_match(&info, folded, hidden, cases[i][0], matching);
+        for (guint32 id = 1; id <= info.n_descriptors; id++)
+            g_assert_cmpint(matching[id], ==, cases[i][1][id - 1] - '0');
+    }
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
@@ -367,5 +390,6 @@ int main(int argc, char **argv)
     ADD("/durations/of-one-page", test_durations_match_a_sorted_list, "4 4 300");
     ADD("/durations/on-two-cores", test_durations_match_a_sorted_list, "40 3 2200000");
     g_test_add_func("/sheet/a-tree-sorts-among-siblings", test_a_tree_sorts_among_siblings);
+    g_test_add_func("/names/match-in-any-case", test_names_match_in_any_case);
     return g_test_run();
 }

@@ -1,5 +1,7 @@
 #include "viewer/analysis/names.h"
 
+#include <string.h>
+
 static int compare_rows(gconstpointer first, gconstpointer second)
 {
     const KymoNameTotal *a = first, *b = second;
@@ -22,7 +24,7 @@ static void add_total(KymoNameTotal *row, const KymoTotal *total)
 GArray *kymo_totals_by_name(const KymoTraceInfo *info, const KymoTotals *totals,
                             const guint8 *hidden)
 {
-    GArray *rows = g_array_new(FALSE, FALSE, sizeof(KymoNameTotal));
+    GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(KymoNameTotal), totals->n_rows);
     g_autofree guint *row_numbers = g_new0(guint, (gsize)info->n_descriptors + 1);
 
     for (gsize i = 0; i < totals->n_rows; i++) {
@@ -52,6 +54,44 @@ static int compare_selves(gconstpointer first, gconstpointer second)
 void kymo_names_sort_by_self(GArray *names)
 {
     g_array_sort(names, compare_selves);
+}
+
+void kymo_names_fold(GPtrArray *folded, const KymoTraceInfo *info, guint32 first_id)
+{
+    for (guint32 id = first_id; id <= info->n_descriptors; id++) {
+        const char *name = id > 0 ? info->descriptors[id].name : "";
+        g_ptr_array_add(folded, g_str_is_ascii(name) ? NULL : g_utf8_casefold(name, -1));
+    }
+}
+
+/* Eight bytes at a time, since every name is folded for each key that is typed. */
+static const char *fold_ascii(GString *room, const char *name)
+{
+    const guint64 ones = G_MAXUINT64 / 255;
+    gsize size = strlen(name);
+    memcpy(g_string_set_size(room, size + sizeof ones)->str, name, size);
+    memset(room->str + size, 0, sizeof ones);
+    for (gsize i = 0; i < size; i += sizeof ones) {
+        guint64 bytes;
+        memcpy(&bytes, room->str + i, sizeof bytes);
+        guint64 capitals =
+            (bytes + (128 - 'A') * ones) & ~(bytes + (127 - 'Z') * ones) & 128 * ones;
+        bytes |= capitals >> 2;
+        memcpy(room->str + i, &bytes, sizeof bytes);
+    }
+    return room->str;
+}
+
+void kymo_names_match(const KymoTraceInfo *info, const GPtrArray *folded, const guint8 *hidden,
+                      const char *text, guint8 *matching)
+{
+    g_autofree char *wanted = g_utf8_casefold(text, -1);
+    g_autoptr(GString) room = g_string_new(NULL);
+    for (guint32 id = 1; id <= info->n_descriptors; id++)
+        matching[id] =
+            !hidden[id] && strstr(folded->pdata[id] ? folded->pdata[id]
+                                                    : fold_ascii(room, info->descriptors[id].name),
+                                  wanted) != NULL;
 }
 
 char *kymo_thread_dup_title(const KymoThread *thread)

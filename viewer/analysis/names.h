@@ -32,3 +32,12 @@ gboolean kymo_descriptor_has_category(const KymoDescriptor *descriptor);
 
 /* "file:line", or "" if the descriptor has no file. (transfer full) */
 char *kymo_descriptor_dup_source(const KymoDescriptor *descriptor);
+
+/* Appends the names of the descriptors from first_id on, case folded. An ASCII name is quick to
+ * fold when it is needed, and gets NULL. */
+void kymo_names_fold(GPtrArray *folded, const KymoTraceInfo *info, guint32 first_id);
+
+/* Sets matching, by id, for the descriptors that are not hidden and whose name holds text in any
+ * case. folded starts at id 0. */
+void kymo_names_match(const KymoTraceInfo *info, const GPtrArray *folded, const guint8 *hidden,
+                      const char *text, guint8 *matching);

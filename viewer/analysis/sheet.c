@@ -25,6 +25,12 @@ void kymo_sheet_keep(KymoSheet *sheet, gpointer lender, GDestroyNotify free_lend
     sheet->lender = g_bytes_new_with_free_func(NULL, 0, free_lender, lender);
 }
 
+void kymo_sheet_reserve(KymoSheet *sheet, guint32 n_rows)
+{
+    g_array_set_size(g_array_set_size(sheet->rows, n_rows), 0);
+    g_array_set_size(g_array_set_size(sheet->cells, n_rows * sheet->n_columns), 0);
+}
+
 KymoSheet *kymo_sheet_ref(KymoSheet *sheet)
 {
     return g_atomic_rc_box_acquire(sheet);
@@ -55,9 +61,10 @@ guint32 kymo_sheet_add_child(KymoSheet *sheet, guint32 parent, gint64 id,
     }
     g_array_append_val(sheet->rows, row);
     g_array_append_vals(sheet->cells, cells, sheet->n_columns);
+    const char *lent = sheet->lender != NULL && descriptor != NULL ? descriptor->name : NULL;
     for (guint i = sheet->cells->len - sheet->n_columns; i < sheet->cells->len; i++) {
         KymoValue *cell = &g_array_index(sheet->cells, KymoValue, i);
-        if (cell->type == KYMO_VALUE_TEXT)
+        if (cell->type == KYMO_VALUE_TEXT && cell->text != lent)
             cell->text = g_string_chunk_insert(sheet->texts, cell->text);
     }
     return sheet->rows->len - 1;

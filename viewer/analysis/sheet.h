@@ -45,8 +45,11 @@ typedef struct {
 
 /* Copies the columns. */
 KymoSheet *kymo_sheet_new(const KymoSheetColumn *columns, guint n_columns);
-/* Takes something that its rows borrow from, to free it along with the sheet. */
+/* Takes something that its rows borrow from, to free it along with the sheet. The names of their
+ * descriptors are then not copied. */
 void kymo_sheet_keep(KymoSheet *sheet, gpointer lender, GDestroyNotify free_lender);
+/* Before the first row. A large sheet that grew by steps would leave as much again behind. */
+void kymo_sheet_reserve(KymoSheet *sheet, guint32 n_rows);
 KymoSheet *kymo_sheet_ref(KymoSheet *sheet);
 void kymo_sheet_unref(KymoSheet *sheet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoSheet, kymo_sheet_unref)

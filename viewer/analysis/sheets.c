@@ -32,6 +32,9 @@ static KymoSheet *names_sheet(const KymoTraceInfo *info, const GArray *names, gu
         {"Max", "max_ns", KYMO_UNIT_DURATION, 96},
     };
     KymoSheet *sheet = new_sheet(info, columns, n_columns);
+    kymo_sheet_keep(sheet, (gpointer)kymo_trace_info_ref(info),
+                    (GDestroyNotify)kymo_trace_info_unref);
+    kymo_sheet_reserve(sheet, names->len);
     for (guint i = 0; i < names->len; i++) {
         const KymoNameTotal *row = &g_array_index(names, KymoNameTotal, i);
         gboolean is_span = info->descriptors[row->name_id].kind == KYMO_KIND_SPAN;

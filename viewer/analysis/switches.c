@@ -59,6 +59,7 @@ KymoSheet *kymo_switches_sheet(KymoSwitches *switches, const GArray *rates, gboo
     };
     KymoSheet *sheet = kymo_sheet_new(columns, brief ? 3 : G_N_ELEMENTS(columns));
     kymo_sheet_keep(sheet, kymo_switches_ref(switches), (GDestroyNotify)kymo_switches_unref);
+    kymo_sheet_reserve(sheet, switches->count);
     for (guint32 i = 1; i <= switches->count; i++) {
         const KymoDescriptor *descriptor = &switches->descriptors[i];
         g_autofree char *source = brief ? NULL : kymo_descriptor_dup_source(descriptor);

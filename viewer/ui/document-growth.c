@@ -1,6 +1,7 @@
 /* Follows a recording: reads it again off the main thread, and gives the document each edition. */
 #include "schema/store.h"
 #include "viewer/analysis/facts.h"
+#include "viewer/analysis/names.h"
 #include "viewer/ui/document.h"
 
 #define POLL_MS 200
@@ -33,7 +34,7 @@ static gboolean read_edition(GrowthJob *job, KymoTrace *trace, GError **error)
         return TRUE;
     job->edition = kymo_edition_read(trace, job->earlier, error);
     if (job->edition != NULL)
-        kymo_fold_names(job->folded_names, job->edition->info,
+        kymo_names_fold(job->folded_names, job->edition->info,
                         job->earlier->info->n_descriptors + 1);
     return job->edition != NULL;
 }

@@ -1,18 +1,13 @@
 #include "viewer/ui/document.h"
 
 #include "viewer/analysis/facts.h"
+#include "viewer/analysis/names.h"
 #include "viewer/analysis/relatives.h"
 #include "viewer/ui/template.h"
 
 #define OPEN_ATTEMPTS 5
 
 G_DEFINE_FINAL_TYPE(KymoDocument, kymo_document, G_TYPE_OBJECT)
-
-void kymo_fold_names(GPtrArray *names, const KymoTraceInfo *info, guint32 first_id)
-{
-    for (guint32 id = first_id; id <= info->n_descriptors; id++)
-        g_ptr_array_add(names, g_utf8_casefold(id > 0 ? info->descriptors[id].name : "", -1));
-}
 
 /* A descriptor that is off now may have been on before, so none starts hidden. */
 static void set_edition(KymoDocument *self, KymoEdition *edition)
@@ -60,7 +55,7 @@ static KymoDocument *try_open(const char *path, GError **error)
             return NULL;
         self->workers[role] = kymo_worker_new(twin, G_OBJECT(self));
     }
-    kymo_fold_names(self->folded_names, self->info, 0);
+    kymo_names_fold(self->folded_names, self->info, 0);
     self->environment = kymo_facts_read_environment(trace, error);
     self->warnings = self->environment ? kymo_facts_read_warnings(trace, error) : NULL;
     return self->warnings ? g_steal_pointer(&self) : NULL;

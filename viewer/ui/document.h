@@ -42,7 +42,7 @@ struct _KymoDocument {
     KymoTimeline *timeline;
     GArray *environment; /* of KymoFact */
     GStrv warnings;
-    GPtrArray *folded_names; /* by descriptor id, for searches that ignore case */
+    GPtrArray *folded_names; /* see kymo_names_fold() */
     KymoWorker *workers[KYMO_WORKER_COUNT];
 
     KymoRange range;   /* selected, unless it is empty */
@@ -84,9 +84,6 @@ static inline gboolean kymo_document_is_kept(const KymoDocument *self)
 {
     return self->live == NULL || self->live->target->via == NULL;
 }
-
-/* Appends the names of the descriptors from first_id on, case folded. */
-void kymo_fold_names(GPtrArray *names, const KymoTraceInfo *info, guint32 first_id);
 
 static inline gboolean kymo_document_has_range(const KymoDocument *self)
 {

@@ -2,6 +2,7 @@
 
 #include "schema/intervals.h"
 #include "schema/totals.h"
+#include "viewer/analysis/names.h"
 #include "viewer/analysis/relatives.h"
 #include "viewer/analysis/units.h"
 #include "viewer/ui/activity.h"
@@ -129,10 +130,9 @@ static void on_changed(KymoSearchBar *self)
     g_free(self->matching);
     self->matching = g_new0(guint8, document->info->n_descriptors + 1);
     KymoEmphasis emphasis = kymo_search_bar_get_emphasis(self);
-    g_autofree char *wanted = g_utf8_casefold(gtk_editable_get_text(self->entry), -1);
-    for (guint32 id = 1; emphasis.descriptors && id <= document->info->n_descriptors; id++)
-        self->matching[id] = !document->hidden[id] &&
-                             (emphasis.label || strstr(document->folded_names->pdata[id], wanted));
+    if (emphasis.descriptors != NULL)
+        kymo_names_match(document->info, document->folded_names, document->hidden,
+                         emphasis.label ? "" : gtk_editable_get_text(self->entry), self->matching);
     kymo_worker_cancel(document->workers[KYMO_WORKER_SEARCH]);
     gtk_widget_set_visible(GTK_WIDGET(self->activity), FALSE);
     self->is_finding = FALSE;
