@@ -13,6 +13,19 @@ static void view_scene(KymoDesktop *desktop)
     KYMO_AWAIT(kymo_desktop_see(desktop, FIRST).width > 0);
 }
 
+/* Whether the line through the middle of a label has more than its background. */
+static gboolean is_drawn(KymoDesktop *desktop, const char *label)
+{
+    cairo_rectangle_int_t box = kymo_desktop_await(desktop, "label", label);
+    g_autoptr(cairo_surface_t) screen = kymo_desktop_screenshot(desktop);
+    int y = CLAMP(box.y + box.height / 2, 0, desktop->height - 1), n_changes = 0;
+    const guint32 *line = (const guint32 *)(cairo_image_surface_get_data(screen) +
+                                            (gsize)y * cairo_image_surface_get_stride(screen));
+    for (int x = MAX(box.x, 1); x < MIN(box.x + box.width, desktop->width); x++)
+        n_changes += line[x] != line[x - 1];
+    return n_changes > 20;
+}
+
 static void test_flame_graph_by_keyboard(KymoDesktop *desktop, gconstpointer unused)
 {
     if (desktop->server == NULL)
@@ -36,7 +49,7 @@ static void test_flame_graph_by_keyboard(KymoDesktop *desktop, gconstpointer unu
     KYMO_AWAIT(kymo_desktop_see(desktop, FIRST).width == 0 &&
                kymo_desktop_see(desktop, SECOND).width > 300);
     kymo_xdotool(desktop, "key", "alt+r");
-    kymo_desktop_await(desktop, NULL, "Name, Then Its Callers");
+    KYMO_AWAIT(is_drawn(desktop, "Name, Then Its Callers"));
     g_autofree char *tree = kymo_desktop_save_as(desktop, "ctrl+shift+e", "tree.csv");
     g_assert_true(g_pattern_match_simple(
         "depth,name,count,share,self_ns\n0,main (*),,1.0,*\n1,second,1,0.*\n", tree));

@@ -25,8 +25,13 @@ static guint32 row_of(GtkListItem *item)
     return kymo_listing_row_at(column_of(item)->listing, gtk_list_item_get_position(item));
 }
 
-static void fill_lead(GtkWidget *box, const KymoListing *listing, guint32 index)
+static void fill_lead(GtkListItem *item)
 {
+    const KymoListing *listing = column_of(item)->listing;
+    GtkWidget *box = gtk_list_item_get_child(item);
+    guint32 index = row_of(item);
+    if (index == KYMO_NO_ROW || box == NULL)
+        return;
     static const char *const icons[] = {NULL, "pan-end-symbolic", "pan-down-symbolic"};
     const KymoSheetRow *row = kymo_sheet_row(listing->sheet, index);
     GtkWidget *arrow = gtk_widget_get_first_child(box),
@@ -68,6 +73,7 @@ static char *fit_name(GtkWidget *cell, const char *name)
     }
 }
 
+/* A new width calls this during layout, when nothing may change its size: GTK would not draw it. */
 static void fill_text(GtkListItem *item)
 {
     const Column *column = column_of(item);
@@ -76,10 +82,8 @@ static void fill_text(GtkListItem *item)
     GtkWidget *cell = gtk_list_item_get_child(item);
     if (row == KYMO_NO_ROW || cell == NULL || column->column >= sheet->n_columns)
         return;
-    if (column->column == 0) {
-        fill_lead(cell, column->listing, row);
+    if (column->column == 0)
         cell = gtk_widget_get_last_child(cell);
-    }
     g_autofree char *text = kymo_sheet_format(sheet, row, column->column);
     gboolean is_name = GTK_IS_OVERLAY(cell);
     cell = is_name ? gtk_overlay_get_child(GTK_OVERLAY(cell)) : cell;
@@ -201,10 +205,14 @@ static void set_up_switch(GtkListItem *item)
 
 static void fill(GtkListItem *item)
 {
-    if (column_of(item)->is_on != NULL)
+    const Column *column = column_of(item);
+    if (column->is_on != NULL) {
         fill_switch(item);
-    else
-        fill_text(item);
+        return;
+    }
+    if (column->column == 0)
+        fill_lead(item);
+    fill_text(item);
 }
 
 static void on_setup(const Column *column, GtkListItem *item)
