@@ -1,6 +1,7 @@
 #include "tests/comparison.h"
 #include "tests/picture.h"
 #include "tests/support/support.h"
+#include "viewer/draw/compare-parts.h"
 #include "viewer/draw/compare.h"
 #include "viewer/draw/timeline.h"
 
@@ -72,6 +73,12 @@ static void test_useless_interval_is_put_in_words(void)
     kymo_test_edit_trace(wild, "UPDATE benchmark_samples SET dur = dur << pid % 8");
     g_autofree char *table = kymo_test_kymo_output("compare", wild, wild);
     kymo_assert_contains(table, "too wide to tell  inconclusive");
+}
+
+static void test_ticks_below_a_nanosecond_differ_in_their_labels(void)
+{
+    g_autoptr(GArray) ticks = kymo_log_axis_ticks((KymoLogAxis){log(0.225), log(0.275)}, 0.02);
+    g_assert_cmpuint(ticks->len, ==, 5);
 }
 
 static void test_exits_with_1_only_on_a_regression(void)
@@ -340,6 +347,8 @@ int main(int argc, char **argv)
                     test_leads_with_losses_and_keeps_text_plain);
     g_test_add_func("/compare/useless-interval-is-put-in-words",
                     test_useless_interval_is_put_in_words);
+    g_test_add_func("/compare/ticks-below-a-nanosecond-differ-in-their-labels",
+                    test_ticks_below_a_nanosecond_differ_in_their_labels);
     g_test_add_func("/compare/paths-are-per-iteration", test_paths_are_per_iteration);
     g_test_add_func("/compare/picture-shows-the-verdict", test_picture_shows_the_verdict);
     g_test_add_func("/compare/timeline-opens-on-what-was-traced",

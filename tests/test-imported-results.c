@@ -33,6 +33,11 @@ static void test_only_repetitions_are_samples(void)
     kymo_assert_query(path, "SELECT count, reason LIKE '%cut off%' FROM losses ORDER BY 2",
                       "1,0\n1,1");
 
+    g_autofree char *info = kymo_test_kymo_output("info", path, "--format", "csv");
+    kymo_assert_contains(info, ",benchmarks,4\n");
+    g_autoptr(KymoTestRun) report = kymo_test_kymo("report", path);
+    kymo_assert_contains(report->err, "no blocks, but benchmark results");
+
     g_autoptr(KymoTestRun) foreign = kymo_test_kymo(
         "info", kymo_test_write_json("other", "{'benchmarks': [{'name': 'a', 'stats': {}}]}"));
     kymo_assert_refused(foreign, "not those of Google Benchmark");

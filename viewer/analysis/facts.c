@@ -147,6 +147,13 @@ gboolean kymo_facts_read_overload(KymoTrace *trace, KymoOverload *overload, GErr
     return add_waits(trace, overload, error);
 }
 
+gint64 kymo_facts_count_benchmarks(KymoTrace *trace)
+{
+    g_autoptr(sqlite3_stmt) row = kymo_db_prepare(kymo_trace_get_database(trace),
+                                                  "SELECT count(*) FROM main.benchmarks", NULL);
+    return row != NULL && kymo_db_step(row, NULL) ? sqlite3_column_int64(row, 0) : 0;
+}
+
 gboolean kymo_process_ended_abnormally(const KymoProcess *process)
 {
     static const char *const normal[] = {"exit 0", "exit", "exec", "stopped", NULL};
@@ -159,8 +166,8 @@ static void warn_of_endings(GPtrArray *lines, const KymoTraceInfo *info)
     for (guint32 id = 1; id <= info->n_processes; id++) {
         const KymoProcess *process = &info->processes[id];
         if (kymo_process_ended_abnormally(process) && ++count <= MAX_ENDINGS_NAMED)
-            g_ptr_array_add(lines, g_strdup_printf("%s (pid %d) ended with %s", process->name,
-                                                   process->pid, process->ending));
+            g_ptr_array_add(lines, g_strdup_printf("process %s (pid %d) ended with %s",
+                                                   process->name, process->pid, process->ending));
     }
     if (count > MAX_ENDINGS_NAMED)
         g_ptr_array_add(lines, kymo_format_quantity(count - MAX_ENDINGS_NAMED,

@@ -19,6 +19,9 @@ typedef struct {
 
 gboolean kymo_facts_read_overload(KymoTrace *trace, KymoOverload *overload, GError **error);
 
+/* 0 if they cannot be read, which a comparison reports. */
+gint64 kymo_facts_count_benchmarks(KymoTrace *trace);
+
 /* TRUE if it is known to have crashed, been killed or exited with a failure. */
 gboolean kymo_process_ended_abnormally(const KymoProcess *process);
 

@@ -1,6 +1,7 @@
 #include "viewer/analysis/timeline.h"
 
 #include "schema/store.h"
+#include "viewer/analysis/facts.h"
 #include "viewer/analysis/lane-tracks.h"
 #include "viewer/analysis/links.h"
 #include "viewer/analysis/point-pools.h"
@@ -21,6 +22,7 @@ KymoTimeline *kymo_timeline_new_after(KymoTrace *trace, const KymoChanges *chang
                              .changes = changes,
                              .pools = kymo_point_pools_new()};
     kymo_tracks_list(&timeline);
+    timeline.has_only_results = timeline.n_tracks == 0 && kymo_facts_count_benchmarks(trace) > 0;
     return g_memdup2(&timeline, sizeof timeline);
 }
 

@@ -49,6 +49,7 @@ typedef struct {
     KymoLosses *losses;
     const KymoChanges *changes; /* its edition's, or NULL */
     KymoPointPools *pools;
+    gboolean has_only_results; /* of benchmarks, as an imported file may */
 } KymoTimeline;
 
 KymoTimeline *kymo_timeline_new(KymoTrace *trace, GError **error);

@@ -1,5 +1,6 @@
 #include "viewer/formats/export.h"
 
+#include "viewer/analysis/facts.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/open.h"
 #include "viewer/cli/terminal.h"
@@ -71,9 +72,7 @@ static void say_what_is_left_out(KymoTrace *trace)
     if (has_layers && !is_whole && !takes_samples && !g_str_equal(format_option, "kymo"))
         kymo_print_line(stderr, "kymo: warning: %s: switches and samples are left out of %s",
                         info->path, format_option);
-    g_autoptr(sqlite3_stmt) row =
-        kymo_db_prepare(kymo_trace_get_database(trace), "SELECT 1 FROM main.benchmarks", NULL);
-    if (!is_whole && row != NULL && kymo_db_step(row, NULL))
+    if (!is_whole && kymo_facts_count_benchmarks(trace) > 0)
         kymo_print_line(stderr, "kymo: warning: %s: benchmark results are left out of %s",
                         info->path, format_option);
 }

@@ -15,7 +15,7 @@
 
 typedef struct {
     const KymoTraceInfo *info;
-    gint64 file_bytes;
+    gint64 file_bytes, n_benchmarks;
     char *started; /* ISO 8601, or NULL if unknown */
     KymoOverload overload;
     GStrv warnings;
@@ -37,6 +37,7 @@ static gboolean read_summary(KymoTrace *trace, Summary *summary, GError **error)
     const KymoTraceInfo *info = summary->info = kymo_trace_get_info(trace);
     GStatBuf file;
     summary->file_bytes = g_stat(info->path, &file) == 0 ? file.st_size : 0;
+    summary->n_benchmarks = kymo_facts_count_benchmarks(trace);
     if (info->wall_start_ns > 0) {
         g_autoptr(GDateTime) start =
             g_date_time_new_from_unix_utc(info->wall_start_ns / 1000000000);
@@ -67,6 +68,7 @@ static void list_figures(const Summary *summary, FigureSink add, gpointer target
     add(target, "frames", info->n_frames);
     add(target, "spans", info->n_spans);
     add(target, "flows", info->n_flows);
+    add(target, "benchmarks", summary->n_benchmarks);
     add(target, "descriptors", info->n_descriptors);
 }
 
@@ -216,6 +218,8 @@ static void print_overview(const Summary *summary)
         take_pair(table, "Spans", kymo_format_count(info->n_spans));
         take_pair(table, "Flows", kymo_format_count(info->n_flows));
     }
+    if (summary->n_benchmarks > 0)
+        take_pair(table, "Benchmarks", kymo_format_count(summary->n_benchmarks));
     take_pair(table, "Descriptors", kymo_format_count(info->n_descriptors));
     take_pair(table, "Lost", kymo_format_count(summary->overload.n_lost));
     kymo_table_flush(table);

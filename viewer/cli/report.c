@@ -1,9 +1,11 @@
 #include "viewer/analysis/costs.h"
+#include "viewer/analysis/facts.h"
 #include "viewer/analysis/names.h"
 #include "viewer/analysis/range-totals.h"
 #include "viewer/cli/command.h"
 #include "viewer/cli/open.h"
 #include "viewer/cli/sample-scope.h"
+#include "viewer/cli/terminal.h"
 #include "viewer/cli/warnings.h"
 
 #include <math.h>
@@ -140,6 +142,10 @@ static int run(const KymoArguments *arguments, GError **error)
         return KYMO_EXIT_ERROR;
 
     g_autoptr(GArray) rows = kymo_totals_by_name(kymo_trace_get_info(trace), totals, NULL);
+    if (kymo_trace_get_info(trace)->n_blocks == 0 && kymo_facts_count_benchmarks(trace) > 0)
+        kymo_print_line(
+            stderr, "kymo: warning: %s: it has no blocks, but benchmark results for 'kymo compare'",
+            kymo_trace_get_info(trace)->path);
     if (is_by_self || query.layer == KYMO_LAYER_SAMPLES)
         kymo_names_sort_by_self(rows);
     gint64 weight_scale = kymo_trace_get_info(trace)->weight_scale;

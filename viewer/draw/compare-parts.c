@@ -122,9 +122,10 @@ GArray *kymo_log_axis_ticks(KymoLogAxis axis, double least_share)
 {
     GArray *ticks = g_array_new(FALSE, FALSE, sizeof(double));
     double gap = (axis.to - axis.from) * least_share, low = exp(axis.from), high = exp(axis.to);
-    /* A short axis gets even steps, which its labels' three digits can tell apart. */
+    /* A short axis gets even steps, which its labels' three digits, or two decimals, can tell
+     * apart. */
     gboolean is_even = high < 5 * low;
-    double step = round_up(fmax(-high * expm1(-gap), pow(10, floor(log10(high)) - 2)));
+    double step = round_up(fmax(-high * expm1(-gap), pow(10, floor(log10(fmax(high, 1))) - 2)));
     double value = is_even ? ceil(low / step) * step : round_up(low);
     while (value <= high && gap > 0) {
         g_array_append_val(ticks, value);

@@ -294,6 +294,8 @@ static void draw_rows(const KymoTimelineView *view, const KymoSlice *slice, cair
 /* Why the picture is empty, or NULL. */
 static const char *explain_emptiness(const KymoTimelineView *view)
 {
+    if (view->timeline->has_only_results)
+        return "Benchmark results have no timeline: compare this file with another";
     if (view->timeline->info->n_blocks == 0 && view->timeline->info->n_points == 0 &&
         kymo_last_thread(view->timeline->info) == view->timeline->info->n_threads)
         return view->timeline->info->finished ? "Nothing was recorded" : "Nothing is recorded yet";
