@@ -101,6 +101,7 @@ static void test_listening(void)
     for (int i = 0; i < 2; i++) {
         g_free(kymo_test_kymo_output("ctl", pid, "start"));
         kymo_test_resume(program);
+        kymo_test_meet(program);
     }
     kymo_assert_counts("dump.prof", "started,1\nstarted again,1");
     g_free(kymo_test_kymo_output("ctl", pid, "finish"));
