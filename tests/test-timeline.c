@@ -1,4 +1,5 @@
 /* The timeline page and the window around it, driven by real input. */
+#include <gio/gunixinputstream.h>
 #include <glib/gstdio.h>
 
 #include "tests/support/desktop.h"
@@ -228,12 +229,7 @@ static void test_source_is_found_near_the_trace(KymoDesktop *desktop)
 
 static void test_timeline_is_saved(KymoDesktop *desktop)
 {
-    press("ctrl+e");
-    kymo_desktop_focus(desktop, "^Save");
-    press("ctrl+a");
-    type(kymo_test_path("view.png"));
-    KYMO_AWAIT(g_file_test(kymo_test_path("view.png"), G_FILE_TEST_EXISTS) ||
-               (press("Return", "sleep", "0.5"), FALSE));
+    g_free(kymo_desktop_save_as(desktop, "ctrl+e", "view.png"));
     g_autoptr(cairo_surface_t) picture =
         cairo_image_surface_create_from_png(kymo_test_path("view.png"));
     g_assert_cmpint(find_color(picture, SECOND).width, >, 100);
@@ -254,12 +250,16 @@ static void test_dropped_trace_opens(KymoDesktop *desktop)
     g_autoptr(GSubprocess) files =
         kymo_desktop_launch(desktop, KYMO_WORDS(kymo_test_program("drag-source"), "dropped.kymo"));
     kymo_desktop_focus(desktop, "^Files$");
+    await(NULL, "Drag me");
     kymo_desktop_point_at(desktop, 50, 50);
     kymo_xdotool(desktop, "mousedown", "1");
-    for (int x = 100; x <= 600; x += 50) {
-        kymo_desktop_point_at(desktop, x, x / 2);
-        g_usleep(100000);
-    }
+    /* A drop counts only once the viewer has answered that it would take one. */
+    GPollFD answer = {
+        g_unix_input_stream_get_fd(G_UNIX_INPUT_STREAM(g_subprocess_get_stdout_pipe(files))),
+        G_IO_IN, 0};
+    int step = 0;
+    KYMO_AWAIT(
+        (kymo_desktop_point_at(desktop, 500 + step++ % 100, 300), g_poll(&answer, 1, 50) > 0));
     kymo_xdotool(desktop, "mouseup", "1");
     await("label", "dropped.kymo");
     g_subprocess_force_exit(files);

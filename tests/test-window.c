@@ -88,8 +88,7 @@ static void test_saved_switches_change_the_next_run(KymoDesktop *desktop, gconst
 
     kymo_xdotool(desktop, "key", "ctrl+s");
     kymo_desktop_focus(desktop, "Save Flags");
-    KYMO_AWAIT(g_file_test(kymo_test_path("kymo.flags"), G_FILE_TEST_EXISTS) ||
-               (kymo_xdotool(desktop, "key", "Return", "sleep", "0.5"), FALSE));
+    kymo_desktop_confirm_saving(desktop, "kymo.flags");
     g_free(kymo_test_kymo_output("record", "--flags", "kymo.flags", "-o", "b.kymo", "--",
                                  kymo_test_program("scene")));
     kymo_assert_query(kymo_test_path("b.kymo"), "SELECT name FROM blocks ORDER BY ts",

@@ -21,7 +21,8 @@ GSubprocess *kymo_desktop_launch(KymoDesktop *desktop, const char *const *argv)
 {
     g_autofree char *bus = dup_bus_address();
     const char *folder = kymo_test_folder();
-    /* GTK and Fontconfig keep memory until exit, which the leak checker would report. */
+    /* GTK and Fontconfig keep memory until exit, which the leak checker would report. The
+     * stack of an allocation cannot be followed beyond GLib, which has no frame pointers. */
     const char *const settings[][2] = {
         {"DISPLAY", desktop->setting ? strchr(desktop->setting, ':') : ""},
         {"GDK_BACKEND", "x11"},
@@ -34,7 +35,7 @@ GSubprocess *kymo_desktop_launch(KymoDesktop *desktop, const char *const *argv)
         {"XDG_CONFIG_HOME", folder},
         {"XDG_STATE_HOME", folder},
         {"G_DEBUG", "fatal-criticals"},
-        {"ASAN_OPTIONS", "detect_leaks=0"},
+        {"ASAN_OPTIONS", "detect_leaks=0:malloc_context_size=2"},
     };
     g_autoptr(GSubprocessLauncher) launcher =
         g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE);
@@ -190,16 +191,22 @@ cairo_rectangle_int_t kymo_desktop_see(KymoDesktop *desktop, guint32 color)
     return find_color(picture, color);
 }
 
+/* The dialog ignores Return until it has read its folder. Once it has closed, the key would go to
+ * the window behind. */
+void kymo_desktop_confirm_saving(KymoDesktop *desktop, const char *name)
+{
+    KYMO_AWAIT(g_file_test(kymo_test_path(name), G_FILE_TEST_EXISTS) ||
+               (try_to_focus(desktop, "^Save ") &&
+                (kymo_xdotool(desktop, "key", "Return", "sleep", "0.4"), FALSE)));
+}
+
 char *kymo_desktop_save_as(KymoDesktop *desktop, const char *keys, const char *name)
 {
-    const char *path = kymo_test_path(name);
     kymo_xdotool(desktop, "key", keys);
     kymo_desktop_focus(desktop, "^Save ");
     kymo_desktop_await(desktop, NULL, "*Save");
-    kymo_xdotool(desktop, "key", "ctrl+a", "type", path);
-    char *contents = NULL;
-    KYMO_AWAIT(g_file_get_contents(path, &contents, NULL, NULL) ||
-               (kymo_xdotool(desktop, "key", "Return", "sleep", "0.4"), FALSE));
+    kymo_xdotool(desktop, "key", "ctrl+a", "type", kymo_test_path(name));
+    kymo_desktop_confirm_saving(desktop, name);
     kymo_desktop_focus(desktop, " Kymo$");
-    return contents;
+    return kymo_test_read(name);
 }

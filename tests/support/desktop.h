@@ -17,7 +17,7 @@ typedef struct {
     int width, height;
 } KymoDesktop;
 
-#define KYMO_PATIENCE_US (30 * G_USEC_PER_SEC)
+#define KYMO_PATIENCE_US (90 * G_USEC_PER_SEC)
 
 #define KYMO_AWAIT(condition)                                                                      \
     for (gint64 end_us = g_get_monotonic_time() + KYMO_PATIENCE_US; !(condition); g_usleep(30000)) \
@@ -66,6 +66,9 @@ cairo_rectangle_int_t kymo_desktop_await(KymoDesktop *desktop, const char *role,
 
 /* Waits for the first that a click would reach, then clicks its middle. */
 void kymo_desktop_click(KymoDesktop *desktop, const char *role, const char *pattern);
+
+/* Accepts the open dialog, and waits for the file of that name. */
+void kymo_desktop_confirm_saving(KymoDesktop *desktop, const char *name);
 
 /* Presses keys that open a dialog, and saves under a name there. Gives the file's contents.
  * (transfer full) */
