@@ -45,13 +45,14 @@ static void test_subproject_records_from_its_build_tree(void)
         "printf '[wrap-git]\\nurl = file://%s\\nrevision = HEAD\\n' \"$PWD/upstream\""
         " >app/subprojects/kymo.wrap;"
         "meson setup app build --prefix \"$PWD/nowhere\" --force-fallback-for kymo"
-        " -Dkymo:viewer=disabled -Dc_args=-g0;"
+        " -Dkymo:viewer=disabled -Dc_args='-g0 -O0';"
         "ninja -C build shared static subprojects/kymo/sdk/recorder/kymo-recorder"));
     check_both_record();
+    /* The first level is meson's choice. The one above overrides it, to halve the time. */
     assert_script_prints("for file in app/app.c sdk/probe/thread.c"
                          " sdk/recorder/nesting.c schema/thread-writer.c; do"
                          " grep '\"command\"' build/compile_commands.json | grep \"/$file\" |"
-                         " grep -o -- ' -O[0-9]' | sort -u; done",
+                         " sed 's/ -g0 -O0//' | grep -o -- ' -O[0-9]' | sort -u; done",
                          " -O0\n -O3\n -O3\n -O3\n");
 }
 
@@ -125,6 +126,7 @@ static void test_debian_packages_do_the_main_job(void)
         return;
     /* Optimising would treble the time. */
     g_free(run_script("DEB_BUILD_OPTIONS='noopt noautodbgsym' DEB_CFLAGS_STRIP=-g"
+                      " DPKG_DEB_COMPRESSOR_LEVEL=0"
                       " \"$0/scripts/package\" \"$PWD\""));
     check_server_packages();
     check_exported_symbols();

@@ -7,7 +7,8 @@ void kymo_test_install_sdk(const char *name, const char *cross_file)
         "unset CC CFLAGS LDFLAGS; cd \"$0\"; recorder=$1; shift;"
         "exec 9> lock; flock 9;" /* suites that run side by side share an installation */
         "[ -e build/build.ninja ] ||"
-        " meson setup build \"$@\" --prefix \"$PWD\" --libdir lib -Dtools=false -Dwerror=true;"
+        " meson setup build \"$@\" --prefix \"$PWD\" --libdir lib -Dtools=false -Dwerror=true"
+        " -Dc_args=-g1;"
         "meson install -C build --only-changed; mkdir -p lib/kymo;"
         "[ lib/kymo/kymo-recorder -ef \"$recorder\" ] || ln -sf \"$recorder\" lib/kymo/";
     g_autofree char *prefix = g_build_filename(KYMO_TEST_BUILD_ROOT, "tests", name, NULL);

@@ -3,6 +3,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static char *case_folder;
 
@@ -115,8 +116,14 @@ KymoTestRun *kymo_test_run(const char *const *argv, const char *const *settings)
     KymoTestRun *run = g_new0(KymoTestRun, 1);
     g_autoptr(GError) error = NULL;
     int status = 0;
-    g_spawn_sync(kymo_test_folder(), (char **)argv, environment, G_SPAWN_SEARCH_PATH, NULL, NULL,
-                 &run->out, &run->err, &status, &error);
+    /* Given a folder, or descriptors to close, GLib would fork. Copying the page tables of a
+     * sanitized suite takes longer than most of these programs. */
+    g_autofree char *folder_before = g_get_current_dir();
+    g_assert_no_errno(chdir(kymo_test_folder()));
+    g_spawn_sync(NULL, (char **)argv, environment,
+                 G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CLOEXEC_PIPES, NULL,
+                 NULL, &run->out, &run->err, &status, &error);
+    g_assert_no_errno(chdir(folder_before));
     g_assert_no_error(error);
     run->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     return run;
