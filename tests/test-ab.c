@@ -140,6 +140,18 @@ static void test_takes_google_benchmark(void)
 #endif
 }
 
+static void test_takes_google_benchmarks_aggregates(void)
+{
+    kymo_test_write(
+        "summarised",
+        "echo sum; printf '{\"benchmarks\": [{\"name\": \"sum_mean\","
+        " \"run_name\": \"sum\", \"run_type\": \"aggregate\", \"aggregate_name\": \"mean\","
+        " \"real_time\": %s, \"time_unit\": \"ns\"}]}' $1 > \"$BENCHMARK_OUT\"");
+    g_autoptr(KymoTestRun) run = kymo_ab(AMPLE, "sh summarised 0.25", "sh summarised 0.375");
+    g_assert_cmpint(run->status, ==, 1);
+    kymo_assert_contains(run->out, "sum,slower,");
+}
+
 static void test_budget_that_is_too_small_passes_no_gate(void)
 {
     g_autoptr(KymoTestRun) run = kymo_ab("--time", "0.001", "true", "true");
@@ -181,6 +193,8 @@ int main(int argc, char **argv)
     g_test_add_func("/ab/whole-commands-run-in-pairs", test_whole_commands_run_in_pairs);
     g_test_add_func("/ab/metrics-come-from-blocks", test_metrics_come_from_blocks);
     g_test_add_func("/ab/takes-a-harness-of-ones-own", test_takes_a_harness_of_ones_own);
+    g_test_add_func("/ab/takes-google-benchmarks-aggregates",
+                    test_takes_google_benchmarks_aggregates);
     g_test_add_func("/ab/takes-google-benchmark", test_takes_google_benchmark);
     g_test_add_func("/ab/budget-that-is-too-small-passes-no-gate",
                     test_budget_that_is_too_small_passes_no_gate);

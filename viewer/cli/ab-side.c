@@ -230,6 +230,17 @@ static gboolean copy_run(KymoAbSide *side, const char *name, const KymoBenchmark
         if (!kymo_ab_side_add_sample(side, name, child->pid, pair, &sample, error))
             return FALSE;
     }
+    /* Google Benchmark's ReportAggregatesOnly() overrules the options. The summary then stands for
+     * the process, as enough iterations to keep fractions of a nanosecond. */
+    if (run->samples->len == 0 && run->typical_ns > 0 && run->typical_ns < 1e15) {
+        KymoSample summary = {.iterations = 1000,
+                              .start_ns = child->start_ns,
+                              .wall_ns = (int64_t)(run->typical_ns * 1000 + 0.5),
+                              .cpu_ns = -1,
+                              .stolen_ns = -1};
+        if (!kymo_ab_side_add_sample(side, name, child->pid, pair, &summary, error))
+            return FALSE;
+    }
     return kymo_ab_side_add_result(side, name, run->failure, run->skipped, error) &&
            RUN(side, error,
                "UPDATE benchmarks SET threads = ?, bytes = nullif(?, 0), items = nullif(?, 0)"
