@@ -40,6 +40,16 @@ void kymo_point_pools_free(KymoPointPools *pools)
     g_free(pools);
 }
 
+void kymo_point_pools_make_room(KymoPointPools *pools, guint n_tracks)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pools->mutex);
+    while (pools->bytes > KEPT_BYTES && pools->by_use.length > n_tracks) {
+        Pool *oldest = g_queue_pop_tail(&pools->by_use);
+        pools->bytes -= oldest->bytes;
+        pool_free(oldest);
+    }
+}
+
 static int compare_runs(gconstpointer a, gconstpointer b)
 {
     const KymoRun *left = a, *right = b;
@@ -127,11 +137,7 @@ static Pool *get_pool(KymoPointPools *pools, KymoTrace *trace, const KymoTrack *
     if (pool == NULL)
         return NULL;
     g_queue_push_head(&pools->by_use, pool);
-    for (pools->bytes += pool->bytes; pools->bytes > KEPT_BYTES && pools->by_use.length > 1;) {
-        Pool *oldest = g_queue_pop_tail(&pools->by_use);
-        pools->bytes -= oldest->bytes;
-        pool_free(oldest);
-    }
+    pools->bytes += pool->bytes;
     return pool;
 }
 

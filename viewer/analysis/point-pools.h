@@ -9,6 +9,10 @@
 KymoPointPools *kymo_point_pools_new(void);
 void kymo_point_pools_free(KymoPointPools *pools);
 
+/* Before a picture with so many pooled tracks. Its pools stay, however large: they would otherwise
+ * push each other out for every picture. */
+void kymo_point_pools_make_room(KymoPointPools *pools, guint n_tracks);
+
 /* Any other thread has summaries that cost less than its points. */
 static inline gboolean kymo_thread_is_pooled(const KymoTraceInfo *info, guint32 id)
 {

@@ -148,6 +148,11 @@ KymoSlice *kymo_timeline_query(const KymoTimeline *timeline, KymoTrace *trace,
     slice->texts = g_string_chunk_new(1024);
     KymoAllowance allowance = {query->allowance > 0 ? query->allowance : G_MAXINT64,
                                ROUGHEST_PIXELS, FALSE};
+    guint n_crowds = 0;
+    for (guint i = 0; i < query->windows->len; i++)
+        n_crowds += is_of_a_crowd(
+            &timeline->tracks[g_array_index(query->windows, KymoTrackWindow, i).track]);
+    kymo_point_pools_make_room(timeline->pools, n_crowds);
 
     for (guint i = 0; i < query->windows->len; i++) {
         const KymoTrackWindow *window = &g_array_index(query->windows, KymoTrackWindow, i);
