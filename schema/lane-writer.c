@@ -161,10 +161,10 @@ static inline void write_if_due(KymoLaneWriter *self, Lane *lane, const KymoHalf
 
 /* A silence that is longer than two frames has hidden boundaries, so what lies around it is no
  * frame. A shorter one may be a part of each frame that the program leaves out. */
-static gboolean hides_boundaries(const Group *group, KymoSilence silence)
+static gboolean hides_boundaries(const Group *group, gint64 time_ns, KymoSilence silence)
 {
-    return silence.to_ns > group->frame_start_ns && group->last_frame_ns > 0 &&
-           silence.to_ns - silence.from_ns > 2 * group->last_frame_ns;
+    gint64 inside_ns = MIN(silence.to_ns, time_ns) - MAX(silence.from_ns, group->frame_start_ns);
+    return group->last_frame_ns > 0 && inside_ns > 2 * group->last_frame_ns;
 }
 
 void kymo_lane_writer_mark_frame(KymoLaneWriter *self, guint32 process, guint32 descriptor,
@@ -172,7 +172,7 @@ void kymo_lane_writer_mark_frame(KymoLaneWriter *self, guint32 process, guint32 
 {
     guint32 index = find_group(self, process, descriptor);
     Group *group = group_at(self, index);
-    if (group->frame_descriptor != 0 && !hides_boundaries(group, silence)) {
+    if (group->frame_descriptor != 0 && !hides_boundaries(group, time_ns, silence)) {
         Lane *lane = lane_at(self, get_row(self, index, 0));
         KymoHalf *ended = add_waiting(lane);
         ended->notes = NULL;

@@ -11,9 +11,9 @@ typedef struct {
 } Entry;
 
 struct KymoSilences {
-    GArray *entries; /* by their ends */
+    GArray *entries; /* by their starts */
     guint n_passed;
-    GHashTable *last;    /* by subject, the newest entry that has passed */
+    GHashTable *last;    /* by subject, the newest entry that has begun */
     GHashTable *dropped; /* by pid, the end of what a flight recording dropped */
 };
 
@@ -44,7 +44,7 @@ KymoSilences *kymo_silences_new(KymoWriter *writer)
                        "  lead(ts) OVER (PARTITION BY descriptor ORDER BY ts, rowid), mode"
                        "  FROM main.flag_changes WHERE descriptor > 0)"
                        " WHERE mode GLOB 'off*' AND ts >= -?1 AND end_ts BETWEEN ts AND ?1"
-                       " ORDER BY end_ts",
+                       " ORDER BY ts",
                        KYMO_PARAMETERS(KYMO_INT(KYMO_MAX_TIME_NS)));
     kymo_writer_select(writer, add_dropped, self.dropped,
                        "SELECT pid, max(ts + dur) FROM main.losses WHERE reason = ? GROUP BY pid",
@@ -70,7 +70,7 @@ KymoSilence kymo_silences_find_last(KymoSilences *self, int pid, guint32 descrip
 {
     for (; self->n_passed < self->entries->len; self->n_passed++) {
         Entry *entry = &g_array_index(self->entries, Entry, self->n_passed);
-        if (entry->silence.to_ns > time_ns)
+        if (entry->silence.from_ns > time_ns)
             break;
         g_hash_table_insert(self->last, GINT_TO_POINTER(entry->subject), entry);
     }
@@ -78,7 +78,7 @@ KymoSilence kymo_silences_find_last(KymoSilences *self, int pid, guint32 descrip
     const Entry *last = NULL;
     for (gsize i = 0; self->n_passed > 0 && i < G_N_ELEMENTS(subjects); i++) {
         const Entry *entry = g_hash_table_lookup(self->last, GINT_TO_POINTER(subjects[i]));
-        if (entry != NULL && (last == NULL || entry > last))
+        if (entry != NULL && (last == NULL || entry->silence.to_ns > last->silence.to_ns))
             last = entry;
     }
     return last != NULL ? last->silence : (KymoSilence){0};

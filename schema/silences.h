@@ -19,7 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoSilences, kymo_silences_free)
 /* From when a merged flight recording has all of the process's records; else G_MININT64. */
 gint64 kymo_silences_get_kept_start(const KymoSilences *self, int pid);
 
-/* The last stretch to end by time_ns in which the process was paused or the descriptor was off.
- * It is empty if there is none. From call to call, time_ns must not go back. */
+/* Of the stretches begun by time_ns in which the process was paused or the descriptor was off, the
+ * last to end; empty if there is none. From call to call, time_ns must not go back. */
 KymoSilence kymo_silences_find_last(KymoSilences *self, int pid, guint32 descriptor,
                                     gint64 time_ns);

@@ -70,7 +70,9 @@ static void test_pages_in_order_on_one_side_explain_a_change(void)
 static void test_useless_interval_is_put_in_words(void)
 {
     const char *wild = stage("wild.kymo", STEADY, "time:a:100:8:0");
-    kymo_test_edit_trace(wild, "UPDATE benchmark_samples SET dur = dur << pid % 8");
+    kymo_test_edit_trace(wild, "UPDATE benchmark_samples SET dur = dur <<"
+                               " (SELECT count(DISTINCT pid) FROM benchmark_samples o WHERE o.pid "
+                               "< benchmark_samples.pid)");
     g_autofree char *table = kymo_test_kymo_output("compare", wild, wild);
     kymo_assert_contains(table, "too wide to tell  inconclusive");
 }
