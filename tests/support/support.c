@@ -23,7 +23,8 @@ void kymo_test_init(int *argc, char ***argv)
 
 static int remove_entry(const char *path, const struct stat *entry, int type, struct FTW *place)
 {
-    return remove(path);
+    /* A recorder that is just leaving may take a file of its own first. */
+    return remove(path) == 0 || errno == ENOENT ? 0 : -1;
 }
 
 static void remove_case_folder(gpointer unused)
