@@ -104,6 +104,10 @@ gboolean kymo_desktop_start(KymoDesktop *desktop, int width, int height)
         g_test_skip("Xvfb, xdotool or at-spi2-core is not installed");
         return FALSE;
     }
+#ifdef __SANITIZE_ADDRESS__
+    /* Animations are GTK's code, and a quarter of the time. The plain build's run has them. */
+    kymo_test_write("gtk-4.0/settings.ini", "[Settings]\ngtk-enable-animations=false\n");
+#endif
     g_autofree char *screen = g_strdup_printf("%dx%dx24", width, height);
     desktop->width = width;
     desktop->height = height;
