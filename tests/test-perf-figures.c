@@ -8,6 +8,7 @@
 #include "tests/support/support.h"
 #include "viewer/analysis/costs.h"
 #include "viewer/analysis/layer-tracks.h"
+#include "viewer/analysis/overview.h"
 
 #define TRACE "made.kymo"
 
@@ -299,6 +300,47 @@ static void test_flight_counts_only_what_it_kept(void)
         "15,page-faults\n15,page-faults\n5,page-faults\n5,page-faults\n");
 }
 
+/* Something happens in the second of four seconds, and the trace has no block. */
+static void test_overview_needs_no_blocks(gconstpointer data)
+{
+    const KymoLayer kind = GPOINTER_TO_INT(data);
+    const gint64 second_ns = 1000L * KYMO_SAMPLE_PERIOD_NS;
+    Maker maker = start_trace();
+    KymoLayerWriter *layer = kymo_layer_writer_new(kind);
+    if (kind == KYMO_LAYER_SWITCHES) {
+        guint32 sleeping = describe(&maker, KYMO_KIND_OFF_CPU, "sleeping");
+        kymo_layer_writer_set_state(layer, sleeping, FALSE, 0);
+        kymo_layer_writer_set_state(layer, describe(&maker, KYMO_KIND_ON_CPU, "CPU 0"), TRUE,
+                                    second_ns);
+        kymo_layer_writer_set_state(layer, sleeping, FALSE, 2 * second_ns);
+        kymo_layer_writer_set_state(layer, 0, FALSE, 4 * second_ns);
+    } else {
+        guint32 id = describe(
+            &maker, kind == KYMO_LAYER_SAMPLES ? KYMO_KIND_SAMPLED : KYMO_KIND_EVENT, "main");
+        for (gint64 ns = second_ns; (ns += KYMO_SAMPLE_PERIOD_NS) < 2 * second_ns;)
+            if (kind == KYMO_LAYER_SAMPLES)
+                kymo_layer_writer_add_sample(layer, (guint32[]){id, id}, 2, ns);
+            else
+                maker.draft->points[maker.draft->n_points++] =
+                    (KymoPoint){.time_ns = ns, .descriptor = id};
+    }
+    kymo_pen_finish(&maker.pen);
+    kymo_layer_writer_write(layer, maker.writer, maker.draft, &maker.owner, TRUE);
+    kymo_layer_writer_free(layer);
+    g_autoptr(KymoTrace) trace = finish_trace(&maker);
+
+    KymoOverview overview;
+    g_assert_true(kymo_overview_read(&overview, trace, 0, 4 * second_ns, NULL));
+    enum { QUARTER = KYMO_OVERVIEW_BINS / 4 };
+    for (int bin = 0; bin < KYMO_OVERVIEW_BINS; bin++)
+        if (bin < QUARTER || bin >= 2 * QUARTER)
+            g_assert_cmpfloat(overview.activity[bin], ==, 0);
+        else if (kind == KYMO_LAYER_BLOCKS)
+            g_assert_cmpfloat(overview.activity[bin], >, 1);
+        else
+            g_assert_cmpfloat_with_epsilon(overview.activity[bin], 1, 0.2);
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
@@ -313,5 +355,11 @@ int main(int argc, char **argv)
     g_test_add_func("/perf-figures/flight-drops-old-samples", test_flight_drops_old_samples);
     g_test_add_func("/perf-figures/flight-counts-only-what-it-kept",
                     test_flight_counts_only_what_it_kept);
+    g_test_add_data_func("/perf-figures/overview-of-switches", GINT_TO_POINTER(KYMO_LAYER_SWITCHES),
+                         test_overview_needs_no_blocks);
+    g_test_add_data_func("/perf-figures/overview-of-samples", GINT_TO_POINTER(KYMO_LAYER_SAMPLES),
+                         test_overview_needs_no_blocks);
+    g_test_add_data_func("/perf-figures/overview-of-events", GINT_TO_POINTER(KYMO_LAYER_BLOCKS),
+                         test_overview_needs_no_blocks);
     return g_test_run();
 }

@@ -5,8 +5,11 @@
 
 enum { KYMO_OVERVIEW_BINS = 512 };
 
+/* For each equal part of the range, the first of these that the trace has: the mean number of open
+ * blocks, of threads on a CPU, of sampled threads, or of open spans, frames and flows; or the
+ * number of points. */
 typedef struct {
-    double open_blocks[KYMO_OVERVIEW_BINS]; /* the mean over each equal part of the range */
+    double activity[KYMO_OVERVIEW_BINS];
 } KymoOverview;
 
 gboolean kymo_overview_read(KymoOverview *overview, KymoTrace *trace, gint64 from_ns, gint64 to_ns,

@@ -35,7 +35,7 @@ void kymo_overview_find_range(const KymoOverviewPicture *picture, double *left, 
 static void draw_activity(const KymoOverviewPicture *picture, cairo_t *cr, int left, int right)
 {
     const KymoTheme *theme = picture->theme;
-    const double *bins = picture->overview->open_blocks;
+    const double *bins = picture->overview->activity;
     const KymoColor outside = kymo_color_mix(theme->neutral, theme->dim_text, 0.2);
     const KymoColor inside = kymo_color_mix(theme->background, theme->accent, 0.5);
     double most = 0;
