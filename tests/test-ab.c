@@ -115,11 +115,41 @@ static void test_metrics_come_from_blocks(void)
                       "app::request:p99,2000\napp::request:median,100");
 }
 
+static void test_misspelt_metric_passes_no_gate(void)
+{
+    g_autoptr(KymoTestRun) run =
+        kymo_ab(AMPLE, "--metric", "app::request:max", "--metric", "app::reqest:max",
+                contender("blocks 1"), contender("blocks 1"));
+    kymo_assert_refused(run, "--metric app::reqest:max: neither command recorded");
+    kymo_assert_contains(run->out, "app::request:max,same,");
+}
+
 static void test_takes_a_harness_of_ones_own(void)
 {
     g_autoptr(KymoTestRun) run = kymo_ab(AMPLE, contender("plain 10"), contender("plain 200000"));
     g_assert_cmpint(run->status, ==, 1);
     kymo_assert_contains(run->out, "named late,slower,");
+}
+
+static void test_own_benchmark_that_never_ends_fails(void)
+{
+    g_autoptr(KymoTestRun) run =
+        kymo_ab("--time", "0.001", contender("quitter 3"), contender("quitter 1"));
+    g_assert_cmpint(run->status, ==, 1);
+    kymo_assert_contains(run->out, "in new: did not reach kymo_benchmark_end()");
+
+    /* The steps of processes that run in turn, and what they leave. */
+    const char *const cases[][2] = {{"3 3", ""}, {"0 3", "did not reach"}, {"1 2 3", "wrong"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *script =
+            g_strdup_printf("for n in %s; do %s; done", cases[i][0], contender("quitter $n"));
+        g_autoptr(KymoTestRun) recorded =
+            kymo_test_kymo("record", "-o", "run.kymo", "--", "sh", "-c", script);
+        g_autofree char *expected = g_strconcat("first,\nsecond,", cases[i][1], NULL);
+        kymo_assert_query("run.kymo",
+                          "SELECT name, substr(failure, 1, 13) FROM benchmarks ORDER BY name",
+                          expected);
+    }
 }
 
 static void test_takes_google_benchmark(void)
@@ -193,6 +223,9 @@ int main(int argc, char **argv)
     g_test_add_func("/ab/whole-commands-run-in-pairs", test_whole_commands_run_in_pairs);
     g_test_add_func("/ab/metrics-come-from-blocks", test_metrics_come_from_blocks);
     g_test_add_func("/ab/takes-a-harness-of-ones-own", test_takes_a_harness_of_ones_own);
+    g_test_add_func("/ab/own-benchmark-that-never-ends-fails",
+                    test_own_benchmark_that_never_ends_fails);
+    g_test_add_func("/ab/misspelt-metric-passes-no-gate", test_misspelt_metric_passes_no_gate);
     g_test_add_func("/ab/takes-google-benchmarks-aggregates",
                     test_takes_google_benchmarks_aggregates);
     g_test_add_func("/ab/takes-google-benchmark", test_takes_google_benchmark);

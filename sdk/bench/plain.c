@@ -1,6 +1,8 @@
 /* The calls for people with a harness of their own. */
 #include "sdk/bench/sample.h"
 
+#include "sdk/probe/facts.h"
+
 #include <err.h>
 #include <kymo/bench.h>
 #include <stdlib.h>
@@ -9,6 +11,7 @@
 
 static struct {
     char *name;
+    int pid;             /* that named it */
     KymoSample *waiting; /* for the name */
     size_t n_waiting, room;
     bool is_open, lost_samples;
@@ -34,6 +37,13 @@ static void hold(const KymoSample *sample)
     benchmark.waiting[benchmark.n_waiting++] = *sample;
 }
 
+static void report(KymoOutcome outcome, const char *failure)
+{
+    if (benchmark.name != NULL)
+        kymo_fact_send(
+            &(KymoFact){KYMO_FACT_RESULT, {0, outcome, benchmark.pid}, {benchmark.name, failure}});
+}
+
 void kymo_benchmark_begin(const char *name)
 {
     kymo_benchmark_end("another benchmark began before it ended");
@@ -45,8 +55,11 @@ void kymo_benchmark_set_name(const char *name)
 {
     if (!benchmark.is_open || name == NULL)
         return;
+    report(KYMO_OUTCOME_WELL, NULL);
     free(benchmark.name);
     benchmark.name = strdup(name);
+    benchmark.pid = getpid();
+    report(KYMO_OUTCOME_BEGUN, NULL);
     for (size_t i = 0; i < benchmark.n_waiting; i++)
         kymo_sample_store(name, getpid(), &benchmark.waiting[i]);
     benchmark.n_waiting = 0;
@@ -88,8 +101,7 @@ void kymo_benchmark_end(const char *failure)
         kymo_benchmark_set_name("(unnamed)");
     if (failure == NULL && benchmark.lost_samples)
         failure = "no memory for its samples";
-    if (benchmark.name != NULL)
-        kymo_benchmark_result(benchmark.name, failure, 0);
+    report(failure != NULL ? KYMO_OUTCOME_FAILED : KYMO_OUTCOME_WELL, failure);
     free(benchmark.name);
     free(benchmark.waiting);
     memset(&benchmark, 0, sizeof benchmark);

@@ -134,5 +134,7 @@ void kymo_benchmark_sample(const char *benchmark, int pid, int64_t iterations, i
 void kymo_benchmark_result(const char *benchmark, const char *failure, int64_t traced_iterations)
 {
     kymo_fact_send(
-        &(KymoFact){KYMO_FACT_RESULT, {traced_iterations, failure != NULL}, {benchmark, failure}});
+        &(KymoFact){KYMO_FACT_RESULT,
+                    {traced_iterations, failure != NULL ? KYMO_OUTCOME_FAILED : KYMO_OUTCOME_WELL},
+                    {benchmark, failure}});
 }

@@ -162,10 +162,13 @@ typedef enum {
     KYMO_FACT_SAMPLE_COUNT, /* pid, iterations, count; benchmark, event, more numbers as text */
     KYMO_FACT_REFERENCE,    /* pid, duration; benchmark, reference */
     KYMO_FACT_TRAITS,       /* threads, bytes, items; benchmark, why it was skipped */
-    KYMO_FACT_RESULT,       /* traced iterations, failed; benchmark, failure */
+    KYMO_FACT_RESULT,       /* traced iterations, KymoOutcome, pid or 0; benchmark, failure */
     KYMO_FACT_TRACK_BLOCK,  /* descriptor, start, end; track, label */
     KYMO_FACT_PAUSE,        /* its start, and its end or 0 */
 } KymoFactType;
+
+/* A benchmark that a pid has begun counts as failed until that pid gives its result. */
+typedef enum { KYMO_OUTCOME_WELL, KYMO_OUTCOME_FAILED, KYMO_OUTCOME_BEGUN } KymoOutcome;
 
 enum { KYMO_FACT_FIELDS = 3 };
 typedef int64_t KymoFactNumbers[KYMO_FACT_FIELDS];

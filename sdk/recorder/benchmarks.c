@@ -33,6 +33,26 @@ static void add_count(KymoIntake *intake, const KymoParsedFact *fact, const char
                KYMO_STRING(event), KYMO_INT(fact->numbers[2]), estimated);
 }
 
+#define UNENDED "did not reach kymo_benchmark_end() in pid "
+
+/* One process that went well does not undo another's failure, but it does take back its own note of
+ * having begun. A failure replaces anyone's note. */
+static void add_result(KymoIntake *intake, const KymoParsedFact *fact, const char *name,
+                       const char *text)
+{
+    g_autofree char *note = g_strdup_printf(UNENDED "%" G_GINT64_FORMAT, (gint64)fact->numbers[2]);
+    const char *failure = fact->numbers[1] == KYMO_OUTCOME_BEGUN  ? note
+                          : fact->numbers[1] == KYMO_OUTCOME_WELL ? NULL
+                                                                  : text;
+    KYMO_WRITE(intake->writer,
+               "INSERT INTO benchmarks (name, failure, traced_iterations) VALUES (?1, ?2, ?3)"
+               " ON CONFLICT DO UPDATE SET traced_iterations = traced_iterations + ?3,"
+               " failure = iif(failure IS NULL OR failure = ?4"
+               " OR (?5 AND failure GLOB '" UNENDED "*'), ?2, failure)",
+               KYMO_STRING(name), KYMO_STRING(failure), KYMO_INT(fact->numbers[0]),
+               KYMO_STRING(note), KYMO_INT(fact->numbers[1] == KYMO_OUTCOME_FAILED));
+}
+
 void kymo_intake_add_benchmark_fact(KymoIntake *intake, const KymoParsedFact *fact,
                                     const char *name)
 {
@@ -55,10 +75,6 @@ void kymo_intake_add_benchmark_fact(KymoIntake *intake, const KymoParsedFact *fa
             " items = excluded.items, skipped = excluded.skipped",
             KYMO_STRING(name), KYMO_INT(numbers[0]), KYMO_INT(numbers[1]), KYMO_INT(numbers[2]),
             KYMO_STRING(text));
-    else /* One process that went well does not undo another's failure. */
-        KYMO_WRITE(intake->writer,
-                   "INSERT INTO benchmarks (name, failure, traced_iterations) VALUES (?, ?, ?)"
-                   " ON CONFLICT DO UPDATE SET failure = ifnull(failure, excluded.failure),"
-                   " traced_iterations = traced_iterations + excluded.traced_iterations",
-                   KYMO_STRING(name), KYMO_STRING(numbers[1] ? text : NULL), KYMO_INT(numbers[0]));
+    else
+        add_result(intake, fact, name, text);
 }

@@ -1,5 +1,5 @@
-/* One side for `kymo ab`: contender harness|plain|blocks STEPS [OPTION...]. Its work grows with
- * STEPS, and at 0 it crashes. */
+/* One side for `kymo ab`: contender harness|plain|quitter|blocks STEPS [OPTION...]. Its work grows
+ * with STEPS, and at 0 it crashes. */
 #include <fcntl.h>
 #include <kymo/bench.h>
 #include <signal.h>
@@ -35,11 +35,28 @@ KYMO_BENCHMARK(locks)
     }
 }
 
+/* The second benchmark crashes at 0 steps, never ends at 1, and fails at 2. */
+static void quit_halfway(void)
+{
+    kymo_benchmark_begin("first");
+    kymo_benchmark_end(NULL);
+    kymo_benchmark_begin("second");
+    kymo_sample_begin();
+    work();
+    kymo_sample_end(1);
+    if (steps > 1)
+        kymo_benchmark_end(steps == 2 ? "wrong" : NULL);
+}
+
 int main(int argc, char **argv)
 {
     steps = strtol(argv[2], NULL, 10);
     if (strcmp(argv[1], "harness") == 0)
         return kymo_benchmark_main(argc - 2, argv + 2);
+    if (strcmp(argv[1], "quitter") == 0) {
+        quit_halfway();
+        return 0;
+    }
     if (strcmp(argv[1], "plain") == 0)
         kymo_benchmark_begin(NULL);
     for (int i = 0; i < 5; i++) {

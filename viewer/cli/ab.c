@@ -95,6 +95,21 @@ static gboolean survey(KymoAb *ab, const char *folder, GError **error)
     return check_kinds(ab->sides, error);
 }
 
+/* A misspelt name fails on both sides, which alone would pass for no regression. */
+static gboolean check_metrics_were_found(const KymoAbSide sides[KYMO_SIDES], GError **error)
+{
+    KymoTrace *traces[] = {sides[KYMO_BASE].trace, sides[KYMO_NEW].trace};
+    g_autoptr(GPtrArray) benchmarks = kymo_benchmarks_read(traces, error);
+    for (guint i = 0; benchmarks != NULL && i < benchmarks->len && *error == NULL; i++) {
+        const KymoBenchmarkChange *metric = benchmarks->pdata[i];
+        if (metric->runs[KYMO_BASE].samples->len + metric->runs[KYMO_NEW].samples->len == 0)
+            g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED,
+                        "--metric %s: neither command recorded a block, span or frame of that name",
+                        metric->name);
+    }
+    return *error == NULL;
+}
+
 static void remove_folder(const char *path)
 {
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
@@ -138,6 +153,8 @@ static int run(const KymoArguments *arguments, GError **error)
         status = kymo_gate_compare(
             &gate, (KymoTrace *[]){ab.sides[KYMO_BASE].trace, ab.sides[KYMO_NEW].trace}, arguments,
             error);
+    if (status == KYMO_EXIT_DONE && metrics != NULL && !check_metrics_were_found(ab.sides, error))
+        status = KYMO_EXIT_ERROR;
     if (kymo_children_are_interrupted()) {
         g_clear_error(error);
         g_set_error_literal(error, KYMO_ERROR, KYMO_ERROR_FAILED, "interrupted");
