@@ -86,6 +86,15 @@ static void test_misuse_is_counted(void)
                       "a start or a stop had no partner,3");
 }
 
+static void test_forked_children_have_their_own_samples(void)
+{
+    g_free(kymo_test_output(KYMO_RECORD(CLIENT("multiply")), NULL));
+    kymo_assert_query(TRACE, "SELECT benchmark, dur FROM benchmark_samples ORDER BY 1",
+                      "child,2\nparent,1");
+    kymo_assert_query(TRACE, "SELECT reason, count FROM losses",
+                      "a benchmark's sample was never given a name,1");
+}
+
 static void test_exit_from_signal_handler(void)
 {
 #ifdef __SANITIZE_ADDRESS__
@@ -139,6 +148,8 @@ int main(int argc, char **argv)
     g_test_add_func("/codspeed/does-nothing-unless-recorded", test_does_nothing_unless_recorded);
     g_test_add_func("/codspeed/environment-file", test_environment_file);
     g_test_add_func("/codspeed/misuse-is-counted", test_misuse_is_counted);
+    g_test_add_func("/codspeed/forked-children-have-their-own-samples",
+                    test_forked_children_have_their_own_samples);
     g_test_add_func("/codspeed/exit-from-signal-handler", test_exit_from_signal_handler);
     g_test_add_func("/codspeed/installed", test_installed);
     return g_test_run();

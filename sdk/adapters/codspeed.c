@@ -26,7 +26,7 @@ typedef struct {
 enum { BENCHMARK_MARKERS, WINDOWS, SAMPLE_MARKERS, N_SOURCES };
 
 static Intervals sources[N_SOURCES];
-static pid_t sources_pid;
+static bool has_measured; /* this process, and not only its parent */
 static KymoHooks *all_hooks;
 static KymoNames benchmarks;
 static _Atomic bool is_on_valgrind, leaves_callgrind_alone;
@@ -54,7 +54,6 @@ InstrumentHooks *instrument_hooks_init(void)
         return NULL;
     *hooks = (KymoHooks){.next = all_hooks, .serial = last_serial += SERIAL_STEP};
     all_hooks = hooks;
-    sources_pid = getpid();
     is_on_valgrind = kymo_running_on_valgrind_();
     return (InstrumentHooks *)hooks->serial; // NOLINT(performance-no-int-to-ptr)
 }
@@ -79,8 +78,27 @@ bool instrument_hooks_is_instrumented(InstrumentHooks *handle)
     return is_watched && kymo_hooks_find(handle) != NULL;
 }
 
+static void forget_ended(void)
+{
+    for (Intervals *each = sources; each < sources + N_SOURCES; each++)
+        each->n_unkept = each->count = 0;
+}
+
+/* A forked child leaves its parent's samples to it, but may end an interval that is open. */
+static void leave_samples_to_parent(void)
+{
+    forget_ended();
+    has_measured = false;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, leave_samples_to_parent);
+}
+
 static void open_interval(Intervals *intervals, uint64_t time)
 {
+    has_measured = true;
     kymo_expect(!intervals->is_open, KYMO_LOSS_UNBALANCED);
     intervals->is_open = true;
     intervals->is_named = false;
@@ -91,6 +109,7 @@ static void close_interval(Intervals *intervals, uint64_t time)
 {
     bool was_open = intervals->is_open;
     intervals->is_open = false;
+    has_measured = true;
     if (!kymo_expect(was_open, KYMO_LOSS_UNBALANCED) || intervals->is_named ||
         !kymo_expect(time - intervals->start <= INT64_MAX, KYMO_LOSS_UNBALANCED))
         return;
@@ -205,17 +224,15 @@ static void name_samples(int pid, KymoName *benchmark)
         count_as_unnamed(source);
     else if (source->count > 0)
         store_samples(source, pid, benchmark);
-    for (Intervals *each = sources; each < sources + N_SOURCES; each++)
-        each->n_unkept = each->count = 0;
+    forget_ended();
     if (!kymo_expect(!sources[BENCHMARK_MARKERS].is_open, KYMO_LOSS_UNBALANCED))
         sources[BENCHMARK_MARKERS].is_open = false;
 }
 
-/* A forked child leaves its parent's samples to it. It must not wait for the lock: exit() may come
- * from a signal handler that interrupted a hook. */
+/* It must not wait for the lock: exit() may come from a signal handler that interrupted a hook. */
 __attribute__((destructor)) static void count_unnamed_samples(void)
 {
-    if (sources_pid != getpid())
+    if (!has_measured)
         return;
     if (pthread_mutex_trylock(&kymo_adapter_mutex) != 0) {
         count_as_unnamed(choose_source());

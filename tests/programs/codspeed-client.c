@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define SHOW(call) printf("%d", (int)instrument_hooks_##call)
@@ -104,6 +105,25 @@ static void interrupt(InstrumentHooks *hooks)
     SHOW(set_integration(hooks, (const char *)page, "1"));
 }
 
+/* The first child does nothing, the second names its sample, and the third does not. */
+static void multiply(InstrumentHooks *hooks)
+{
+    mark(hooks, 100, 1);
+    SHOW(start_benchmark(hooks));
+    for (int i = 0; i < 3; i++) {
+        if (fork() == 0) {
+            if (i > 0)
+                mark(hooks, 200, 2);
+            if (i == 1)
+                SHOW(set_executed_benchmark(hooks, getpid(), "child"));
+            return;
+        }
+        wait(NULL);
+    }
+    SHOW(stop_benchmark(hooks));
+    SHOW(set_executed_benchmark(hooks, getpid(), "parent"));
+}
+
 int main(int argc, char **argv)
 {
     InstrumentHooks *hooks = instrument_hooks_init();
@@ -113,6 +133,8 @@ int main(int argc, char **argv)
         describe(hooks);
     else if (strcmp(argv[1], "interrupt") == 0)
         interrupt(hooks);
+    else if (strcmp(argv[1], "multiply") == 0)
+        multiply(hooks);
     else
         misuse(hooks);
     instrument_hooks_deinit(hooks);
