@@ -348,6 +348,27 @@ static void test_min_duration_and_recovery(void)
     kymo_assert_query(TRACE, LOST " WHERE reason LIKE '%shorter%'", "3");
 }
 
+/* Calls that are held back belong to the trace in which they began, and to its snapshots. */
+static void test_min_duration_and_control(gconstpointer takes_snapshot)
+{
+    const char *open_calls = "0:main? 1:switched_off_inside?";
+    GSubprocess *process =
+        kymo_test_start(RECORD("--min-duration", "1000s", scenarios(&gcc), "toggle"), NULL);
+    const char *pid = g_subprocess_get_identifier(process);
+    if (takes_snapshot) {
+        g_free(kymo_test_kymo_output("ctl", pid, "snapshot", "snapshot.kymo"));
+        assert_calls("snapshot.kymo", open_calls);
+    }
+    g_free(kymo_test_kymo_output("ctl", pid, "finish"));
+    assert_calls(TRACE, open_calls);
+    g_free(kymo_test_kymo_output("ctl", pid, "start", "-o", "next.kymo"));
+    kymo_test_resume(process);
+    kymo_test_meet(process);
+    kymo_test_resume(process);
+    kymo_test_run_free(kymo_test_finish(process));
+    kymo_assert_query("next.kymo", "SELECT count(*), (" LOST ") FROM blocks", "0,6");
+}
+
 static void test_flight(gconstpointer kind)
 {
     kymo_test_run_quietly(RECORD("--flight", "256K", scenarios(kind), "long"), NULL);
@@ -448,6 +469,13 @@ static void test_log_mode(void)
     kymo_assert_query("two: 2.kymo", counts, "3,0,0");
     kymo_assert_query("3.kymo", counts, "0,0,4");
 
+    /* A program that listens keeps its recorder, but not a round's options. */
+    g_free(kymo_test_output(
+        KYMO_WORDS(program, "func_duration_threshold_us=100000000,output=1.kymo", "output=2.kymo"),
+        KYMO_WORDS("KYMO_LISTEN=1")));
+    kymo_assert_query("1.kymo", counts, "0,0,2");
+    kymo_assert_query("2.kymo", counts, "3,0,0");
+
     /* XRay's own modes still get their calls. Its chatter must stay out of a sanitizer's log. */
     g_free(kymo_test_output(
         KYMO_WORDS(program),
@@ -509,6 +537,8 @@ int main(int argc, char **argv)
     g_test_add_func("/functions/ifunc-resolvers", test_ifunc_resolvers);
     g_test_add_func("/functions/min-duration-with-counters", test_min_duration_with_counters);
     g_test_add_func("/functions/min-duration-and-recovery", test_min_duration_and_recovery);
+    g_test_add_data_func("/functions/min-duration-and-finish", NULL, test_min_duration_and_control);
+    g_test_add_data_func("/functions/min-duration-and-snapshot", "", test_min_duration_and_control);
     g_test_add_func("/functions/short-names", test_short_names);
     g_test_add_func("/functions/refusals", test_refusals);
 #ifdef __x86_64__

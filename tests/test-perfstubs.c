@@ -109,7 +109,8 @@ static void test_installed_tool_starts_by_itself(void)
         "cc client.o -o plain;"
         "cc client.o -o linked -Wl,--as-needed $(flags kymo-perfstubs) -Wl,-rpath,$PWD/sdk/lib;"
         "export LD_PRELOAD=$PWD/sdk/lib/libkymo-perfstubs.so;"
-        "env true; ./plain misuse; KYMO_OUTPUT=named.kymo ./plain misuse;"
+        "env true; KYMO_LISTEN=1 ./plain misuse; ./plain misuse; KYMO_OUTPUT=named.kymo ./plain "
+        "misuse;"
         "unset LD_PRELOAD; ./linked misuse");
     g_auto(GStrv) traces = kymo_test_list("*.kymo");
     g_assert_cmpuint(g_strv_length(traces), ==, 3);

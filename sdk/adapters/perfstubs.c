@@ -19,13 +19,14 @@ static KymoNames parameters;
 /* It is preloaded into shells and launchers too, which have nothing to record. */
 KYMO_API const int kymo_starts_on_use_ = 1;
 
-/* Loading the tool is the request to record. KYMO_OUTPUT has had its turn by now. */
+/* Loading the tool is the request to record, unless live control decides that. KYMO_OUTPUT has had
+ * its turn by now. */
 static void start_recording(void)
 {
     int saved_errno = errno;
     const char *output = secure_getenv("KYMO_OUTPUT");
     kymo_ticks_start();
-    if (!kymo_is_recording() && (output == NULL || *output == '\0'))
+    if (!kymo_is_recording() && !kymo_is_between_traces_() && (output == NULL || *output == '\0'))
         kymo_start(NULL);
     errno = saved_errno;
 }
@@ -59,13 +60,11 @@ void ps_tool_finalize(void)
 
 void ps_tool_pause_measurement(void)
 {
-
     kymo_set_enabled(false);
 }
 
 void ps_tool_resume_measurement(void)
 {
-
     kymo_set_enabled(true);
 }
 

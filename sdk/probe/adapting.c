@@ -24,6 +24,16 @@ bool kymo_get_output_(char path[PATH_MAX])
     return is_open;
 }
 
+bool kymo_is_between_traces_(void)
+{
+    const KymoSession *session = kymo_session_get();
+    if (session == NULL)
+        return false;
+    bool is_listening = atomic_load(&session->spool->state) == KYMO_SPOOL_LISTENING;
+    kymo_session_put();
+    return is_listening;
+}
+
 uint32_t kymo_count_starts_(void)
 {
     const KymoSession *session = kymo_session_get();
@@ -34,13 +44,14 @@ uint32_t kymo_count_starts_(void)
     return count;
 }
 
-void kymo_set_min_duration_(int64_t min_call_ns)
+int64_t kymo_set_min_duration_(int64_t min_call_ns)
 {
     const KymoSession *session = kymo_session_get();
-    if (session != NULL) {
-        atomic_store(&session->spool->min_call_ns, min_call_ns);
-        kymo_session_put();
-    }
+    if (session == NULL)
+        return 0;
+    int64_t before_ns = atomic_exchange(&session->spool->min_call_ns, min_call_ns);
+    kymo_session_put();
+    return before_ns;
 }
 
 void kymo_await_flag_change_(uint32_t *seen, long timeout_ms)

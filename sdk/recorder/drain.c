@@ -331,6 +331,7 @@ gboolean kymo_drain_round(KymoDrain *drain, const KymoRound *round, gboolean *is
     atomic_store(&shared->demand, 0);
     gboolean was_starving = atomic_exchange(&shared->starving, 0);
     intake->min_call_ns = atomic_load(&shared->min_call_ns) & G_MAXINT64 / 4;
+    intake->keeps_open_calls = round->takes_all;
     /* The profiler must hear of a pause before it gets to that time. Acquire: as for a length. */
     gboolean has_new_pause = intake->profiler && kymo_profiler_is_following(intake->profiler) &&
                              atomic_exchange(&shared->has_new_pause, 0);

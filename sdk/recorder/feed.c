@@ -139,7 +139,9 @@ void kymo_feed_leave_trace(KymoFeed *feed)
 {
     g_clear_pointer(&feed->writer, kymo_thread_writer_free);
     g_array_set_size(g_array_set_size(feed->frames, 0), 1);
+    g_array_set_size(feed->held_calls, 0);
     feed->position.thread = feed->position.too_deep = 0;
+    feed->position.n_short_calls = 0;
 }
 
 GBytes *kymo_feed_save(KymoFeed *feed)

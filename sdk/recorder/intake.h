@@ -21,7 +21,8 @@ typedef struct {
     const char *trigger_glob;
     gint64 trigger_ns;
     gint64 min_call_ns;
-    gsize page_words; /* a page ends with the chunk that brings it to this many */
+    gboolean keeps_open_calls; /* a snapshot or the trace's end follows this round */
+    gsize page_words;          /* a page ends with the chunk that brings it to this many */
 
     GMutex lock;
     KymoTracks *tracks;

@@ -76,7 +76,8 @@ void kymo_short_calls_settle(KymoNesting *nesting, gint64 *too_deep)
     const KymoFeed *feed = nesting->feed;
     gint64 newest_ns = feed->waiting_since_ns - nesting->clock->origin_ns - LATE_END_NS -
                        nesting->intake->min_call_ns;
-    guint count = feed->is_complete ? feed->held_calls->len : 0;
+    guint count =
+        feed->is_complete || nesting->intake->keeps_open_calls ? feed->held_calls->len : 0;
     while (count < feed->held_calls->len &&
            kymo_clock_convert(nesting->clock,
                               g_array_index(feed->held_calls, KymoHeldCall, count).ticks) <

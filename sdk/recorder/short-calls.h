@@ -12,7 +12,8 @@
 const guint64 *kymo_short_calls_take(KymoNesting *nesting, const guint64 *word, const guint64 *end,
                                      guint64 base, gint64 *too_deep);
 
-/* For when all that the feed had is read: passes on the begins that no short end can follow. */
+/* For when all that the feed had is read: passes on the begins that no short end can follow, or
+ * all if a snapshot or the trace's end comes first. */
 void kymo_short_calls_settle(KymoNesting *nesting, gint64 *too_deep);
 
 /* Adds what was left out to the losses: once a second, or now if is_urgent. */

@@ -11,6 +11,7 @@
 
 static _Atomic int state = KYMO_XRAY_LOG_FAILED;
 static bool owns_trace;
+static int64_t usual_min_ns = -1;             /* what its options have replaced, if they have */
 static const char *(*get_current_mode)(void); /* set if the program did not ask for tracing */
 
 /* XRay's options are KEY=VALUE, apart by colons, commas or spaces; a value may be in quotes. */
@@ -46,7 +47,7 @@ static bool start_trace(const char *options)
         return false;
     if (find_option(options, "func_duration_threshold_us", threshold, sizeof threshold) &&
         *threshold != '-')
-        kymo_set_min_duration_(strtoll(threshold, NULL, 10) * NS_A_US);
+        usual_min_ns = kymo_set_min_duration_(strtoll(threshold, NULL, 10) * NS_A_US);
     return owns_trace = true;
 }
 
@@ -83,6 +84,9 @@ static int flush(void)
     if (atomic_load(&state) != KYMO_XRAY_LOG_FINALIZED)
         return KYMO_XRAY_NOT_FLUSHED;
     bool has_failed = owns_trace && kymo_stop() != 0;
+    if (usual_min_ns >= 0)
+        kymo_set_min_duration_(usual_min_ns);
+    usual_min_ns = -1;
     owns_trace = false;
     return has_failed ? KYMO_XRAY_NOT_FLUSHED : KYMO_XRAY_FLUSHED;
 }
