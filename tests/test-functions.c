@@ -251,6 +251,24 @@ static void test_kymos_headers_are_not_traced(void)
     g_assert_null(strstr(assembly, "__cyg_profile_func_enter"));
 }
 
+static void test_stand_in_headers_are_not_traced(void)
+{
+    kymo_test_write("own.cpp",
+                    "#include <core.h>\n#include <easy/arbitrary_value.h>\n"
+                    "__attribute__((no_instrument_function)) void own(const char *name)"
+                    "{ int n[2] = {}; instrument_hooks_start_benchmark_inline(0);"
+                    "  EASY_FUNCTION(profiler::ON, 1u) EASY_BLOCK(name) EASY_EVENT(\"e\")"
+                    "  EASY_NONSCOPED_BLOCK(EASY_CONST_NAME(name)) EASY_END_BLOCK"
+                    "  EASY_VALUE(\"v\", n[0], EASY_VIN(n)) EASY_VALUE(\"a\", n)"
+                    "  EASY_TEXT(\"t\", name) instrument_hooks_stop_benchmark_inline(0); }");
+    const char *script = "g++ -O -finstrument-functions -DBUILD_WITH_EASY_PROFILER -S -o - own.cpp"
+                         " -I\"$0\"/include/kymo/codspeed -I\"$0\"/include/kymo/easy_profiler";
+    g_autofree char *assembly =
+        kymo_test_output(KYMO_WORDS("sh", "-c", script, KYMO_TEST_SOURCE_ROOT), NULL);
+    kymo_assert_contains(assembly, "kymo_easy_value");
+    g_assert_null(strstr(assembly, "__cyg_profile_func_enter"));
+}
+
 static void test_ifunc_resolvers(void)
 {
 #ifdef __SANITIZE_ADDRESS__
@@ -534,6 +552,8 @@ int main(int argc, char **argv)
     g_test_add_func("/functions/plugins", test_plugins);
     g_test_add_func("/functions/macros-and-malloc", test_macros_and_malloc);
     g_test_add_func("/functions/kymos-headers-are-not-traced", test_kymos_headers_are_not_traced);
+    g_test_add_func("/functions/stand-in-headers-are-not-traced",
+                    test_stand_in_headers_are_not_traced);
     g_test_add_func("/functions/ifunc-resolvers", test_ifunc_resolvers);
     g_test_add_func("/functions/min-duration-with-counters", test_min_duration_with_counters);
     g_test_add_func("/functions/min-duration-and-recovery", test_min_duration_and_recovery);

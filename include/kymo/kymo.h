@@ -31,6 +31,8 @@ typedef struct KymoSite KymoSite;
 
 #ifdef KYMO_DISABLE
 #include "disabled.h"
+#elif defined __cplusplus && __cplusplus < 201703L
+#error "<kymo/kymo.h> needs C++17: compile with -std=c++17 or later"
 #else
 #include "inline.h"
 

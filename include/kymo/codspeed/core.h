@@ -89,7 +89,8 @@ unsigned kymo_running_on_valgrind_(void);
 #pragma GCC visibility pop
 
 /* These two keep the library's own instructions out of callgrind's counts. */
-static inline uint8_t instrument_hooks_start_benchmark_inline(InstrumentHooks *handle)
+__attribute__((no_instrument_function)) static inline uint8_t
+instrument_hooks_start_benchmark_inline(InstrumentHooks *handle)
 {
     instrument_hooks_set_feature(FEATURE_DISABLE_CALLGRIND_MARKERS, true);
     if (instrument_hooks_start_benchmark(handle) != 0)
@@ -99,7 +100,8 @@ static inline uint8_t instrument_hooks_start_benchmark_inline(InstrumentHooks *h
     return 0;
 }
 
-static inline uint8_t instrument_hooks_stop_benchmark_inline(InstrumentHooks *handle)
+__attribute__((no_instrument_function)) static inline uint8_t
+instrument_hooks_stop_benchmark_inline(InstrumentHooks *handle)
 {
     CALLGRIND_STOP_INSTRUMENTATION;
     return instrument_hooks_stop_benchmark(handle);

@@ -13,7 +13,7 @@ inline namespace KYMO_EASY_VARIANT_
 {
 namespace kymo
 {
-template <class Item> constexpr int type_of()
+template <class Item> KYMO_EASY_UNTRACED_ constexpr int type_of()
 {
     static_assert(std::is_arithmetic<Item>::value && sizeof(Item) <= sizeof(int64_t),
                   "a value is a bool, a character, an integer, a float or a double");
@@ -25,22 +25,23 @@ template <class Item> constexpr int type_of()
 }
 
 template <class Item, class... Given>
-void store_array(const Place &place, const char *name, const Item *items, size_t count,
-                 Given... given)
+KYMO_EASY_UNTRACED_ void store_array(const Place &place, const char *name, const Item *items,
+                                     size_t count, Given... given)
 {
     KymoEasySite *site = kymo::site_at(place, KYMO_EASY_EVENT, name, kymo::options(given...));
     KYMO_EASY_CALL_(kymo_easy_value(site, type_of<Item>(), items, count));
 }
 
 template <class Item, size_t count, class... Given>
-void store_value(const Place &place, const char *name, const Item (&items)[count], Given... given)
+KYMO_EASY_UNTRACED_ void store_value(const Place &place, const char *name,
+                                     const Item (&items)[count], Given... given)
 {
     kymo::store_array(place, name, items, count, given...);
 }
 
 /* The plus makes a number of an enum, and leaves a float alone. */
 template <class Number, class... Given>
-typename std::enable_if<!std::is_array<Number>::value>::type
+KYMO_EASY_UNTRACED_ typename std::enable_if<!std::is_array<Number>::value>::type
 store_value(const Place &place, const char *name, const Number &value, Given... given)
 {
     const auto number = +value;
@@ -49,13 +50,14 @@ store_value(const Place &place, const char *name, const Number &value, Given... 
 }
 
 template <class Text, class... Given>
-void store_text(const Place &place, const char *name, const Text &text, Given... given)
+KYMO_EASY_UNTRACED_ void store_text(const Place &place, const char *name, const Text &text,
+                                    Given... given)
 {
     const char *characters = kymo::text_of(text);
     kymo::store_array(place, name, characters, characters ? strlen(characters) : 0, given...);
 }
 
-template <class Anything> Series series(const Anything &)
+template <class Anything> KYMO_EASY_UNTRACED_ Series series(const Anything &)
 {
     return Series();
 }

@@ -26,8 +26,8 @@
 #define KYMO_EASY_ONLY_(...)
 #endif
 
-/* For what begins or ends a block, which a call that `kymo record --functions` saw would cut short.
- */
+/* For all that a macro calls. `kymo record --functions` would show several calls for each block,
+ * and the end of the one that began it would cut it short. */
 #ifdef __clang__
 #define KYMO_EASY_UNTRACED_ __attribute__((no_instrument_function, xray_never_instrument))
 #else
@@ -60,23 +60,23 @@ struct FixedName {
     const char *text;
 };
 
-inline const char *text_of(const char *name)
+KYMO_EASY_UNTRACED_ inline const char *text_of(const char *name)
 {
     return name;
 }
 
-inline const char *text_of(const std::string &name)
+KYMO_EASY_UNTRACED_ inline const char *text_of(const std::string &name)
 {
     return name.c_str();
 }
 
-inline const char *text_of(FixedName name)
+KYMO_EASY_UNTRACED_ inline const char *text_of(FixedName name)
 {
     return name.text;
 }
 
 /* An array may be a variable that changes, so the type alone does not tell a literal. */
-template <class Name> constexpr bool is_fixed(const Place &place)
+template <class Name> KYMO_EASY_UNTRACED_ constexpr bool is_fixed(const Place &place)
 {
     return std::is_same<Name, FixedName>::value ||
            (std::is_array<Name>::value && place.starts_with_literal);
@@ -92,35 +92,35 @@ struct Options {
 struct Series {
 };
 
-inline Options with(Options before, Series)
+KYMO_EASY_UNTRACED_ inline Options with(Options before, Series)
 {
     return before;
 }
 
-inline Options with(Options, Options all)
+KYMO_EASY_UNTRACED_ inline Options with(Options, Options all)
 {
     return all;
 }
 
-template <class Option> Options with(Options before, Option option)
+template <class Option> KYMO_EASY_UNTRACED_ Options with(Options before, Option option)
 {
     return std::is_same<Option, bool>::value || (std::is_enum<Option>::value && sizeof option == 1)
                ? Options{before.color, static_cast<uint8_t>(option)}
                : Options{static_cast<color_t>(option), before.status};
 }
 
-inline Options options()
+KYMO_EASY_UNTRACED_ inline Options options()
 {
     return Options{colors::Default, 1};
 }
 
-template <class First, class... Rest> Options options(First first, Rest... rest)
+template <class First, class... Rest> KYMO_EASY_UNTRACED_ Options options(First first, Rest... rest)
 {
     return kymo::with(kymo::options(rest...), first);
 }
 
-inline KymoEasySite *describe(const char *id, const char *name, const char *file, int line,
-                              uint8_t type, Options given)
+KYMO_EASY_UNTRACED_ inline KymoEasySite *
+describe(const char *id, const char *name, const char *file, int line, uint8_t type, Options given)
 {
     /* It is not read where profiling is compiled away. */
     const KymoEasyDescription description __attribute__((unused)) = {
@@ -128,7 +128,8 @@ inline KymoEasySite *describe(const char *id, const char *name, const char *file
     return KYMO_EASY_CALL_(kymo_easy_site(&description));
 }
 
-inline KymoEasySite *site_at(const Place &place, uint8_t type, const char *name, Options given)
+KYMO_EASY_UNTRACED_ inline KymoEasySite *site_at(const Place &place, uint8_t type, const char *name,
+                                                 Options given)
 {
     KymoEasySite *site = __atomic_load_n(place.site, __ATOMIC_ACQUIRE);
     if (__builtin_expect(site == nullptr, 0)) {
@@ -145,7 +146,7 @@ struct Use {
 };
 
 template <uint8_t type, class Name, class... Given>
-inline Use use(const Place &place, const Name &name, Given... given)
+KYMO_EASY_UNTRACED_ inline Use use(const Place &place, const Name &name, Given... given)
 {
     const char *text = kymo::text_of(name);
     return Use{
@@ -153,7 +154,7 @@ inline Use use(const Place &place, const Name &name, Given... given)
         is_fixed<Name>(place) ? nullptr : text};
 }
 
-inline Use use(const BaseBlockDescriptor *descriptor, const char *name)
+KYMO_EASY_UNTRACED_ inline Use use(const BaseBlockDescriptor *descriptor, const char *name)
 {
     return Use{reinterpret_cast<KymoEasySite *>(const_cast<BaseBlockDescriptor *>(descriptor)),
                name};
@@ -164,7 +165,7 @@ KYMO_EASY_UNTRACED_ inline void begin_unscoped(Use block)
     static_cast<void>(KYMO_EASY_CALL_(kymo_easy_begin(block.site, block.name, nullptr)));
 }
 
-inline void store_event(Use event)
+KYMO_EASY_UNTRACED_ inline void store_event(Use event)
 {
     KYMO_EASY_CALL_(kymo_easy_event(event.site, event.name));
 }
