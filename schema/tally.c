@@ -245,7 +245,7 @@ KymoTotals *kymo_unpack_totals(KymoUnpacker *unpacker, const KymoIdMap *map)
 {
     KymoTotals *totals = g_new(KymoTotals, 1);
     totals->n_rows = kymo_unpack_at_most(unpacker, map->count);
-    totals->rows = g_new(KymoTotal, totals->n_rows);
+    totals->rows = g_new(KymoTotal, MAX(totals->n_rows, 1)); /* so never NULL */
     for (gsize i = 0; i < totals->n_rows; i++) {
         KymoTotal *row = &totals->rows[i];
         row->descriptor = kymo_unpack_descriptor(unpacker, map);
