@@ -334,6 +334,12 @@ static void test_min_duration(gconstpointer kind)
     g_autofree char *report = kymo_test_kymo_output("report", TRACE);
     kymo_assert_contains(report, "--min-duration left out 100,00");
     kymo_assert_contains(report, "calls shorter than 250 ms");
+
+    g_autofree char *start =
+        kymo_test_query(TRACE, "SELECT ts + 1 FROM blocks WHERE name = 'main'");
+    kymo_test_run_free(
+        kymo_test_kymo("export", TRACE, "--to", "kymo", "--to", start, "-o", "part.kymo"));
+    g_assert_cmpint(kymo_test_query_number("part.kymo", LOST), >, 0);
 }
 
 static void test_min_duration_with_counters(void)

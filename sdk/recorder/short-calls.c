@@ -92,13 +92,16 @@ void kymo_short_calls_note(KymoIntake *intake, KymoFeed *feed, gboolean is_urgen
     if (position->n_short_calls == 0 ||
         (!is_urgent && feed->waiting_since_ns - feed->short_calls_noted_ns < NOTE_EVERY_NS))
         return;
-    gint64 origin_ns = intake->clocks[FALSE].origin_ns;
+    const KymoClock *clock = &intake->clocks[FALSE];
     gint64 end_ns =
         feed->client->state == KYMO_CLIENT_LIVE ? feed->waiting_since_ns : feed->client->end_ns;
-    gint64 time_ns = CLAMP(end_ns, origin_ns, origin_ns + KYMO_MAX_TIME_NS / 2) - origin_ns;
+    /* The whole stretch since the last note, so that an export of any part of it tells too. */
+    gint64 start_ns = MIN(feed->short_calls_noted_ns, end_ns);
     g_autofree char *reason =
         g_strdup_printf(KYMO_SHORT_CALLS_REASON "%" G_GINT64_FORMAT " ns", intake->min_call_ns);
-    kymo_writer_add_loss(intake->writer, feed->client->pid, feed->tid, time_ns, time_ns,
+    kymo_writer_add_loss(intake->writer, feed->client->pid, feed->tid,
+                         kymo_clock_since_origin(clock, start_ns),
+                         kymo_clock_since_origin(clock, end_ns),
                          (gint64)(position->n_short_calls & G_MAXINT64), reason);
     position->n_short_calls = 0;
     feed->short_calls_noted_ns = feed->waiting_since_ns;
