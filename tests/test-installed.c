@@ -118,6 +118,13 @@ static void test_goto_past_a_block_does_not_compile(gconstpointer data)
         build->compiler, build->options);
 }
 
+static void test_old_cxx_is_told_what_it_needs(void)
+{
+    install();
+    kymo_test_shell("g++ -xc++ -std=c++14 -fsyntax-only sdk/include/kymo/kymo.h 2>errors || true;"
+                    "grep -q 'error: .*needs C++17' errors");
+}
+
 static void test_plugins_come_and_go(void)
 {
     static const char *const hosts[] = {"-DKYMO_DISABLE -Isdk/include", "$SHARED", "$STATIC",
@@ -214,6 +221,7 @@ int main(int argc, char **argv)
             g_test_add_data_func(jump, build, test_goto_past_a_block_does_not_compile);
         }
     }
+    g_test_add_func("/installed/old-cxx-is-told-what-it-needs", test_old_cxx_is_told_what_it_needs);
     g_test_add_func("/installed/plugins-come-and-go", test_plugins_come_and_go);
 #ifdef __x86_64__
     g_test_add_func("/installed/xray-links-by-pkg-config", test_xray_links_by_pkg_config);
