@@ -132,7 +132,7 @@ static void test_unruly_program(void)
     NEEDS("page-faults");
     kymo_test_run_quietly(RECORD_CONFINED(0, "--counters=page-faults", CASE("unruly")), NULL);
     kymo_assert_query(TRACE, "SELECT name, value / 1000 FROM args",
-                      "jumped,1\nforgetful,1\ntouch,1");
+                      "jumped,1\nforgetful,1\ncrossing,2\ntouch,1");
     g_autoptr(KymoTestRun) run =
         kymo_test_run(RECORD_CONFINED(0, "--counters=page-faults", CASE("crowded")), NULL);
     g_assert_cmpint(run->status, ==, 0);

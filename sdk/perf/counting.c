@@ -5,6 +5,7 @@
 #include "sdk/probe/special.h"
 #include "sdk/probe/system.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 /* Blocks that are deeper than this are not kept either. */
@@ -110,7 +111,10 @@ static void end(uint32_t tag, uint32_t type)
         return;
     KymoCounts counts;
     kymo_gauge_subtract(&counting->gauge, &counting->open[depth - 1].reading, &reading, &counts);
-    counting->n_open = depth - 1; /* longjmp() skipped the ends of any above it */
+    /* Blocks above a scoped one end with it. Those that a KYMO_END crosses stay open. */
+    uint32_t n_kept = type & KYMO_COUNT_OF_BEGIN ? counting->n_open - depth : 0;
+    memmove(&counting->open[depth - 1], &counting->open[depth], n_kept * sizeof(OpenBlock));
+    counting->n_open = depth - 1 + n_kept;
     write_counts(tag, type & KYMO_COUNT_OF_BEGIN, &counts);
 }
 

@@ -301,7 +301,9 @@ guint32 kymo_nesting_find_ending(const KymoNesting *nesting, guint32 tag)
     if (!(tag & KYMO_RECORD_OPEN_))
         return kymo_nesting_block_at(nesting, find_scope(nesting, tag));
     guint32 depth = find_begin(nesting);
-    return orphans_at(nesting, depth) > 0 ? 0 : kymo_nesting_block_at(nesting, depth);
+    return depth < nesting->depth || orphans_at(nesting, depth) > 0
+               ? 0
+               : kymo_nesting_block_at(nesting, depth);
 }
 
 static void close_innermost_begin(KymoNesting *nesting, guint64 ticks)

@@ -82,7 +82,7 @@ static inline guint32 kymo_nesting_block_at(const KymoNesting *nesting, guint32 
     return kymo_frame_block(&nesting->frames[depth], depth, nesting->n_inherited);
 }
 
-/* In the same way, the block that an end with this tag would close. */
+/* In the same way, the block that an end with this tag would close at once. */
 guint32 kymo_nesting_find_ending(const KymoNesting *nesting, guint32 tag);
 
 /* The id that stands for waits, which have no descriptor in the spool. */

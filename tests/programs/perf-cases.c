@@ -104,6 +104,13 @@ static void unruly(void)
         KYMO_BEGIN("forgotten");
     }
     KYMO_END();
+    KYMO_BEGIN("crossed");
+    {
+        KYMO_BLOCK("crossing");
+        touch(1000);
+        KYMO_END();
+        touch(1000);
+    }
     /* Files take the numbers of the probe's descriptors, and must keep their bytes. */
     int files[8];
     {
