@@ -180,6 +180,15 @@ static void test_takes_google_benchmarks_aggregates(void)
     g_autoptr(KymoTestRun) run = kymo_ab(AMPLE, "sh summarised 0.25", "sh summarised 0.375");
     g_assert_cmpint(run->status, ==, 1);
     kymo_assert_contains(run->out, "sum,slower,");
+
+    for (const char *const *left = KYMO_WORDS("", "{\"context\": {}, \"benchmarks\": [");
+         *left != NULL; left++) {
+        g_autofree char *command =
+            g_strdup_printf("echo sum; printf '%s' > \"$BENCHMARK_OUT\"", *left);
+        g_autoptr(KymoTestRun) quitter = kymo_ab(AMPLE, "sh summarised 1", command);
+        g_assert_cmpint(quitter->status, ==, 1);
+        kymo_assert_contains(quitter->out, "in new: exited without a result");
+    }
 }
 
 static void test_budget_that_is_too_small_passes_no_gate(void)

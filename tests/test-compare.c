@@ -102,6 +102,32 @@ static void test_exits_with_1_only_on_a_regression(void)
     kymo_assert_refused(missing, "missing.kymo");
 }
 
+static void test_run_that_was_cut_short_passes_no_gate(void)
+{
+    const char *whole = stage("whole.kymo", STEADY, "time:a:100:8:0", "time:b:100:8:0");
+    const char *cut = stage("cut.kymo", STEADY, "time:a:100:8:0", "time:b:100:8:0");
+    kymo_test_edit_trace(cut, "DELETE FROM benchmark_samples WHERE benchmark = 'b'");
+    g_autoptr(KymoTestRun) run = kymo_test_kymo("compare", whole, cut);
+    kymo_assert_refused(run, "incomplete: b has no samples");
+    kymo_test_edit_trace(cut, "REPLACE INTO benchmarks (name, traced_iterations, skipped)"
+                              " VALUES ('b', 0, 'no disk')");
+    check_verdicts(whole, cut, 0, "b,inconclusive,,\na,same,0.0,1");
+
+    const char *fewer = stage("fewer.kymo", STEADY, "time:a:100:8:0");
+    check_verdicts(whole, fewer, 0, "a,same,0.0,1\nb,removed,,");
+    kymo_test_edit_trace(fewer, "UPDATE processes SET ending = 'signal 11 (SIGSEGV)'");
+    check_verdicts(whole, fewer, 2, "a,same,0.0,1\nb,removed,,");
+
+#define ROW(name) "{'name': '" name "', 'iterations': 1, 'real_time': 7},"
+#define START "{'benchmarks': [" ROW("a") ROW("a") ROW("a") ROW("a")
+    g_autoptr(KymoTestRun) imported = kymo_test_kymo(
+        "compare",
+        kymo_test_write_json("whole", START "{'name': 'b', 'iterations': 1, 'real_time': 7}]}"),
+        kymo_test_write_json("cut", START));
+    g_assert_cmpint(imported->status, ==, 2);
+    kymo_assert_contains(imported->err, "incomplete: b has no samples");
+}
+
 static void test_slower_machine_is_no_regression(void)
 {
     const char *base = stage("base.kymo", STEADY, "time:a:100:8:0", "time:b:100:8:0");
@@ -355,6 +381,8 @@ int main(int argc, char **argv)
     g_test_add_func("/compare/picture-shows-the-verdict", test_picture_shows_the_verdict);
     g_test_add_func("/compare/timeline-opens-on-what-was-traced",
                     test_timeline_opens_on_what_was_traced);
+    g_test_add_func("/compare/run-that-was-cut-short-passes-no-gate",
+                    test_run_that_was_cut_short_passes_no_gate);
     g_test_add_func("/compare/gate-never-passes-by-accident", test_gate_never_passes_by_accident);
     g_test_add_func("/compare/another-machine-is-no-regression",
                     test_another_machine_is_no_regression);

@@ -103,7 +103,7 @@ static char *match_exactly(const char *name)
     return g_string_free(g_string_append_c(pattern, '$'), FALSE);
 }
 
-static gboolean run_google(KymoAbSide *side, KymoAbUnit *unit, GError **error)
+static gboolean run_google(KymoAbSide *side, KymoAbUnit *unit, gboolean *is_silent, GError **error)
 {
     g_autofree char *json = g_build_filename(side->scratch, "run.json", NULL);
     g_autofree char *path = g_build_filename(side->scratch, "run.kymo", NULL);
@@ -133,7 +133,7 @@ static gboolean run_google(KymoAbSide *side, KymoAbUnit *unit, GError **error)
         return give_up(side, unit, unit->name, child.failure, NULL, error);
     GStatBuf file;
     if (g_stat(json, &file) != 0 || file.st_size == 0) {
-        unit->is_done = TRUE; /* the line in its list was something else that it printed */
+        unit->is_done = *is_silent = TRUE;
         return TRUE;
     }
     KymoChild import = {.path = "/proc/self/exe",
@@ -144,7 +144,11 @@ static gboolean run_google(KymoAbSide *side, KymoAbUnit *unit, GError **error)
     if (import.failure[0] != '\0')
         return give_up(side, unit, unit->name, "wrote results that cannot be imported", NULL,
                        error);
-    return kymo_ab_side_copy(side, path, &child, unit->n_pairs, error);
+    sqlite3_int64 n_rows = sqlite3_total_changes64(side->db);
+    gboolean is_copied = kymo_ab_side_copy(side, path, &child, unit->n_pairs, error);
+    *is_silent = sqlite3_total_changes64(side->db) == n_rows;
+    unit->is_done |= *is_silent;
+    return is_copied;
 }
 
 /* Runs a job on each side, and says whether both went well. */
@@ -266,13 +270,13 @@ static gboolean run_harness(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GErr
 }
 
 static gboolean run_side(KymoAbSide *side, KymoAbUnit *unit, const char *const *metrics,
-                         GError **error)
+                         gboolean *is_silent, GError **error)
 {
     switch (side->kind) {
     case KYMO_AB_WHOLE:
         return run_whole(side, unit, error);
     case KYMO_AB_GOOGLE:
-        return run_google(side, unit, error);
+        return run_google(side, unit, is_silent, error);
     default:
         return run_recorded(side, unit, metrics, error);
     }
@@ -282,12 +286,18 @@ gboolean kymo_ab_run_pair(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit,
                           const char *const *metrics, GError **error)
 {
     int first = g_random_boolean();
+    gboolean is_silent[KYMO_SIDES] = {0};
     if (sides[KYMO_BASE].kind == KYMO_AB_HARNESS)
         run_harness(sides, unit, error);
     else
         for (int i = 0; i < KYMO_SIDES && *error == NULL; i++)
             if (unit->is_present[first ^ i])
-                run_side(&sides[first ^ i], unit, metrics, error);
+                run_side(&sides[first ^ i], unit, metrics, &is_silent[first ^ i], error);
+    /* A listed line with no result may be something else that a program printed, but not if the
+     * base has one for it. */
+    if (*error == NULL && is_silent[KYMO_NEW] && unit->is_present[KYMO_BASE] &&
+        !is_silent[KYMO_BASE])
+        give_up(&sides[KYMO_NEW], unit, unit->name, "exited without a result", NULL, error);
     unit->is_done |= !unit->is_present[KYMO_BASE] || !unit->is_present[KYMO_NEW];
     unit->n_pairs++;
     return *error == NULL;

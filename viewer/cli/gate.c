@@ -4,6 +4,9 @@
 #include "viewer/analysis/compare-durations.h"
 #include "viewer/cli/compare-output.h"
 #include "viewer/draw/compare-parts.h"
+#include "viewer/formats/import-formats.h"
+
+#include <math.h>
 
 static gboolean add_verdicts(KymoGate *gate, const char *list, GError **error)
 {
@@ -39,7 +42,40 @@ void kymo_gate_clear(KymoGate *gate)
     g_clear_pointer(&gate->effects, kymo_least_effects_free);
 }
 
-static int decide(const KymoGate *gate, const KymoComparison *comparison, GError **error)
+/* A crash that failed a benchmark is accounted for. */
+static gboolean ended_early(KymoTrace *trace, GError **error)
+{
+    g_autoptr(sqlite3_stmt) row =
+        kymo_db_prepare(kymo_trace_get_database(trace),
+                        "SELECT 1 FROM losses WHERE reason = ? UNION ALL"
+                        " SELECT 1 FROM processes WHERE ending GLOB 'signal *'"
+                        " AND NOT EXISTS (SELECT 1 FROM benchmarks WHERE failure NOT NULL)",
+                        error);
+    if (row != NULL)
+        sqlite3_bind_text(row, 1, KYMO_CUT_OFF, -1, SQLITE_STATIC);
+    return row != NULL && kymo_db_step(row, error);
+}
+
+/* What a run never got to must not pass for no regression. */
+static gboolean check_complete(const KymoComparison *comparison, KymoTrace *new_trace,
+                               GError **error)
+{
+    gboolean is_cut = ended_early(new_trace, error);
+    for (guint i = 0; i < comparison->benchmarks->len && *error == NULL; i++) {
+        const KymoBenchmarkChange *benchmark = comparison->benchmarks->pdata[i];
+        const KymoBenchmarkRun *new = &benchmark->runs[KYMO_NEW];
+        if (!isnan(benchmark->runs[KYMO_BASE].typical_ns) &&
+            (new->present ? isnan(new->typical_ns) && new->failure == NULL &&new->skipped == NULL
+                          : is_cut))
+            g_set_error(error, KYMO_ERROR, KYMO_ERROR_FAILED,
+                        "the new run is incomplete: %s has no samples, and was not skipped",
+                        benchmark->name);
+    }
+    return *error == NULL;
+}
+
+static int decide(const KymoGate *gate, const KymoComparison *comparison, KymoTrace *new_trace,
+                  GError **error)
 {
     if (kymo_comparison_regressed(comparison))
         return KYMO_EXIT_REGRESSION;
@@ -54,7 +90,7 @@ static int decide(const KymoGate *gate, const KymoComparison *comparison, GError
     for (KymoVerdict verdict = 0; verdict < KYMO_VERDICT_COUNT; verdict++)
         if (gate->failing_verdicts >> verdict & 1 && kymo_comparison_count(comparison, verdict) > 0)
             return KYMO_EXIT_REGRESSION;
-    return KYMO_EXIT_DONE;
+    return check_complete(comparison, new_trace, error) ? KYMO_EXIT_DONE : KYMO_EXIT_ERROR;
 }
 
 static void name_sides_for_paths(GStrv warnings, KymoTrace *const traces[KYMO_SIDES])
@@ -83,5 +119,5 @@ int kymo_gate_compare(const KymoGate *gate, KymoTrace *const traces[KYMO_SIDES],
     if (gate->hides_paths)
         name_sides_for_paths(comparison->warnings, traces);
     kymo_comparison_print(comparison, arguments->format);
-    return decide(gate, comparison, error);
+    return decide(gate, comparison, traces[KYMO_NEW], error);
 }
