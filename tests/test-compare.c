@@ -273,6 +273,32 @@ static void test_markdown_keeps_the_news_and_fits_a_comment(void)
     kymo_assert_contains(run->out, "2800 more that are the same or inconclusive");
 }
 
+static void test_set_up_is_no_cause(void)
+{
+    /* The base's times are scaled to almost nothing, so that every name differs. */
+    kymo_test_edit_trace(stage("base.kymo", "pass:a:1"),
+                         "UPDATE benchmarks SET traced_iterations = 1 << 50");
+    g_autoptr(KymoTrace) base = kymo_trace_open(kymo_test_path("base.kymo"), NULL);
+    g_autoptr(KymoTrace) new = kymo_trace_open(stage("new.kymo", "set-up:a:1"), NULL);
+    KymoTrace *traces[] = {base, new};
+    g_autoptr(KymoComparison) comparison = kymo_comparison_new(traces, 0.01, NULL);
+    g_autoptr(KymoPathComparison) paths =
+        kymo_path_comparison_new(traces, KYMO_WHOLE_TRACES, comparison, NULL);
+    g_autoptr(KymoExplanation) explanation =
+        kymo_path_comparison_explain(paths, comparison->benchmarks->pdata[0], NULL);
+    g_assert_cmpuint(explanation->causes->len, >, 0);
+    for (guint i = 0; i < explanation->causes->len; i++) {
+        const KymoCause *cause = explanation->causes->pdata[i];
+        g_autofree char *sql = g_strdup_printf(
+            "SELECT sum(self_dur) FROM blocks WHERE name = '%s' AND depth = (name = 'step')",
+            cause->name);
+        g_assert_true(g_strv_contains(KYMO_WORDS("a", "step"), cause->name));
+        g_assert_cmpfloat(cause->count[KYMO_NEW], ==, 1);
+        g_autofree char *self_ns = kymo_test_query("new.kymo", sql);
+        g_assert_cmpfloat(cause->self_ns[KYMO_NEW], ==, g_ascii_strtod(self_ns, NULL));
+    }
+}
+
 static void test_paths_are_per_iteration(void)
 {
     g_autoptr(KymoTrace) base = kymo_trace_open(stage("base.kymo", "pass:a:10"), NULL);
@@ -377,6 +403,7 @@ int main(int argc, char **argv)
                     test_useless_interval_is_put_in_words);
     g_test_add_func("/compare/ticks-below-a-nanosecond-differ-in-their-labels",
                     test_ticks_below_a_nanosecond_differ_in_their_labels);
+    g_test_add_func("/compare/set-up-is-no-cause", test_set_up_is_no_cause);
     g_test_add_func("/compare/paths-are-per-iteration", test_paths_are_per_iteration);
     g_test_add_func("/compare/picture-shows-the-verdict", test_picture_shows_the_verdict);
     g_test_add_func("/compare/timeline-opens-on-what-was-traced",

@@ -1,6 +1,7 @@
 #include "sdk/bench/batch.h"
 
 #include "sdk/bench/callgrind.h"
+#include "sdk/bench/references.h"
 #include "sdk/bench/team.h"
 #include "sdk/probe/clocks.h"
 
@@ -59,7 +60,7 @@ void kymo_benchmark_pause(void)
     lane->is_paused = true;
     lane->pause_start_ns = now_ns;
     lane->pause_start_cpu_ns = kymo_read_clock(CLOCK_THREAD_CPUTIME_ID);
-    KYMO_BEGIN("not measured", .color = 0x9a9996);
+    KYMO_BEGIN(KYMO_UNMEASURED_NAME, .color = 0x9a9996);
 }
 
 void kymo_benchmark_resume(void)

@@ -46,3 +46,6 @@ void kymo_references_add_quick(int64_t sums_ns[KYMO_N_QUICK_REFERENCES]);
 
 /* Sets all but the quick ones, timed on that CPU. False if there is no memory for them. */
 bool kymo_references_time_others(int cpu, int64_t times_ns[KYMO_N_REFERENCES]);
+
+/* The block that KYMO_UNMEASURED is in a traced pass. */
+#define KYMO_UNMEASURED_NAME "not measured"

@@ -3,6 +3,7 @@
  *   machine:NS                      what every reference takes beside later samples
  *   fail:NAME:REASON
  *   pass:NAME:ITERATIONS            a traced pass with a block "step" in each iteration
+ *   set-up:NAME:ITERATIONS          the same, with set-up that has a "step" and a "fill" in it
  *   fact:SECTION:KEY:VALUE
  *   block:NAME:NS                   one block of that length */
 #include "sdk/bench/references.h"
@@ -52,9 +53,14 @@ static void stage_times(const char *name, char *rest)
     }
 }
 
-static void stage_pass(const char *name, long iterations, KymoSite *site)
+static void stage_pass(const char *name, long iterations, KymoSite *site, bool sets_up)
 {
     kymo_begin(site);
+    if (sets_up) {
+        KYMO_BLOCK(KYMO_UNMEASURED_NAME);
+        KYMO_BLOCK("step");
+        KYMO_BLOCK("fill");
+    }
     for (long i = 0; i < iterations; i++) {
         KYMO_BLOCK("step");
     }
@@ -74,8 +80,8 @@ int main(int argc, char **argv)
             reference_ns = strtol(name, NULL, 10);
         } else if (strcmp(kind, "fail") == 0) {
             kymo_benchmark_result(name, rest, 0);
-        } else if (strcmp(kind, "pass") == 0) {
-            stage_pass(name, next_number(&rest), site);
+        } else if (strcmp(kind, "pass") == 0 || strcmp(kind, "set-up") == 0) {
+            stage_pass(name, next_number(&rest), site, strcmp(kind, "set-up") == 0);
         } else if (strcmp(kind, "fact") == 0) {
             const char *key = strsep(&rest, ":");
             kymo_environment(name, key, rest);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "schema/cursors.h"
+#include "sdk/bench/references.h"
 #include "viewer/analysis/names.h"
 #include "viewer/analysis/range-totals.h"
 
@@ -30,11 +31,36 @@ static void part_clear(gpointer part)
     kymo_totals_free(((Part *)part)->totals);
 }
 
+/* Set-up is in no sample, so it is the cause of no change. The paths keep it, under its own name.
+ */
+static void take_set_up_from_rows(KymoTotals *totals, const KymoTraceInfo *info)
+{
+    g_autofree KymoTotal *set_up = g_new0(KymoTotal, (gsize)info->n_descriptors + 1);
+    g_autofree guint8 *is_set_up = g_new0(guint8, totals->n_paths);
+    for (gsize i = 1; i < totals->n_paths; i++) {
+        const KymoPath *path = &totals->paths[i];
+        is_set_up[i] = is_set_up[path->parent] ||
+                       g_str_equal(info->descriptors[path->descriptor].name, KYMO_UNMEASURED_NAME);
+        if (is_set_up[path->parent])
+            set_up[totals->paths[path->parent].descriptor].self_ns -= path->total_ns;
+        if (is_set_up[i]) {
+            set_up[path->descriptor].self_ns += path->total_ns - path->folded_ns;
+            set_up[path->descriptor].count += path->count;
+        }
+    }
+    for (KymoTotal *row = totals->rows; row < totals->rows + totals->n_rows; row++) {
+        row->self_ns -= set_up[row->descriptor].self_ns;
+        row->count -= set_up[row->descriptor].count;
+    }
+}
+
 static gboolean add_part(KymoPathComparison *self, KymoTrace *trace, Part part,
                          const KymoTotalsQuery *query, GError **error)
 {
     part.totals = part.benchmark ? kymo_trace_query_totals(trace, query, error)
                                  : kymo_range_totals(trace, query, error);
+    if (part.totals != NULL && part.benchmark != NULL)
+        take_set_up_from_rows(part.totals, self->infos[part.side]);
     if (part.totals != NULL)
         g_array_append_val(self->parts, part);
     return part.totals != NULL;
