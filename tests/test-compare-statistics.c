@@ -283,6 +283,38 @@ static void test_calm_spells_are_compared(void)
     g_assert_true(change.low > 0.15 && change.low < 0.2 && change.high > 0.2 && change.high < 0.25);
 }
 
+/* Within each run the references move and the code does not, so nothing tells that it feels them.
+ */
+static KymoChange estimate_across_a_fight(double factor, double pressure,
+                                          gboolean holds_much_memory)
+{
+    enum { PROCESSES = 30 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(8);
+    KymoObservation runs[2][PROCESSES] = {0};
+    for (int side = 0; side < 2; side++) {
+        for (KymoObservation *seen = runs[side]; seen < runs[side] + PROCESSES; seen++) {
+            seen->time = side * log(factor) + 0.01 * next_normal(random);
+            for (int j = KYMO_REFERENCE_CACHE; j <= KYMO_REFERENCE_BANDWIDTH; j++)
+                seen->references[j] = side * pressure + 0.05 * next_normal(random);
+        }
+    }
+    double drift;
+    KymoDriftQuery query = {{runs[0], runs[1]},
+                            {PROCESSES, PROCESSES},
+                            .cpu_share = 1,
+                            .holds_much_memory = holds_much_memory};
+    return kymo_estimate_change_despite_drift(&query, 0.01, &drift);
+}
+
+static void test_falling_out_of_a_shared_cache_is_no_change(void)
+{
+    g_assert_cmpfloat(estimate_across_a_fight(9, 0.6, TRUE).low, <, 0);
+    g_assert_cmpfloat(estimate_across_a_fight(1.0 / 9, -0.6, TRUE).high, >, 0);
+    g_assert_cmpfloat(estimate_across_a_fight(9, -0.6, TRUE).low, >, 4);
+    g_assert_cmpfloat(estimate_across_a_fight(9, 0.6, FALSE).low, >, 4);
+    g_assert_cmpfloat(estimate_across_a_fight(1.2, 0, TRUE).low, >, 0.1);
+}
+
 static void test_sequence_takes_many_equal_pairs(void)
 {
     enum { PAIRS = 5000 };
@@ -305,6 +337,8 @@ int main(int argc, char **argv)
                     test_sequence_stays_valid_under_repeated_looks);
     g_test_add_func("/statistics/order-is-taken-out-of-pairs", test_order_is_taken_out_of_pairs);
     g_test_add_func("/statistics/calm-spells-are-compared", test_calm_spells_are_compared);
+    g_test_add_func("/statistics/falling-out-of-a-shared-cache-is-no-change",
+                    test_falling_out_of_a_shared_cache_is_no_change);
     g_test_add_func("/statistics/slow-drift-of-memory-is-no-change",
                     test_slow_drift_of_memory_is_no_change);
     g_test_add_func("/statistics/sequence-takes-many-equal-pairs",

@@ -34,6 +34,10 @@ static const double jitters[N] = {0.01, 0.015, 0.01, 0.04, 0.02, 0.025, 0.012, 0
  */
 #define CALM 0.3
 
+/* Code that only just fits a shared cache can take nine times as long while others fight for it,
+ * and the references a third longer. In logarithms, that is this many times as much. */
+#define CLIFF 7
+
 /* Normal equations: the precision of the weights, and beside it the right-hand side. */
 typedef struct {
     double rows[N][N + 1];
@@ -188,6 +192,13 @@ static double fit(const KymoDriftQuery *query, Side sides[2], Equations *equatio
     }
 }
 
+/* Allows that a logarithm of the change, of either sign, is not the code's doing. */
+static void allow_for(KymoChange *change, double part)
+{
+    double *bound = part > 0 ? &change->low : &change->high;
+    *bound = expm1(log1p(*bound) - part);
+}
+
 static KymoChange estimate_change(const KymoDriftQuery *query, double alpha, double *drift)
 {
     g_autofree double *own = g_new(double, query->counts[0] + query->counts[1]);
@@ -221,14 +232,14 @@ static KymoChange estimate_change(const KymoDriftQuery *query, double alpha, dou
         kymo_shift_to_change(shift, alpha,
                              allow_for_unseen_drift(sides, scatter, dot(weights, moves)) +
                                  (query->holds_much_memory ? SHARED_CACHE * query->cpu_share : 0));
-    double placement = allow_for_placement(query, moves);
-    double *bound = placement > 0 ? &change.low : &change.high;
-    *bound = expm1(log1p(*bound) - placement);
+    allow_for(&change, allow_for_placement(query, moves));
+    /* Taking out a part that the code never felt would make a change of nothing. */
+    allow_for(&change, -dot(weights, moves) / 2);
     const double *ordered = query->ordered_kilobytes;
     if (kymo_is_better_placed(ordered[0], ordered[1]))
-        change.low = expm1(log1p(change.low) - DISORDER * query->cpu_share);
+        allow_for(&change, DISORDER * query->cpu_share);
     if (kymo_is_better_placed(ordered[1], ordered[0]))
-        change.high = expm1(log1p(change.high) + DISORDER * query->cpu_share);
+        allow_for(&change, -DISORDER * query->cpu_share);
     return change;
 }
 
@@ -241,7 +252,7 @@ static double memory_pressure(const KymoObservation *observation)
 
 /* A fight over memory can double a time, and no weight is known well enough to take that out. So
  * where both runs had calm spells, only those are compared. The benchmark's own times have no say
- * in which they are. */
+ * in which they are. In a run that was seldom calm, they are too short for a cache to recover. */
 KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, double alpha,
                                               double *drift)
 {
@@ -252,14 +263,23 @@ KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, doubl
 
     g_autofree KymoObservation *kept = g_new(KymoObservation, query->counts[0] + query->counts[1]);
     KymoDriftQuery calm = *query;
+    double pressures[2] = {0};
+    gboolean was_seldom_calm = FALSE;
     for (int side = 0; side < 2; side++) {
         KymoObservation *own = kept + side * query->counts[0];
         calm.observations[side] = own;
         calm.counts[side] = 0;
-        for (gsize i = 0; i < query->counts[side]; i++)
-            if (memory_pressure(&query->observations[side][i]) <= least + CALM)
+        for (gsize i = 0; i < query->counts[side]; i++) {
+            double pressure = memory_pressure(&query->observations[side][i]);
+            pressures[side] += pressure / (double)query->counts[side];
+            if (pressure <= least + CALM)
                 own[calm.counts[side]++] = query->observations[side][i];
+        }
+        was_seldom_calm |= 3 * calm.counts[side] < query->counts[side];
     }
     gboolean has_enough = MIN(calm.counts[0], calm.counts[1]) >= KYMO_MIN_VALUES;
-    return estimate_change(has_enough ? &calm : query, alpha, drift);
+    KymoChange change = estimate_change(has_enough ? &calm : query, alpha, drift);
+    if (was_seldom_calm && query->holds_much_memory)
+        allow_for(&change, CLIFF * query->cpu_share * (pressures[1] - pressures[0]));
+    return change;
 }
