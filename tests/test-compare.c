@@ -67,6 +67,19 @@ static void test_pages_in_order_on_one_side_explain_a_change(void)
     check_verdicts(ordered, slow, 1, "a,slower,0.25,1");
 }
 
+static void test_fight_for_the_cache_is_told(void)
+{
+    const char *calm = stage("calm.kymo", STEADY, "time:a:100:8:0");
+    const char *fought = stage("fought.kymo", STEADY, "time:a:900:8:0");
+    hold_memory(calm, 0, 0);
+    hold_memory(fought, 0, 0);
+    kymo_test_edit_trace(
+        fought,
+        "UPDATE benchmark_references SET value = 2 * value WHERE name IN ('latency', 'bandwidth')");
+    g_autofree char *table = kymo_test_kymo_output("compare", calm, fought);
+    kymo_assert_contains(table, "inconclusive (others fought for the cache");
+}
+
 static void test_useless_interval_is_put_in_words(void)
 {
     const char *wild = stage("wild.kymo", STEADY, "time:a:100:8:0");
@@ -421,5 +434,6 @@ int main(int argc, char **argv)
                     test_markdown_keeps_the_news_and_fits_a_comment);
     g_test_add_func("/compare/pages-in-order-on-one-side-explain-a-change",
                     test_pages_in_order_on_one_side_explain_a_change);
+    g_test_add_func("/compare/fight-for-the-cache-is-told", test_fight_for_the_cache_is_told);
     return g_test_run();
 }

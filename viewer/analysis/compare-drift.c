@@ -250,36 +250,53 @@ static double memory_pressure(const KymoObservation *observation)
            2;
 }
 
-/* A fight over memory can double a time, and no weight is known well enough to take that out. So
- * where both runs had calm spells, only those are compared. The benchmark's own times have no say
- * in which they are. In a run that was seldom calm, they are too short for a cache to recover. */
-KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, double alpha,
-                                              double *drift)
+static double find_most_calm_pressure(const KymoDriftQuery *query)
 {
     double least = INFINITY;
     for (int side = 0; side < 2; side++)
         for (gsize i = 0; i < query->counts[side]; i++)
             least = fmin(least, memory_pressure(&query->observations[side][i]));
+    return least + CALM;
+}
 
+/* In a run that was seldom calm, the calm spells are too short for a cache to recover. */
+double kymo_allow_for_cache_fight(const KymoDriftQuery *query)
+{
+    double most_calm = find_most_calm_pressure(query), pressures[2] = {0};
+    gboolean was_seldom_calm = FALSE;
+    for (int side = 0; side < 2; side++) {
+        gsize n_calm = 0;
+        for (gsize i = 0; i < query->counts[side]; i++) {
+            double pressure = memory_pressure(&query->observations[side][i]);
+            pressures[side] += pressure / (double)query->counts[side];
+            n_calm += pressure <= most_calm;
+        }
+        was_seldom_calm |= 3 * n_calm < query->counts[side];
+    }
+    return was_seldom_calm && query->holds_much_memory
+               ? CLIFF * query->cpu_share * (pressures[1] - pressures[0])
+               : 0;
+}
+
+/* A fight over memory can double a time, and no weight is known well enough to take that out. So
+ * where both runs had calm spells, only those are compared. The benchmark's own times have no say
+ * in which they are. */
+KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, double alpha,
+                                              double *drift)
+{
+    double most_calm = find_most_calm_pressure(query);
     g_autofree KymoObservation *kept = g_new(KymoObservation, query->counts[0] + query->counts[1]);
     KymoDriftQuery calm = *query;
-    double pressures[2] = {0};
-    gboolean was_seldom_calm = FALSE;
     for (int side = 0; side < 2; side++) {
         KymoObservation *own = kept + side * query->counts[0];
         calm.observations[side] = own;
         calm.counts[side] = 0;
-        for (gsize i = 0; i < query->counts[side]; i++) {
-            double pressure = memory_pressure(&query->observations[side][i]);
-            pressures[side] += pressure / (double)query->counts[side];
-            if (pressure <= least + CALM)
+        for (gsize i = 0; i < query->counts[side]; i++)
+            if (memory_pressure(&query->observations[side][i]) <= most_calm)
                 own[calm.counts[side]++] = query->observations[side][i];
-        }
-        was_seldom_calm |= 3 * calm.counts[side] < query->counts[side];
     }
     gboolean has_enough = MIN(calm.counts[0], calm.counts[1]) >= KYMO_MIN_VALUES;
     KymoChange change = estimate_change(has_enough ? &calm : query, alpha, drift);
-    if (was_seldom_calm && query->holds_much_memory)
-        allow_for(&change, CLIFF * query->cpu_share * (pressures[1] - pressures[0]));
+    allow_for(&change, kymo_allow_for_cache_fight(query));
     return change;
 }

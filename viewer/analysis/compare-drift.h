@@ -20,6 +20,9 @@ typedef struct {
     double ordered_kilobytes[2];
 } KymoDriftQuery;
 
+/* The logarithm of a change that others' use of a shared cache could explain; mostly 0. */
+double kymo_allow_for_cache_fight(const KymoDriftQuery *query);
+
 /* The code's own change. drift gets the machine's part, which is left out of it. */
 KymoChange kymo_estimate_change_despite_drift(const KymoDriftQuery *query, double alpha,
                                               double *drift);

@@ -107,6 +107,8 @@ static KymoChange compare_apart(KymoBenchmarkChange *benchmark, double alpha,
                                 fmax(base->scattered_kilobytes, new->scattered_kilobytes) >
                                     KYMO_LITTLE_KILOBYTES,
                                 {ordered_kilobytes_of(base), ordered_kilobytes_of(new)}};
+        if (kymo_allow_for_cache_fight(&query) != 0)
+            benchmark->note = g_strdup("others fought for the cache, so a wider margin");
         return kymo_estimate_change_despite_drift(&query, alpha, &benchmark->drift);
     }
 
