@@ -204,7 +204,7 @@ static void test_preemption(void)
                       "SELECT DISTINCT cpu FROM on_cpu c JOIN blocks b USING (tid) WHERE c.ts + "
                       "c.dur BETWEEN b.ts AND b.ts + b.dur",
                       g_strchomp(cpu));
-    g_assert_cmpint(reported("compete", "preempted_ns"), >, 20000000);
+    g_assert_cmpint(reported("compete", "preempted_ns"), >=, 72000000);
     g_assert_cmpint(reported("compete", "on_cpu_ns"), >=, 72000000);
 }
 

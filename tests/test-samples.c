@@ -35,7 +35,7 @@ static void test_hot_function_leads(void)
         100);
     kymo_assert_query(TRACE,
                       "SELECT file GLOB '*/hot.cpp', line FROM descriptors WHERE name = '" HOT "'",
-                      "1,14");
+                      "1,15");
     kymo_assert_no_losses(TRACE);
 
     g_autoptr(KymoTestRun) run = kymo_test_kymo("report", TRACE, "--format", "csv");

@@ -1,6 +1,7 @@
-/* hot LIBRARY: a program without Kymo, for sampling. It spends 150 ms of CPU time in one function,
+/* hot LIBRARY: a program without Kymo, for sampling. It spends 250 ms of CPU time in one function,
  * and 50 ms each in a later thread, a later library and a child process. */
-#include <ctime>
+#include "busy.h"
+
 #include <dlfcn.h>
 #include <sys/wait.h>
 #include <thread>
@@ -27,17 +28,10 @@ KEPT unsigned warm(unsigned rounds)
     return product;
 }
 
-static double cpu_ms()
-{
-    timespec now = {};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
-}
-
 KEPT void repeat(unsigned (*function)(unsigned), double ms)
 {
-    for (double end = cpu_ms() + ms; cpu_ms() < end;)
-        function(100000);
+    while (ms > 0)
+        ms -= take_step(function);
 }
 
 /* Deeper than the kernel follows a stack, which is no fault of frame pointers. */
@@ -55,7 +49,7 @@ KEPT int descend(int depth)
 
 int main(int argc, char **argv)
 {
-    work::repeat(work::hot, 150);
+    work::repeat(work::hot, 250);
     std::thread([] { work::repeat(work::warm, 50); }).join();
     void *library = argc > 1 ? dlopen(argv[1], RTLD_NOW) : nullptr;
     if (library == nullptr)

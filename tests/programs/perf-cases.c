@@ -1,4 +1,6 @@
 /* perf-cases CASE: programs for tests of counters and context switches. Else it is a benchmark. */
+#include "tests/programs/busy.h"
+
 #include <kymo/bench.h>
 #include <kymo/perf.h>
 
@@ -6,13 +8,13 @@
 #include <pthread.h>
 #include <sched.h>
 #include <setjmp.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #define CHECK(condition) \
@@ -30,14 +32,17 @@ __attribute__((no_sanitize("address", "undefined"))) static void touch(size_t n_
     munmap((void *)memory, n_pages * page);
 }
 
-static void compute(long cpu_ms)
+static unsigned count_to(unsigned end)
 {
-    struct timespec start, now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-    do
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    while ((now.tv_sec - start.tv_sec) * 1000000000L + now.tv_nsec - start.tv_nsec <
-           cpu_ms * 1000000);
+    for (unsigned i = 0; i < end; i++)
+        KYMO_KEEP(i);
+    return end;
+}
+
+static void compute(double ms)
+{
+    while (ms > 0)
+        ms -= take_step(count_to);
 }
 
 static void touch_in_block(size_t n_pages)
@@ -160,10 +165,16 @@ static void wish_then_start(void)
     CHECK(kymo_stop() == 0);
 }
 
+/* Neither sleeps nor leaves its block while the other computes, so it is preempted for as long. */
 static void *compete(void *unused)
 {
+    static atomic_int n_begun, n_done;
     KYMO_BLOCK("compete");
+    for (n_begun++; n_begun < 2;)
+        continue;
     compute(40);
+    for (n_done++; n_done < 2;)
+        continue;
     return NULL;
 }
 
