@@ -15,14 +15,9 @@ static KymoTrace *open_trace(const char *path)
     return trace;
 }
 
-static const char *record_scene(void)
-{
-    return kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene")));
-}
-
 static void test_changes_are_listed_and_drawn(void)
 {
-    const char *path = record_scene();
+    const char *path = kymo_test_record_scene("a.kymo");
     kymo_test_edit_trace(path,
                          "REPLACE INTO meta VALUES ('end_ns', 1000000000000);"
                          "INSERT INTO flag_changes SELECT 250000000000, id, 'off', 'on', '*s*'"
@@ -58,7 +53,7 @@ static void check_same_pauses(const GArray *pauses, const GArray *wanted)
 static void test_later_readings_agree(gconstpointer seed)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(GPOINTER_TO_UINT(seed));
-    const char *path = record_scene();
+    const char *path = kymo_test_record_scene("a.kymo");
     g_autoptr(KymoTrace) trace = open_trace(path);
     g_autoptr(KymoChanges) changes = kymo_changes_read(trace, NULL, NULL);
     guint changed = 0, silent = 0, n_changes = 0;

@@ -17,7 +17,10 @@ typedef struct {
 static void scene_set_up(Scene *scene, gconstpointer mode)
 {
     g_autoptr(GError) error = NULL;
-    const char *path = kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene"), mode));
+    const char *path =
+        *(const char *)mode == '\0'
+            ? kymo_test_record_scene("a.kymo")
+            : kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene"), mode));
     scene->trace = kymo_trace_open(path, &error);
     g_assert_no_error(error);
     scene->timeline = kymo_timeline_new(scene->trace, &error);
@@ -274,7 +277,7 @@ static void test_render_writes_pictures(Scene *scene, gconstpointer mode)
 
 static void test_refusals_lose_nothing(Scene *scene, gconstpointer mode)
 {
-    const char *copy = kymo_test_record("trace.png", KYMO_WORDS(kymo_test_program("scene")));
+    const char *copy = kymo_test_record_scene("trace.png");
     kymo_test_write("kept.png", "kept");
     static const char *const cases[][6] = {
         {"trace.png", "render", "a.kymo", "-o", "trace.png"},

@@ -159,7 +159,7 @@ static void follow_a_span_from_sql(KymoDesktop *desktop)
     kymo_desktop_await(desktop, "label", "1 row in *");
     kymo_desktop_point_at(desktop, 60,
                           kymo_desktop_await(desktop, NULL, "Results").y + FIRST_ROW_PX);
-    kymo_xdotool(desktop, "click", "--repeat", "2", "1");
+    kymo_desktop_double_click(desktop);
     await_label(desktop, "", kymo_format_instant(ask("SELECT ts FROM " FIRST_TILE)), "");
 
     kymo_xdotool(desktop, "key", "Escape", "ctrl+t", "type", "load");

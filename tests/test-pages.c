@@ -8,7 +8,7 @@ static void set_up(KymoDesktop *desktop, gconstpointer unused)
 
 static void view_scene(KymoDesktop *desktop)
 {
-    kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene")));
+    kymo_test_record_scene("a.kymo");
     kymo_desktop_view(desktop, KYMO_WORDS("a.kymo"));
     KYMO_AWAIT(kymo_desktop_see(desktop, FIRST).width > 0);
 }
@@ -56,7 +56,7 @@ static void test_flame_graph_by_keyboard(KymoDesktop *desktop, gconstpointer unu
 
     kymo_xdotool(desktop, "key", "alt+l");
     kymo_desktop_point_at(desktop, 200, kymo_desktop_await(desktop, NULL, "Totals by name").y + 42);
-    kymo_xdotool(desktop, "click", "--repeat", "2", "1");
+    kymo_desktop_double_click(desktop);
     kymo_desktop_await(desktop, NULL, "Callees");
     g_autofree char *callers = kymo_desktop_save_as(desktop, "ctrl+shift+e", "callers.csv");
     g_autofree char *dur =
@@ -104,7 +104,7 @@ static void run_sql(KymoDesktop *desktop, const char *sql)
 static void open_first_result(KymoDesktop *desktop)
 {
     kymo_desktop_point_at(desktop, 60, kymo_desktop_await(desktop, NULL, "Results").y + 42);
-    kymo_xdotool(desktop, "click", "--repeat", "2", "1");
+    kymo_desktop_double_click(desktop);
 }
 
 #define ENDLESS "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
@@ -153,7 +153,7 @@ static void test_environment_has_every_row(KymoDesktop *desktop, gconstpointer u
 {
     if (desktop->server == NULL)
         return;
-    kymo_test_edit_trace(kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene"))),
+    kymo_test_edit_trace(kymo_test_record_scene("a.kymo"),
                          ENDLESS "INSERT INTO environment (pid, section, key, value) SELECT 0, "
                                  "'z', 'key' || i, i FROM n LIMIT 3000");
     kymo_desktop_view(desktop, KYMO_WORDS("a.kymo"));

@@ -18,17 +18,12 @@
 
 typedef void (*Scenario)(KymoDesktop *desktop);
 
-static void record_scene(void)
-{
-    kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene")));
-}
-
 /* On the smallest screen that the viewer is made for. */
 static void run(KymoDesktop *desktop, gconstpointer scenario)
 {
     if (!kymo_desktop_start(desktop, WIDTH, HEIGHT))
         return;
-    record_scene();
+    kymo_test_record_scene("a.kymo");
     kymo_desktop_view(desktop, KYMO_WORDS("a.kymo"));
     KYMO_AWAIT(kymo_desktop_see(desktop, SECOND).width > 0);
     ((Scenario)scenario)(desktop);
@@ -197,10 +192,10 @@ static void test_reload_keeps_the_place(KymoDesktop *desktop)
     g_assert_nonnull(from);
     g_autofree char *place = g_strndup(from, strcspn(from, ";)"));
     g_autofree char *pattern = g_strconcat(place, "*", NULL);
-    record_scene();
+    kymo_test_record_scene("a.kymo");
     kymo_test_edit_trace(kymo_test_path("a.kymo"),
                          "UPDATE descriptors SET color = 0x00ffff WHERE name = 'outer <b>&';"
-                         "UPDATE meta SET value = 60e9 WHERE key = 'end_ns'");
+                         "UPDATE meta SET value = 60e12 WHERE key = 'end_ns'");
     press("ctrl+r");
     KYMO_AWAIT(see(0x00ffff).width > 0);
     await("image", pattern);
@@ -246,7 +241,7 @@ static void test_start_page_lists_recent_traces(KymoDesktop *desktop)
 
 static void test_dropped_trace_opens(KymoDesktop *desktop)
 {
-    kymo_test_record("dropped.kymo", KYMO_WORDS(kymo_test_program("scene")));
+    kymo_test_record_scene("dropped.kymo");
     g_autoptr(GSubprocess) files =
         kymo_desktop_launch(desktop, KYMO_WORDS(kymo_test_program("drag-source"), "dropped.kymo"));
     kymo_desktop_focus(desktop, "^Files$");

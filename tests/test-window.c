@@ -12,7 +12,7 @@ static void set_up(KymoDesktop *desktop, gconstpointer data)
         return;
     const char *staged = kymo_test_program("staged-run");
     if (data == NULL) {
-        kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene")));
+        kymo_test_record_scene("a.kymo");
         kymo_desktop_view(desktop, KYMO_WORDS("a.kymo"));
     } else {
         kymo_test_record("base.kymo",
@@ -114,7 +114,7 @@ static void test_search_reaches_before_a_flights_start(KymoDesktop *desktop, gco
 {
     if (!kymo_desktop_start(desktop, 1360, 820))
         return;
-    kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene")));
+    kymo_test_record_scene("a.kymo");
     g_autofree char *start =
         kymo_test_query("a.kymo", "SELECT ts + 1 FROM blocks WHERE name = 'second'");
     g_autofree char *edit = g_strdup_printf("INSERT INTO meta VALUES ('start_ns', %s)", start);
@@ -143,7 +143,7 @@ static void test_pinches_zoom_the_timelines(KymoDesktop *desktop, gconstpointer 
 {
     if (!kymo_desktop_start(desktop, 1360, 820))
         return;
-    kymo_test_record("a.kymo", KYMO_WORDS(kymo_test_program("scene")));
+    kymo_test_record_scene("a.kymo");
     g_autofree char *preload = g_strconcat("LD_PRELOAD=", kymo_test_program("fingers"), NULL);
     desktop->viewer = kymo_desktop_launch(
         desktop, KYMO_WORDS("env", preload, "ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0",

@@ -4,10 +4,23 @@
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
-/* Long enough that a stall of a busy machine hardly changes the picture. */
-enum { HALF_US = 200000 };
+/* So long that no stall of a busy machine changes the picture. */
+enum { HALF_SECONDS = 200 };
+
+static time_t skipped_seconds;
+
+/* Takes the place of the C library's. Under KYMO_CLOCK=monotonic the probe reads it too. */
+__attribute__((visibility("default"))) int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+    int result = (int)syscall(SYS_clock_gettime, clock_id, tp);
+    if (result == 0 && clock_id == CLOCK_MONOTONIC)
+        tp->tv_sec += skipped_seconds;
+    return result;
+}
 
 static void *run_thread(void *data)
 {
@@ -55,7 +68,7 @@ static void make_scene(void)
     {
         KYMO_BLOCK("first*", .color = 0xff0000);
         KYMO_ARG("bytes", 42);
-        usleep(HALF_US);
+        skipped_seconds += HALF_SECONDS;
     }
     KYMO_MARKER("halfway");
     KYMO_EVENT("tick");
@@ -64,7 +77,7 @@ static void make_scene(void)
     KYMO_COUNTER("depth", 2);
     {
         KYMO_BLOCK("second", .color = 0x00ff00);
-        usleep(HALF_US);
+        skipped_seconds += HALF_SECONDS;
     }
     KYMO_BLOCK("dormant", .off = true);
 }

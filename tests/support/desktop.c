@@ -118,6 +118,9 @@ gboolean kymo_desktop_start(KymoDesktop *desktop, int width, int height)
     desktop->setting = g_strconcat("DISPLAY=:", number, NULL);
     desktop->display = XOpenDisplay(strchr(desktop->setting, ':'));
     g_assert_nonnull(desktop->display);
+    /* A stall between a key's press and its release would type it many times. */
+    XAutoRepeatOff(desktop->display);
+    XSync(desktop->display, False);
     start_bus(desktop);
     /* A fixture's own tear-down would come after the case's folder, with the bus's socket, has
      * gone. */
@@ -147,6 +150,12 @@ void kymo_desktop_point_at(KymoDesktop *desktop, int x, int y)
     g_autofree char *x_text = g_strdup_printf("%d", x);
     g_autofree char *y_text = g_strdup_printf("%d", y);
     kymo_xdotool(desktop, "mousemove", x_text, y_text);
+}
+
+/* A stall in a pause between the clicks would make them two single ones. */
+void kymo_desktop_double_click(KymoDesktop *desktop)
+{
+    kymo_xdotool(desktop, "mousedown", "1", "mouseup", "1", "mousedown", "1", "mouseup", "1");
 }
 
 void kymo_desktop_drag(KymoDesktop *desktop, const char *button, int x, int y, int to_x, int to_y)

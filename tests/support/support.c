@@ -152,6 +152,12 @@ const char *kymo_test_record(const char *trace_name, const char *const *argv)
     return path;
 }
 
+const char *kymo_test_record_scene(const char *trace_name)
+{
+    return kymo_test_record(trace_name,
+                            KYMO_WORDS("env", "KYMO_CLOCK=monotonic", kymo_test_program("scene")));
+}
+
 char *kymo_test_query(const char *trace, const char *sql)
 {
     g_autofree char *csv = kymo_test_kymo_output("sql", "--format", "csv", "--", trace, sql);

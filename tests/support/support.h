@@ -56,6 +56,9 @@ char *kymo_test_script(const char *script);
 /* Records a command that must exit with 0 into the case's folder; gives the trace's path. */
 const char *kymo_test_record(const char *trace_name, const char *const *argv);
 
+/* The same for tests/programs/scene.c, on the clock that gives its blocks their lengths. */
+const char *kymo_test_record_scene(const char *trace_name);
+
 /* What 'kymo sql' answers, as CSV without the heading and the last line's end: "a,1\nb,2".
  * (transfer full) */
 char *kymo_test_query(const char *trace, const char *sql);
