@@ -13,11 +13,12 @@ static gboolean is_a_thread_waiting(void)
     return ((KymoSpool *)g_mapped_file_get_contents(file))->has_waited != 0;
 }
 
-static int count_helpers(int recorder)
+/* Those with that part in their line of stat. A thread may end before it is read. */
+static int count_threads(int pid, const char *part)
 {
-    g_autofree char *script = g_strdup_printf("cat /proc/%d/task/*/comm", recorder);
-    g_autofree char *names = kymo_test_output(KYMO_WORDS("sh", "-c", script), NULL);
-    g_auto(GStrv) parts = g_strsplit(names, "pool", -1);
+    g_autofree char *script = g_strdup_printf("cat /proc/%d/task/*/stat", pid);
+    g_autoptr(KymoTestRun) run = kymo_test_run(KYMO_WORDS("sh", "-c", script), NULL);
+    g_auto(GStrv) parts = g_strsplit(run->out, part, -1);
     return (int)g_strv_length(parts) - 1;
 }
 
@@ -40,11 +41,12 @@ static void test_threads_wait_and_several_workers_catch_up(void)
     int recorder = kymo_test_recorder();
     kill(recorder, SIGSTOP);
     kymo_test_resume(program);
-    kymo_test_await(is_a_thread_waiting());
+    /* All four, beside the main thread: one at a time would leave nothing for a helper. */
+    kymo_test_await(is_a_thread_waiting() && count_threads(kymo_test_pid(program), ") S ") == 5);
     kill(recorder, SIGCONT);
     kymo_test_meet(program);
     if (g_get_num_processors() > 1)
-        g_assert_cmpint(count_helpers(recorder), >, 0);
+        g_assert_cmpint(count_threads(recorder, "(pool"), >, 0);
     kymo_test_resume(program);
     kymo_test_run_free(kymo_test_finish(program));
 
