@@ -1,4 +1,5 @@
 /* Descriptors' modes, from a site's option, a flags file and `kymo ctl`. */
+#include "tests/proof/seeds.h"
 #include "tests/support/puppet.h"
 
 #define TREE_SQL "SELECT name, depth, text FROM blocks ORDER BY id"
@@ -12,20 +13,19 @@ static char *keep_lines(char **lines, const char *prefix)
     return g_string_free(kept, FALSE);
 }
 
-static void test_random_trees_match_the_rules(void)
+static void test_random_trees_match_the_rules(gconstpointer data)
 {
-    for (int i = 0; i < 4; i++) {
-        g_autofree char *seed = g_strdup_printf("%d", g_test_rand_int_range(0, G_MAXINT32));
-        g_autofree char *told =
-            kymo_test_output(KYMO_WORDS(kymo_test_program("random-modes"), seed),
-                             KYMO_WORDS(TO_TRACE, i % 2 ? "KYMO_CLOCK=monotonic" : NULL));
-        g_auto(GStrv) lines = g_strsplit(told, "\n", -1);
-        g_autofree char *blocks = keep_lines(lines, "b,"), *events = keep_lines(lines, "e,");
-        kymo_assert_query(TRACE, TREE_SQL, blocks);
-        kymo_assert_query(TRACE, "SELECT name FROM events", events);
-        kymo_assert_query(TRACE, "SELECT count(*) FROM blocks WHERE unfinished", "0");
-        kymo_assert_no_losses(TRACE);
-    }
+    const guint number = GPOINTER_TO_UINT(data);
+    g_autofree char *seed = g_strdup_printf("%u", number);
+    g_autofree char *told =
+        kymo_test_output(KYMO_WORDS(kymo_test_program("random-modes"), seed),
+                         KYMO_WORDS(TO_TRACE, number % 2 ? "KYMO_CLOCK=monotonic" : NULL));
+    g_auto(GStrv) lines = g_strsplit(told, "\n", -1);
+    g_autofree char *blocks = keep_lines(lines, "b,"), *events = keep_lines(lines, "e,");
+    kymo_assert_query(TRACE, TREE_SQL, blocks);
+    kymo_assert_query(TRACE, "SELECT name FROM events", events);
+    kymo_assert_query(TRACE, "SELECT count(*) FROM blocks WHERE unfinished", "0");
+    kymo_assert_no_losses(TRACE);
 }
 
 static void test_flags_file_has_every_mode(void)
@@ -115,7 +115,8 @@ static void test_toggling_never_breaks_nesting(void)
 int main(int argc, char **argv)
 {
     kymo_test_init_control(&argc, &argv);
-    g_test_add_func("/modes/random-trees-match-the-rules", test_random_trees_match_the_rules);
+    kymo_test_add_seeds("/modes/random-trees-match-the-rules", 4,
+                        test_random_trees_match_the_rules);
     g_test_add_func("/modes/flags-file-has-every-mode", test_flags_file_has_every_mode);
     g_test_add_func("/modes/hiding-ends-after-a-jump-or-a-crossing",
                     test_hiding_ends_after_a_jump_or_a_crossing);
