@@ -133,7 +133,7 @@ CREATE TABLE benchmark_samples (
 );
 
 -- What a process's samples are judged against: the times of fixed workloads that ran between them,
--- which tell how fast the machine was, and the memory that it held.
+-- which tell how fast the machine was, the memory that it held, and its times with cold caches.
 CREATE TABLE benchmark_references (
     benchmark TEXT NOT NULL,
     pid INTEGER NOT NULL,

@@ -121,7 +121,8 @@ static void test_traits_threads_and_pauses_are_stored(void)
                       "1,1");
     kymo_assert_query(
         "run.kymo",
-        "SELECT count(*), min(value) > 0 FROM benchmark_references WHERE benchmark = 'paused'",
+        "SELECT count(*), min(value) > 0 FROM benchmark_references WHERE benchmark = 'paused'"
+        " AND name != 'fresh kilobytes'",
         "11,1");
 }
 

@@ -105,7 +105,7 @@ KymoSample kymo_batch_stop(int64_t iterations, int64_t *elapsed_ns)
         sample.wall_ns = end_ns - start_ns;
         sample.stolen_ns = -1;
     }
-    *elapsed_ns = sample.wall_ns - (sample.stolen_ns > 0 ? sample.stolen_ns : 0);
+    *elapsed_ns = kymo_sample_get_own_ns(&sample);
     /* Threads that wake late must not make calibration settle for short samples. */
     if (busy_ns < *elapsed_ns)
         *elapsed_ns = busy_ns;

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -30,7 +31,17 @@ KymoJob kymo_job_plan(const KymoJob *calibrated, int64_t sample_ns, int64_t budg
     int batches = fitting < KYMO_JOB_MAX_SAMPLES ? (int)fitting : KYMO_JOB_MAX_SAMPLES;
     job.n_warm_ups = batches > WARM_UP_SHARE ? batches / WARM_UP_SHARE : 1;
     job.n_wanted = batches > 1 ? batches - job.n_warm_ups : 1;
+    job.cold = calibrated->cold;
+    if (job.cold.iterations > 0 && job.cold.round_ns > 0)
+        job.n_cold_rounds = (int)(budget_ns / job.cold.round_ns);
     return job;
+}
+
+bool kymo_job_name_cold_batch(const KymoJob *job, int index, char name[KYMO_COLD_NAME_SIZE])
+{
+    snprintf(name, KYMO_COLD_NAME_SIZE, KYMO_COLD_BATCH_PREFIX "%" PRId64,
+             job->cold.iterations >> index);
+    return index < KYMO_N_COLD_BATCHES && job->cold_ns[index] > 0;
 }
 
 KymoJob *kymo_job_map(const char *path)

@@ -8,7 +8,7 @@
 
 #define KYMO_JOB_VARIABLE "KYMO_BENCHMARK_JOB"
 /* Raise the first term when a field changes its meaning or place. */
-#define KYMO_JOB_VERSION (0x2000000 + (uint32_t)sizeof(KymoJob))
+#define KYMO_JOB_VERSION (0x3000000 + (uint32_t)sizeof(KymoJob))
 
 enum { KYMO_JOB_MAX_SAMPLES = 64, KYMO_JOB_NAME_SIZE = 1024, KYMO_JOB_PATH_SIZE = 48 };
 
@@ -19,6 +19,12 @@ typedef enum {
     KYMO_JOB_COUNT,  /* under callgrind */
     KYMO_JOB_SURVEY, /* for a whole program: trace every benchmark, and time none */
 } KymoJobKind;
+
+/* See cold.h. */
+typedef struct {
+    int64_t iterations; /* of a round's last batch; 0 if there are to be no rounds */
+    int64_t round_ns;   /* of CPU time */
+} KymoColdPlan;
 
 typedef struct {
     /* These two keep their place in every version. */
@@ -32,7 +38,8 @@ typedef struct {
     char partner[KYMO_JOB_PATH_SIZE];     /* a job to take turns with, or empty */
     int64_t budget_ns, timeout_ns;
     int64_t iterations; /* of each sample; a traced pass says here how many it made */
-    int n_warm_ups, n_wanted;
+    int n_warm_ups, n_wanted, n_cold_rounds;
+    KymoColdPlan cold; /* a job that calibrates fills it in */
     bool keeps_cpu;    /* its partner's, or cpu, or if that is -1 the one that it is on */
     bool leaves_pages; /* where they are, rather than put them in order */
 
@@ -43,7 +50,7 @@ typedef struct {
     int pid, cpu;
     bool finished, waits_for_turn;
     bool keeps_to_itself; /* no second thread, open file or wait */
-    long kilobytes, scattered_kilobytes;
+    long kilobytes, scattered_kilobytes, fresh_kilobytes;
     char skipped[KYMO_MESSAGE_SIZE];
     int threads;
     int64_t bytes, items; /* of one iteration on every thread */
@@ -51,16 +58,22 @@ typedef struct {
     int n_samples;
     KymoSample samples[KYMO_JOB_MAX_SAMPLES];
     int64_t reference_ns[KYMO_N_QUICK_REFERENCES]; /* summed over the samples */
+    int64_t cold_ns[KYMO_N_COLD_BATCHES];          /* means, from the last batch backwards; or 0 */
 } KymoJob;
 
 /* Makes a job that has calibrated into one that times for about budget_ns, in samples of about
- * sample_ns. */
+ * sample_ns. Cold rounds take up to as long again. */
 KymoJob kymo_job_plan(const KymoJob *calibrated, int64_t sample_ns, int64_t budget_ns);
 
 /* Runs one job, or two that take turns with the first going first, and waits for them. Each runs
  * as its child says, but for the settings. Whatever goes wrong ends up in a job's failure; the
  * partner of one that hangs ends with neither a failure nor samples. */
 void kymo_jobs_run(KymoJob *const *jobs, KymoChild *const *children, int count);
+
+enum { KYMO_COLD_NAME_SIZE = 32 };
+
+/* The name under which cold_ns[index] is stored. False once there are no more. */
+bool kymo_job_name_cold_batch(const KymoJob *job, int index, char name[KYMO_COLD_NAME_SIZE]);
 
 /* Gives a job more turns, and wakes it. */
 void kymo_job_give_turns(KymoJob *job, uint32_t count);

@@ -2,6 +2,7 @@
 
 #include "sdk/bench/batch.h"
 #include "sdk/bench/callgrind.h"
+#include "sdk/bench/cold.h"
 #include "sdk/bench/pages.h"
 #include "sdk/bench/registry.h"
 #include "sdk/bench/team.h"
@@ -22,11 +23,9 @@ enum {
     COUNTED_INSTRUCTIONS = 4 << 20, /* at least; the harness's own few then do not matter */
     MAX_COUNTED_ITERATIONS = 1 << 20,
     COUNTED_WAITING_ITERATIONS = 64,
-    /* Moving memory takes thrice as long as filling it, and would leave time for few processes. */
-    MOST_MOVED_KILOBYTES = 128 << 10,
 };
 
-typedef enum { SETTING_UP, RUNNING, DONE } Phase;
+typedef enum { SETTING_UP, RUNNING, RUNNING_COLD, DONE } Phase;
 
 /* Only thread 0 changes this, while the others wait. */
 static struct {
@@ -37,8 +36,8 @@ static struct {
     bool is_tracing;
     int64_t start_ns;
     int n_batches;
-    int64_t batch; /* iterations */
-    long ordered_kilobytes;
+    int64_t batch;                             /* iterations */
+    long ordered_kilobytes, faulted_kilobytes; /* after the set-up */
 } current;
 
 static _Thread_local bool is_in_block;
@@ -166,6 +165,8 @@ static bool end_batch(KymoJob *job)
     if (job->kind == KYMO_JOB_COUNT)
         kymo_callgrind_dump("batch");
     KymoSample sample = kymo_batch_stop(current.batch, &elapsed_ns);
+    if (current.phase == RUNNING_COLD)
+        return (current.batch = kymo_cold_continue(job, &sample, elapsed_ns)) > 0;
     switch (job->kind) {
     case KYMO_JOB_CALIBRATE:
         return calibrate(job, elapsed_ns);
@@ -182,6 +183,21 @@ static bool end_batch(KymoJob *job)
     }
 }
 
+static void end_phase(KymoJob *job)
+{
+    if (current.phase == RUNNING_COLD) {
+        current.phase = DONE;
+        return;
+    }
+    job->fresh_kilobytes = kymo_pages_count_faulted_kilobytes() - current.faulted_kilobytes;
+    job->kilobytes = kymo_pages_count_kilobytes();
+    /* The measured code may have freed what was put in order. */
+    long scattered = job->kilobytes - current.ordered_kilobytes;
+    job->scattered_kilobytes = scattered > 0 ? scattered : 0;
+    current.batch = kymo_cold_begin(job);
+    current.phase = current.batch > 0 ? RUNNING_COLD : DONE;
+}
+
 static void advance(KymoJob *job)
 {
     if (current.phase == DONE)
@@ -190,17 +206,14 @@ static void advance(KymoJob *job)
         kymo_turns_settle(job);
         if (job->kind == KYMO_JOB_CALIBRATE || job->kind == KYMO_JOB_TIME)
             current.ordered_kilobytes =
-                kymo_pages_put_in_order(job->leaves_pages ? 0 : MOST_MOVED_KILOBYTES);
+                kymo_pages_put_in_order(job->leaves_pages ? 0 : KYMO_MOST_MOVED_KILOBYTES);
         kymo_turns_pass(job);
+        current.faulted_kilobytes = kymo_pages_count_faulted_kilobytes();
         current.phase = RUNNING;
         current.start_ns = kymo_now();
         current.batch = job->iterations > 0 ? job->iterations : 1;
     } else if (!end_batch(job)) {
-        current.phase = DONE;
-        job->kilobytes = kymo_pages_count_kilobytes();
-        /* The measured code may have freed what was put in order. */
-        long scattered = job->kilobytes - current.ordered_kilobytes;
-        job->scattered_kilobytes = scattered > 0 ? scattered : 0;
+        end_phase(job);
     }
     job->signs_of_life++;
     if (current.phase == DONE)

@@ -2,7 +2,9 @@
 job_sources = files('child.c', 'job.c') # `kymo ab` runs jobs too
 bench_sources = job_sources + files(
   'batch.c',
+  'caches.c',
   'callgrind.c',
+  'cold.c',
   'measure.c',
   'options.c',
   'pages.c',

@@ -1,13 +1,15 @@
 #include "sdk/bench/pages.h"
 
+#include "sdk/bench/caches.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #ifndef MADV_COLLAPSE
@@ -22,12 +24,17 @@ enum { SPARSEST = 256 }; /* a mapping with fewer than one page in so many is not
 #define IS_SHARED (UINT64_C(1) << 61)
 #define IS_EXCLUSIVE (UINT64_C(1) << 56)
 
+static bool read_pagemap(int pagemap, uintptr_t start, uint64_t *words, size_t count)
+{
+    size_t size = count * sizeof *words;
+    return pread(pagemap, words, size, (off_t)(start / PAGE * sizeof *words)) == (ssize_t)size;
+}
+
 /* Filling in a page that was never written would take its fault out of the measurement. */
 static bool is_all_written(int pagemap, uintptr_t stretch)
 {
     uint64_t words[STRETCH / PAGE];
-    if (pread(pagemap, words, sizeof words, (off_t)(stretch / PAGE * sizeof *words)) !=
-        sizeof words)
+    if (!read_pagemap(pagemap, stretch, words, STRETCH / PAGE))
         return false;
     for (size_t i = 0; i < STRETCH / PAGE; i++)
         if ((words[i] & (IS_PRESENT | IS_SHARED | IS_EXCLUSIVE)) != (IS_PRESENT | IS_EXCLUSIVE))
@@ -48,14 +55,20 @@ static bool put_in_order(void *stretch)
 
 typedef struct {
     uintptr_t start, end;
-    long kilobytes, huge_kilobytes;
+    long kilobytes, huge_kilobytes; /* of anonymous memory */
+    long resident_kilobytes, protection_key;
+    bool is_writable;
 } Mapping;
+
+static bool is_sparse(const Mapping *mapping, long kilobytes)
+{
+    return (mapping->end - mapping->start) / SPARSEST > (uintptr_t)kilobytes << 10;
+}
 
 static long order_mapping(int pagemap, const Mapping *mapping)
 {
     /* One that has huge pages keeps them. */
-    if (mapping->huge_kilobytes > 0 || pagemap < 0 || getpagesize() != PAGE ||
-        (mapping->end - mapping->start) / SPARSEST > (uintptr_t)mapping->kilobytes << 10)
+    if (mapping->huge_kilobytes > 0 || pagemap < 0 || is_sparse(mapping, mapping->kilobytes))
         return mapping->huge_kilobytes;
     long ordered = 0;
     for (uintptr_t at = (mapping->start + STRETCH - 1) & -(uintptr_t)STRETCH;
@@ -66,6 +79,30 @@ static long order_mapping(int pagemap, const Mapping *mapping)
     return ordered;
 }
 
+/* Evicting a page that is not there would fault it in, and a key may forbid touching one that is.
+ */
+static long evict_mapping(int pagemap, const Mapping *mapping)
+{
+    if (!mapping->is_writable || mapping->protection_key != 0 ||
+        is_sparse(mapping, mapping->resident_kilobytes))
+        return 0;
+    long evicted = 0;
+    for (uintptr_t at = mapping->start; at < mapping->end; at += STRETCH) {
+        uint64_t words[STRETCH / PAGE];
+        size_t count = (mapping->end - at < STRETCH ? mapping->end - at : STRETCH) / PAGE;
+        if (!read_pagemap(pagemap, at, words, count))
+            break;
+        for (size_t first = 0, end = 0; first < count; first = ++end) {
+            while (end < count && (words[end] & IS_PRESENT) != 0)
+                end++;
+            if (end > first)
+                kymo_caches_evict((void *)(at + first * PAGE), (end - first) * PAGE);
+            evicted += (long)(end - first) * (PAGE >> 10);
+        }
+    }
+    return evicted;
+}
+
 static bool read_field(const char *line, const char *label, long *value)
 {
     bool is_it = strncmp(line, label, strlen(label)) == 0;
@@ -74,30 +111,47 @@ static bool read_field(const char *line, const char *label, long *value)
     return is_it;
 }
 
-long kymo_pages_put_in_order(long most_kilobytes)
+/* Returns the sum of what visit does. It gets -1 for the page map if that is not wanted. */
+static long visit_mappings(long (*visit)(int, const Mapping *), bool wants_pagemap)
 {
     FILE *mappings = fopen("/proc/self/smaps", "re");
     if (mappings == NULL)
         return 0;
-    bool may_move = kymo_pages_count_kilobytes() <= most_kilobytes;
-    int pagemap = may_move ? open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC) : -1;
-    long ordered = 0;
+    int pagemap = wants_pagemap && getpagesize() == PAGE
+                      ? open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC)
+                      : -1;
+    long sum = 0;
     Mapping mapping = {0};
     char *line = NULL;
     for (size_t room = 0; getline(&line, &room, mappings) > 0;) {
         char *rest = NULL;
         uintptr_t start = strtoumax(line, &rest, 16);
-        if (*rest == '-')
-            mapping = (Mapping){.start = start, .end = strtoumax(rest + 1, NULL, 16)};
+        if (*rest == '-') {
+            mapping = (Mapping){.start = start, .end = strtoumax(rest + 1, &rest, 16)};
+            mapping.is_writable = strncmp(rest, " rw", 3) == 0;
+        }
+        read_field(line, "Rss:", &mapping.resident_kilobytes);
         read_field(line, "Anonymous:", &mapping.kilobytes);
-        if (read_field(line, "AnonHugePages:", &mapping.huge_kilobytes))
-            ordered += order_mapping(pagemap, &mapping);
+        read_field(line, "AnonHugePages:", &mapping.huge_kilobytes);
+        read_field(line, "ProtectionKey:", &mapping.protection_key);
+        if (strncmp(line, "VmFlags:", strlen("VmFlags:")) == 0)
+            sum += visit(pagemap, &mapping);
     }
     free(line);
     fclose(mappings);
     if (pagemap >= 0)
         close(pagemap);
-    return ordered;
+    return sum;
+}
+
+long kymo_pages_put_in_order(long most_kilobytes)
+{
+    return visit_mappings(order_mapping, kymo_pages_count_kilobytes() <= most_kilobytes);
+}
+
+bool kymo_pages_evict(void)
+{
+    return visit_mappings(evict_mapping, true) > 0;
 }
 
 long kymo_pages_count_kilobytes(void)
@@ -112,4 +166,13 @@ long kymo_pages_count_kilobytes(void)
     }
     fclose(status);
     return own >= 0 ? own + shared : LONG_MAX;
+}
+
+long kymo_pages_count_faulted_kilobytes(void)
+{
+    struct rusage own, children;
+    getrusage(RUSAGE_SELF, &own);
+    getrusage(RUSAGE_CHILDREN, &children);
+    return (own.ru_minflt + own.ru_majflt + children.ru_minflt + children.ru_majflt) *
+           (getpagesize() >> 10);
 }

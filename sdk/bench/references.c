@@ -1,5 +1,6 @@
 #include "sdk/bench/references.h"
 
+#include "sdk/bench/caches.h"
 #include "sdk/bench/pages.h"
 #include "sdk/bench/turns.h"
 #include "sdk/probe/clocks.h"
@@ -98,7 +99,7 @@ static int64_t read_crowd(void)
 /* The memory is fresh each time, and put in order as a benchmark's is. So it gets the pages that
  * the benchmark has just given back, some of which a virtual machine's host may serve more slowly.
  */
-static bool time_memory(int64_t times_ns[KYMO_N_REFERENCES])
+static bool time_memory(bool wants_cold, int64_t times_ns[KYMO_N_ALL_REFERENCES])
 {
     int64_t start_ns = cpu_now();
     unsigned char *memory = mmap(NULL, MEMORY_SIZE, PROT_READ | PROT_WRITE,
@@ -115,16 +116,22 @@ static bool time_memory(int64_t times_ns[KYMO_N_REFERENCES])
     time_stream(cached, CACHED_SIZE);
     time_chase(cached, CACHED_SIZE, CACHED_SIZE / LINE);
     times_ns[KYMO_REFERENCE_CACHE] = time_chase(cached, CACHED_SIZE, CACHED_SIZE / LINE);
+    if (wants_cold) {
+        kymo_caches_evict(memory, MEMORY_SIZE);
+        times_ns[KYMO_REFERENCE_COLD_LATENCY] = time_chase(memory, MEMORY_SIZE, 8000);
+        kymo_caches_evict(memory, MEMORY_SIZE);
+        times_ns[KYMO_REFERENCE_COLD_BANDWIDTH] = time_stream(memory, MEMORY_SIZE);
+    }
     munmap(memory, MEMORY_SIZE);
     return true;
 }
 
-bool kymo_references_time_others(int cpu, int64_t times_ns[KYMO_N_REFERENCES])
+bool kymo_references_time_others(int cpu, bool wants_cold, int64_t times_ns[KYMO_N_ALL_REFERENCES])
 {
     times_ns[KYMO_REFERENCE_CROWD] = read_crowd();
     cpu_set_t before;
     bool has_moved = kymo_confine_to_cpu(cpu, &before);
-    bool is_timed = time_memory(times_ns);
+    bool is_timed = time_memory(wants_cold, times_ns);
     if (has_moved)
         sched_setaffinity(0, sizeof before, &before);
     return is_timed;

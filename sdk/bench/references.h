@@ -19,13 +19,17 @@ typedef enum {
     KYMO_REFERENCE_SCATTER, /* bandwidth again, on those pages as they come */
     KYMO_REFERENCE_CROWD,   /* not a time: 1000, and 1000 more for each thread that a CPU runs */
     KYMO_N_REFERENCES,
+    /* For cold rounds, these stand in for latency and bandwidth. */
+    KYMO_REFERENCE_COLD_LATENCY = KYMO_N_REFERENCES,
+    KYMO_REFERENCE_COLD_BANDWIDTH,
+    KYMO_N_ALL_REFERENCES,
 } KymoReference;
 
 /* As they are stored. */
 #define KYMO_REFERENCE_NAMES                                                                \
     {                                                                                       \
         "clock", "core", "multiplier", "cache", "latency", "bandwidth", "pages", "scatter", \
-            "crowd"                                                                         \
+            "crowd", "cold latency", "cold bandwidth"                                       \
     }
 
 /* Stored beside them: the memory that the benchmark holds, and how much of it could not be put in
@@ -33,6 +37,13 @@ typedef enum {
 #define KYMO_FOOTPRINT_NAME "kilobytes"
 #define KYMO_SCATTERED_NAME "scattered kilobytes"
 enum { KYMO_LITTLE_KILOBYTES = 4 << 10 };
+
+/* A page for each of its page faults from its warm-up to its last sample. */
+#define KYMO_FRESH_NAME "fresh kilobytes"
+
+/* And the mean time of each of the last batches of its cold rounds, named by its iterations. */
+#define KYMO_COLD_BATCH_PREFIX "cold batch "
+enum { KYMO_N_COLD_BATCHES = 4 };
 
 /* Whether one side has so much more of its memory in order that this alone could make it faster. */
 static inline bool kymo_is_better_placed(double ordered_kilobytes, double others_kilobytes)
@@ -44,8 +55,9 @@ static inline bool kymo_is_better_placed(double ordered_kilobytes, double others
 /* Adds each one's time to its sum. */
 void kymo_references_add_quick(int64_t sums_ns[KYMO_N_QUICK_REFERENCES]);
 
-/* Sets all but the quick ones, timed on that CPU. False if there is no memory for them. */
-bool kymo_references_time_others(int cpu, int64_t times_ns[KYMO_N_REFERENCES]);
+/* Sets all but the quick ones, timed on that CPU; the cold ones only if they are wanted. False if
+ * there is no memory for them. */
+bool kymo_references_time_others(int cpu, bool wants_cold, int64_t times_ns[KYMO_N_ALL_REFERENCES]);
 
 /* The block that KYMO_UNMEASURED is in a traced pass. */
 #define KYMO_UNMEASURED_NAME "not measured"

@@ -66,7 +66,8 @@ static KymoJob make_job(const KymoRun *run, const KymoTally *tally, KymoJobKind 
     KymoJob job = {.kind = kind,
                    .budget_ns = budget_ns,
                    .timeout_ns = run->options.timeout_ns,
-                   .iteration_ns = tally->iteration_ns};
+                   .iteration_ns = tally->iteration_ns,
+                   .cold = tally->cold};
     snprintf(job.benchmark, sizeof job.benchmark, "%s", tally->benchmark->name);
     return job;
 }
@@ -95,9 +96,7 @@ static void store_samples(KymoTally *tally, const KymoJob *job)
     for (const KymoSample *sample = job->samples; sample < job->samples + job->n_samples;
          sample++) {
         kymo_sample_store(tally->benchmark->name, job->pid, sample);
-        sum += sample->instructions >= 0
-                   ? sample->instructions
-                   : sample->wall_ns - (sample->stolen_ns > 0 ? sample->stolen_ns : 0);
+        sum += sample->instructions >= 0 ? sample->instructions : kymo_sample_get_own_ns(sample);
         iterations += sample->iterations;
         tally->cpu_ns += (double)sample->cpu_ns;
     }
@@ -114,14 +113,15 @@ static void store_reference(const KymoJob *job, const char *name, int64_t value)
 static void store_references(KymoRun *run, const KymoJob *job)
 {
     static const char *const names[] = KYMO_REFERENCE_NAMES;
-    int64_t after_ns[KYMO_N_REFERENCES] = {0};
-    if (!kymo_references_time_others(job->cpu, after_ns))
+    int64_t after_ns[KYMO_N_ALL_REFERENCES] = {0};
+    if (!kymo_references_time_others(job->cpu, job->cold_ns[0] > 0, after_ns))
         return;
-    for (int i = 0; i < KYMO_N_REFERENCES; i++) {
+    for (int i = 0; i < KYMO_N_ALL_REFERENCES; i++) {
         int64_t before_ns = run->references_ns[i] > 0 ? run->references_ns[i] : after_ns[i];
         int64_t ns = i < KYMO_N_QUICK_REFERENCES ? job->reference_ns[i] / job->n_samples
                                                  : (before_ns + after_ns[i]) / 2;
-        store_reference(job, names[i], ns);
+        if (i < KYMO_N_REFERENCES || after_ns[i] > 0)
+            store_reference(job, names[i], ns);
         run->references_ns[i] = after_ns[i];
     }
 }
@@ -133,11 +133,13 @@ static void time_once(KymoRun *run, KymoTally *tally)
     if (tally->iteration_ns == 0 && !run_job(tally, &job))
         return;
     tally->iteration_ns = job.iteration_ns;
+    tally->cold = job.cold;
 
     /* Threads need longer samples, since they do not all wake at once. */
     long long threads = 1;
     kymo_registry_get_parameter(tally->benchmark, "threads", &threads);
-    int64_t budget_ns = share_ns - least(tally->overhead_ns, share_ns / 2);
+    int64_t most_overhead_ns = tally->cold.iterations > 0 ? share_ns * 2 / 3 : share_ns / 2;
+    int64_t budget_ns = share_ns - least(tally->overhead_ns, most_overhead_ns);
     job = kymo_job_plan(&job, budget_ns / (threads > 1 ? THREADED_SAMPLES : SAMPLES), budget_ns);
     int64_t start_ns = kymo_now(), spent_before_ns = tally->spent_ns;
     if (!run_job(tally, &job))
@@ -146,6 +148,10 @@ static void time_once(KymoRun *run, KymoTally *tally)
     store_references(run, &job);
     store_reference(&job, KYMO_FOOTPRINT_NAME, job.kilobytes);
     store_reference(&job, KYMO_SCATTERED_NAME, job.scattered_kilobytes);
+    store_reference(&job, KYMO_FRESH_NAME, job.fresh_kilobytes);
+    char name[KYMO_COLD_NAME_SIZE];
+    for (int i = 0; kymo_job_name_cold_batch(&job, i, name); i++)
+        store_reference(&job, name, job.cold_ns[i]);
 
     int64_t took_ns = kymo_now() - start_ns;
     tally->spent_ns = spent_before_ns + took_ns;

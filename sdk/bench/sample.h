@@ -16,6 +16,12 @@ typedef struct {
     KymoCounts counts; /* of perf events; none unless the caller adds them */
 } KymoSample;
 
+/* Its time, less what others are known to have taken. */
+static inline int64_t kymo_sample_get_own_ns(const KymoSample *sample)
+{
+    return sample->wall_ns - (sample->stolen_ns > 0 ? sample->stolen_ns : 0);
+}
+
 /* Readings at the start of a sample. */
 typedef struct {
     int64_t wall_ns, process_ns, thread_ns, queued_ns;

@@ -10,7 +10,7 @@ typedef struct {
     const KymoBenchmark *benchmark;
     char failure[KYMO_MESSAGE_SIZE], skipped[KYMO_MESSAGE_SIZE]; /* empty while all is well */
     double iteration_ns;                                         /* as calibrated, or 0 */
-    long kilobytes;                                              /* that it held then */
+    KymoColdPlan cold;
     int64_t spent_ns, latest_ns; /* by all its processes, and by the last */
     int64_t overhead_ns;         /* of its last process, beyond the batches */
     int64_t iterations;

@@ -1,6 +1,7 @@
 #include "viewer/analysis/compare-benchmarks.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "viewer/analysis/compare-metrics.h"
 #include "viewer/analysis/units.h"
@@ -64,6 +65,7 @@ static KymoBenchmarkRun *run_of_row(Reader *reader, sqlite3_stmt *row)
                 .process_ns = g_array_new(FALSE, TRUE, sizeof(double)),
                 .processes = g_array_new(FALSE, FALSE, sizeof(KymoBenchmarkProcess)),
                 .least_scattered_kilobytes = INFINITY,
+                .fresh_kilobytes = NAN,
                 .threads = 1};
         g_ptr_array_add(reader->benchmarks, benchmark);
         g_hash_table_insert(reader->by_name, benchmark->name, benchmark);
@@ -72,11 +74,10 @@ static KymoBenchmarkRun *run_of_row(Reader *reader, sqlite3_stmt *row)
     return &benchmark->runs[reader->side];
 }
 
-/* Columns 1 and 2 are the pid and the pair, without which pids could repeat. -1 if it is new. */
+/* The latest one with the pid in column 1, or -1. */
 static int find_process(Reader *reader, const KymoBenchmarkRun *run, sqlite3_stmt *row)
 {
-    g_string_printf(reader->key, "%p %lld %lld", (const void *)run, sqlite3_column_int64(row, 1),
-                    sqlite3_column_int64(row, 2));
+    g_string_printf(reader->key, "%p %lld", (const void *)run, sqlite3_column_int64(row, 1));
     return GPOINTER_TO_INT(g_hash_table_lookup(reader->processes, reader->key->str)) - 1;
 }
 
@@ -97,7 +98,9 @@ static void take_sample(Reader *reader, sqlite3_stmt *row)
     if (run->counts_instructions != !isnan(instructions))
         return;
     int process = find_process(reader, run, row);
-    if (process < 0) {
+    /* Pids can repeat, but not within a pair. */
+    if (process < 0 || g_array_index(run->processes, KymoBenchmarkProcess, process).pair !=
+                           sqlite3_column_int64(row, 2)) {
         process = (int)run->processes->len;
         g_array_append_vals(run->processes,
                             &(KymoBenchmarkProcess){.pid = sqlite3_column_int64(row, 1),
@@ -122,18 +125,29 @@ static void take_reference(Reader *reader, sqlite3_stmt *row)
 {
     static const char *const names[] = KYMO_REFERENCE_NAMES;
     KymoBenchmarkRun *run = run_of_row(reader, row);
-    int process = find_process(reader, run, row);
-    const char *name = (const char *)sqlite3_column_text(row, 3);
+    int index = find_process(reader, run, row);
+    const char *name = (const char *)sqlite3_column_text(row, 2);
+    double value = read_amount(row, 3);
     if (g_strcmp0(KYMO_FOOTPRINT_NAME, name) == 0)
-        run->kilobytes = fmax(run->kilobytes, read_amount(row, 4));
+        run->kilobytes = fmax(run->kilobytes, value);
+    if (g_strcmp0(KYMO_FRESH_NAME, name) == 0)
+        run->fresh_kilobytes = fmax(run->fresh_kilobytes, value);
     if (g_strcmp0(KYMO_SCATTERED_NAME, name) == 0) {
-        run->scattered_kilobytes = fmax(run->scattered_kilobytes, read_amount(row, 4));
-        run->least_scattered_kilobytes = fmin(run->least_scattered_kilobytes, read_amount(row, 4));
+        run->scattered_kilobytes = fmax(run->scattered_kilobytes, value);
+        run->least_scattered_kilobytes = fmin(run->least_scattered_kilobytes, value);
     }
-    for (int i = 0; i < KYMO_N_REFERENCES && process >= 0; i++)
-        if (g_strcmp0(names[i], name) == 0)
-            g_array_index(run->processes, KymoBenchmarkProcess, process).reference_ns[i] =
-                read_amount(row, 4);
+    if (index < 0 || name == NULL)
+        return;
+    KymoBenchmarkProcess *process = &g_array_index(run->processes, KymoBenchmarkProcess, index);
+    for (int i = 0; i < KYMO_N_ALL_REFERENCES; i++)
+        if (g_str_equal(names[i], name))
+            process->reference_ns[i] = value;
+    if (!g_str_has_prefix(name, KYMO_COLD_BATCH_PREFIX))
+        return;
+    gint64 iterations = g_ascii_strtoll(name + strlen(KYMO_COLD_BATCH_PREFIX), NULL, 10);
+    for (int size = 0; size < KYMO_N_COLD_SIZES; size++)
+        if (iterations == 1 << size)
+            process->cold_ns[size] = value;
 }
 
 static void take_result(Reader *reader, sqlite3_stmt *row)
@@ -207,7 +221,7 @@ static gboolean read_side(Reader *reader, KymoTrace *trace, GError **error)
         " instructions FROM benchmark_samples"
         " WHERE CAST(iterations AS INTEGER) > 0 ORDER BY rowid";
     static const char references_sql[] =
-        "SELECT ifnull(benchmark, ''), pid, -1, name, value FROM benchmark_references";
+        "SELECT ifnull(benchmark, ''), pid, name, value FROM benchmark_references ORDER BY rowid";
     static const char results_sql[] =
         "SELECT ifnull(name, ''), failure, skipped, pairing, traced_iterations, threads, bytes,"
         " items FROM benchmarks ORDER BY rowid";

@@ -31,10 +31,13 @@ typedef struct {
     guint process; /* an index into process_ns */
 } KymoBenchmarkSample;
 
+enum { KYMO_N_COLD_SIZES = 24 };
+
 typedef struct {
     gint64 pid;
-    gint64 pair;                            /* or -1 */
-    double reference_ns[KYMO_N_REFERENCES]; /* 0 where there is none */
+    gint64 pair;                                /* or -1 */
+    double reference_ns[KYMO_N_ALL_REFERENCES]; /* 0 where there is none */
+    double cold_ns[KYMO_N_COLD_SIZES]; /* of its cold batches of 1, 2, 4... iterations; or 0 */
 } KymoBenchmarkProcess;
 
 /* One benchmark in one trace. Figures are of one iteration. */
@@ -43,7 +46,8 @@ typedef struct {
     double kilobytes;                 /* of memory that it holds, or 0 if that is not known */
     double scattered_kilobytes;       /* those of them that could not be put in order */
     double least_scattered_kilobytes; /* in any one process; infinite if that is not known */
-    char *failure, *skipped;          /* why, or NULL */
+    double fresh_kilobytes;       /* the most that a process faulted in while measured, or NaN */
+    char *failure, *skipped;      /* why, or NULL */
     gboolean counts_instructions; /* then the fields named ns hold instructions, but for cpu_ns */
     GArray *samples;              /* of KymoBenchmarkSample, in the order they were taken */
     GArray *sample_ns;            /* doubles, sorted */
@@ -65,6 +69,7 @@ typedef struct {
     double least_effect; /* the smallest change that matters for this one */
     double drift;        /* how much slower the machine made it, which change leaves out; or NaN */
     gboolean leaves_out_stolen_time; /* as it does if both runs know it */
+    gboolean is_cold;                /* change is that of the cold rounds */
     guint n_pairs_needed;
     guint n_pairs;      /* 0 unless the runs were interleaved by `kymo ab` */
     char *note;         /* why it failed, was skipped or has no interval; or NULL */

@@ -75,7 +75,14 @@ static double dot(const double a[N], const double b[N])
 /* How much of the code's time a reference can bear on. */
 static double exposure(const KymoDriftQuery *query, int reference)
 {
-    return reference != KYMO_REFERENCE_CROWD ? query->cpu_share : query->feels_crowd;
+    gboolean is_of_fresh_pages =
+        reference == KYMO_REFERENCE_PAGES || reference == KYMO_REFERENCE_SCATTER;
+    if (reference == KYMO_REFERENCE_CROWD)
+        return query->feels_crowd;
+    if ((reference == KYMO_REFERENCE_CACHE && query->is_cold) ||
+        (is_of_fresh_pages && query->takes_no_pages && !query->holds_much_memory))
+        return 0;
+    return query->cpu_share;
 }
 
 static Equations guess_weights(const KymoDriftQuery *query)
@@ -157,10 +164,13 @@ static double share_of_jitter(const Side sides[2], int reference)
 /* For drift that no reference feels. It grows with the scatter that they leave unexplained, and
  * more steeply where that is large: code on the edge of a cache falls off it for whole runs. A core
  * that is restless is shared, and may then suit some code better for a whole run too. */
-static double allow_for_unseen_drift(const Side sides[2], double scatter, double seen_drift)
+static double allow_for_unseen_drift(const KymoDriftQuery *query, const Side sides[2],
+                                     double scatter, double seen_drift)
 {
-    return 0.003 + fmin(sqrt(variance_of(sides, KYMO_REFERENCE_CORE)), 0.02) +
-           scatter * (0.75 + 8 * scatter) + 0.05 * fabs(seen_drift);
+    double for_caches =
+        8 * scatter * scatter + (query->holds_much_memory ? SHARED_CACHE * query->cpu_share : 0);
+    return 0.003 + fmin(sqrt(variance_of(sides, KYMO_REFERENCE_CORE)), 0.02) + 0.75 * scatter +
+           0.05 * fabs(seen_drift) + (query->is_cold ? 0 : for_caches);
 }
 
 /* How scattered the kernel's free pages are changes too slowly to be learnt within a run. Some code
@@ -228,10 +238,8 @@ static KymoChange estimate_change(const KymoDriftQuery *query, double alpha, dou
         shift.degrees_of_freedom *= pow(variance / fmax(shift.variance, variance / 100), 2);
     shift.variance = variance;
     *drift = expm1(dot(weights, moves));
-    KymoChange change =
-        kymo_shift_to_change(shift, alpha,
-                             allow_for_unseen_drift(sides, scatter, dot(weights, moves)) +
-                                 (query->holds_much_memory ? SHARED_CACHE * query->cpu_share : 0));
+    KymoChange change = kymo_shift_to_change(
+        shift, alpha, allow_for_unseen_drift(query, sides, scatter, dot(weights, moves)));
     allow_for(&change, allow_for_placement(query, moves));
     /* Taking out a part that the code never felt would make a change of nothing. */
     allow_for(&change, -dot(weights, moves) / 2);
@@ -273,7 +281,7 @@ double kymo_allow_for_cache_fight(const KymoDriftQuery *query)
         }
         was_seldom_calm |= 3 * n_calm < query->counts[side];
     }
-    return was_seldom_calm && query->holds_much_memory
+    return was_seldom_calm && query->holds_much_memory && !query->is_cold
                ? CLIFF * query->cpu_share * (pressures[1] - pressures[0])
                : 0;
 }

@@ -18,6 +18,8 @@ typedef struct {
     gboolean holds_much_memory;
     gboolean holds_scattered_memory; /* much that could not be put in order */
     double ordered_kilobytes[2];
+    gboolean takes_no_pages; /* from the kernel, while it is measured */
+    gboolean is_cold;        /* the times are of cold rounds, which no cache bears on */
 } KymoDriftQuery;
 
 /* The logarithm of a change that others' use of a shared cache could explain; mostly 0. */

@@ -1,5 +1,6 @@
 #include "viewer/analysis/compare-verdicts.h"
 
+#include "viewer/analysis/compare-cold.h"
 #include "viewer/analysis/compare-metrics.h"
 #include "viewer/analysis/compare-sequence.h"
 
@@ -12,6 +13,9 @@
 #define UNKNOWN_DRIFT 0.10 /* where no references were timed */
 #define ONE_PROCESS 0.05   /* besides: its memory layout, which all its samples share */
 #define COUNTING 0.001     /* two counts of the same instructions agree as well as this */
+
+/* The harness takes some itself. These cost a process under a hundredth of its time. */
+#define FEW_FRESH_KILOBYTES 256
 
 static const KymoBenchmarkProcess *processes_of(const KymoBenchmarkRun *run)
 {
@@ -92,6 +96,11 @@ static double ordered_kilobytes_of(const KymoBenchmarkRun *run)
     return fmax(run->kilobytes - run->least_scattered_kilobytes, 0);
 }
 
+static gboolean takes_no_pages(const KymoBenchmarkRun *run)
+{
+    return run->fresh_kilobytes <= FEW_FRESH_KILOBYTES;
+}
+
 static KymoChange compare_apart(KymoBenchmarkChange *benchmark, double alpha,
                                 gboolean is_one_machine)
 {
@@ -106,7 +115,9 @@ static KymoChange compare_apart(KymoBenchmarkChange *benchmark, double alpha,
                                 fmax(base->kilobytes, new->kilobytes) > KYMO_LITTLE_KILOBYTES,
                                 fmax(base->scattered_kilobytes, new->scattered_kilobytes) >
                                     KYMO_LITTLE_KILOBYTES,
-                                {ordered_kilobytes_of(base), ordered_kilobytes_of(new)}};
+                                {ordered_kilobytes_of(base), ordered_kilobytes_of(new)},
+                                takes_no_pages(base) && takes_no_pages(new),
+                                benchmark->is_cold};
         if (kymo_allow_for_cache_fight(&query) != 0)
             benchmark->note = g_strdup("others fought for the cache, so a wider margin");
         return kymo_estimate_change_despite_drift(&query, alpha, &benchmark->drift);
@@ -166,6 +177,43 @@ static KymoVerdict judge_change(KymoChange change, double least_effect)
     return KYMO_VERDICT_INCONCLUSIVE;
 }
 
+static gboolean shows_a_change(KymoChange change, double least_effect)
+{
+    KymoVerdict verdict = judge_change(change, least_effect);
+    return verdict == KYMO_VERDICT_SLOWER || verdict == KYMO_VERDICT_FASTER;
+}
+
+static double width_of(KymoChange change)
+{
+    return log1p(change.high) - log1p(change.low);
+}
+
+/* Cold rounds cannot see that code has begun to miss a cache, so they never show that it is the
+ * same. And they only settle what the usual samples leave open for being unsteady. */
+static gboolean settles(KymoChange cold, KymoChange usual, double least_effect)
+{
+    return judge_change(usual, least_effect) == KYMO_VERDICT_INCONCLUSIVE &&
+           shows_a_change(cold, least_effect) && width_of(cold) < width_of(usual) &&
+           cold.low < usual.high && usual.low < cold.high;
+}
+
+static void find_change(KymoBenchmarkChange *benchmark, double alpha, gboolean is_one_machine)
+{
+    g_autoptr(KymoColdView) view = is_one_machine ? kymo_cold_view_new(benchmark) : NULL;
+    benchmark->change = estimate(benchmark, view != NULL ? alpha / 2 : alpha, is_one_machine);
+    if (view == NULL)
+        return;
+    KymoChange cold = estimate(view, alpha / 2, is_one_machine);
+    if (!settles(cold, benchmark->change, benchmark->least_effect))
+        return;
+    benchmark->drift =
+        (1 + benchmark->drift) * (1 + benchmark->change.change) / (1 + cold.change) - 1;
+    benchmark->change = cold;
+    benchmark->is_cold = TRUE;
+    g_free(benchmark->note);
+    benchmark->note = g_strdup("with cold caches");
+}
+
 static char *say_where(const char *what, const char *in_base, const char *in_new)
 {
     const char *where = in_new == NULL ? "base" : in_base != NULL ? "both" : "new";
@@ -193,7 +241,7 @@ static KymoVerdict judge(KymoBenchmarkChange *benchmark, double alpha, gboolean 
     else if (!is_comparable(benchmark))
         benchmark->note = g_strdup("one run has times and the other instructions");
     else
-        benchmark->change = estimate(benchmark, alpha, is_one_machine);
+        find_change(benchmark, alpha, is_one_machine);
     return is_one_machine ? judge_change(benchmark->change, benchmark->least_effect)
                           : KYMO_VERDICT_INCONCLUSIVE;
 }
@@ -209,6 +257,7 @@ void kymo_benchmarks_judge(GPtrArray *benchmarks, const KymoLeastEffects *effect
         g_clear_pointer(&benchmark->note, g_free);
         benchmark->change = (KymoChange){NAN, NAN, NAN};
         benchmark->drift = NAN;
+        benchmark->is_cold = FALSE;
         benchmark->least_effect = kymo_least_effects_find(effects, benchmark->name);
         benchmark->verdict = judge(benchmark, ALPHA / MAX(n_comparable, 1), is_one_machine);
     }

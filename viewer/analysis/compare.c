@@ -184,8 +184,10 @@ static char *format_number(const char *prefix, const char *format, double value,
 GStrv kymo_comparison_explain(const KymoComparison *comparison)
 {
     gboolean has_drifted = FALSE, wants_time = FALSE, wants_pairs = FALSE, wants_samples = FALSE;
+    gboolean has_cold = FALSE;
     for (guint i = 0; i < comparison->benchmarks->len && comparison->is_one_machine; i++) {
         const KymoBenchmarkChange *benchmark = comparison->benchmarks->pdata[i];
+        has_cold |= benchmark->is_cold;
         has_drifted |= kymo_benchmark_has_drifted(benchmark);
         if (benchmark->verdict == KYMO_VERDICT_INCONCLUSIVE && !isnan(benchmark->change.change))
             *(benchmark->n_pairs > 0         ? &wants_time
@@ -200,6 +202,11 @@ GStrv kymo_comparison_explain(const KymoComparison *comparison)
         g_strv_builder_add(sentences,
                            "The machine's own speed differed between the runs. The times are as "
                            "measured; the changes leave the machine's part out.");
+    if (has_cold)
+        g_strv_builder_add(
+            sentences,
+            "Cold: the usual times were too unsteady to decide, so the change is that of further "
+            "samples, taken with the benchmark's memory evicted from the caches.");
     if (wants_samples)
         g_strv_builder_add(
             sentences,

@@ -4,6 +4,7 @@ analysis_sources = files(
   'call-tree.c',
   'changes.c',
   'compare-benchmarks.c',
+  'compare-cold.c',
   'compare-costs.c',
   'compare-drift.c',
   'compare-durations.c',

@@ -209,8 +209,11 @@ static gboolean calibrate(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GError
     int64_t process_ns = (int64_t)(PROCESS_NS * fmax(sqrt((double)unit->budget_ns / 1e10), 1));
     int64_t sample_ns =
         MAX(unit->may_take_turns ? TURN_NS : LONE_SAMPLE_NS, process_ns / KYMO_JOB_MAX_SAMPLES);
+    KymoColdPlan cold =
+        plans[plans[KYMO_NEW].cold.iterations < plans[KYMO_BASE].cold.iterations].cold;
     for (int side = 0; side < KYMO_SIDES; side++) {
         double own_ns = plans[side].iteration_ns;
+        plans[side].cold = cold;
         plans[side].iteration_ns = slowest_ns;
         plans[side] = kymo_job_plan(&plans[side], sample_ns, process_ns);
         plans[side].keeps_cpu = keeps_cpu;
@@ -245,7 +248,7 @@ static double log_time_of(const KymoJob *job)
 {
     double sum_ns = 1;
     for (int i = 0; i < job->n_samples; i++)
-        sum_ns += (double)(job->samples[i].wall_ns - MAX(job->samples[i].stolen_ns, 0));
+        sum_ns += (double)kymo_sample_get_own_ns(&job->samples[i]);
     return log(sum_ns);
 }
 
@@ -262,10 +265,8 @@ static gboolean run_harness(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GErr
     if (unit->log_ratios[takes_turns] != NULL)
         g_array_append_val(unit->log_ratios[takes_turns], log_ratio);
     for (int side = 0; side < KYMO_SIDES; side++)
-        for (int i = 0; i < jobs[side].n_samples; i++)
-            if (!kymo_ab_side_add_sample(&sides[side], unit->name, jobs[side].pid, unit->n_pairs,
-                                         &jobs[side].samples[i], error))
-                return FALSE;
+        if (!kymo_ab_side_add_job(&sides[side], unit->name, unit->n_pairs, &jobs[side], error))
+            return FALSE;
     return TRUE;
 }
 

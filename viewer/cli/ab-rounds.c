@@ -81,13 +81,13 @@ static gboolean mark_as_paired(Rounds *rounds, GError **error)
     return TRUE;
 }
 
-/* Only the confidence sequence may end a run early. */
+/* Only the confidence sequence of the usual samples may end a run early. */
 static gboolean is_open(const KymoBenchmarkChange *benchmark)
 {
     for (const KymoBenchmarkRun *run = benchmark->runs; run < benchmark->runs + KYMO_SIDES; run++)
         if (!run->present || run->failure != NULL || run->skipped != NULL)
             return FALSE;
-    return benchmark->verdict == KYMO_VERDICT_INCONCLUSIVE ||
+    return benchmark->verdict == KYMO_VERDICT_INCONCLUSIVE || benchmark->is_cold ||
            benchmark->n_pairs < benchmark->n_pairs_needed;
 }
 

@@ -194,6 +194,21 @@ gboolean kymo_ab_side_add_sample(KymoAbSide *side, const char *name, int pid, gi
                KYMO_INT(sample->cpu_ns), KYMO_INT(sample->stolen_ns));
 }
 
+gboolean kymo_ab_side_add_job(KymoAbSide *side, const char *name, gint64 pair, const KymoJob *job,
+                              GError **error)
+{
+    for (int i = 0; i < job->n_samples; i++)
+        if (!kymo_ab_side_add_sample(side, name, job->pid, pair, &job->samples[i], error))
+            return FALSE;
+    char batch[KYMO_COLD_NAME_SIZE];
+    for (int i = 0; kymo_job_name_cold_batch(job, i, batch); i++)
+        if (!RUN(side, error, "INSERT INTO benchmark_references VALUES (?, ?, ?, ?)",
+                 KYMO_STRING(name), KYMO_INT(job->pid), KYMO_STRING(batch),
+                 KYMO_INT(job->cold_ns[i])))
+            return FALSE;
+    return TRUE;
+}
+
 gboolean kymo_ab_side_add_result(KymoAbSide *side, const char *name, const char *failure,
                                  const char *skipped, GError **error)
 {

@@ -41,6 +41,10 @@ KymoChild kymo_ab_side_prepare(const KymoAbSide *side, const char *trace, const 
 gboolean kymo_ab_side_add_sample(KymoAbSide *side, const char *name, int pid, gint64 pair,
                                  const KymoSample *sample, GError **error);
 
+/* Its samples, and the times of its cold rounds. */
+gboolean kymo_ab_side_add_job(KymoAbSide *side, const char *name, gint64 pair, const KymoJob *job,
+                              GError **error);
+
 /* failure and skipped may be NULL or empty, and then leave what was said before. */
 gboolean kymo_ab_side_add_result(KymoAbSide *side, const char *name, const char *failure,
                                  const char *skipped, GError **error);

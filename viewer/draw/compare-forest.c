@@ -125,9 +125,10 @@ static void draw_row(const KymoCompareView *view, cairo_t *cr, gconstpointer row
         kymo_compare_text_right(cr, side == KYMO_BASE ? theme->dim_text : theme->text,
                                 KYMO_FONT_NORMAL, value, left + 4, y, left + forest->value_px);
     }
+    g_autofree char *verdict = g_strconcat(kymo_verdict_name(benchmark->verdict),
+                                           benchmark->is_cold ? ", cold" : "", NULL);
     kymo_compare_text(cr, benchmark->verdict == KYMO_VERDICT_INCONCLUSIVE ? theme->dim_text : color,
-                      font, kymo_verdict_name(benchmark->verdict), forest->verdict_left, y,
-                      view->width);
+                      font, verdict, forest->verdict_left, y, view->width);
     if (isnan(benchmark->change.change)) {
         kymo_compare_text(cr, color, KYMO_FONT_NORMAL, benchmark->note ? benchmark->note : "",
                           forest->plot_left, y, forest->verdict_left - GAP_PX);
