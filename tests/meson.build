@@ -91,8 +91,9 @@ suites += {
   'ab': {'dependencies': declare_dependency(compile_args: '-DHAS_GOOGLE_BENCHMARK=@0@'.format(has_google_benchmark.to_int()))},
 }
 if has_google_benchmark
+  executable('verdict-peer', 'bench/peers/google-benchmark.cpp', dependencies: google_benchmark_dep)
   built_programs += {
-    'verdict-peer': executable('verdict-peer', 'bench/peers/google-benchmark.cpp', dependencies: google_benchmark_dep),
+    'google-client': executable('google-client', 'programs/google-client.cpp', dependencies: google_benchmark_dep),
   }
 endif
 executable('verdict-neighbour', 'bench/verdict-neighbour.c', dependencies: threads_dep)

@@ -155,16 +155,17 @@ static void test_own_benchmark_that_never_ends_fails(void)
 static void test_takes_google_benchmark(void)
 {
 #if HAS_GOOGLE_BENCHMARK
-    g_autofree char *program = g_shell_quote(kymo_test_program("verdict-peer"));
+    g_autofree char *program = g_shell_quote(kymo_test_program("google-client"));
     g_autofree char *base =
-        g_strconcat("WORK_PERCENT=1 ", program,
+        g_strconcat("NANOSECONDS=1000 ", program,
                     " '--benchmark_filter=hash|sort' --benchmark_min_time=0.001", NULL);
-    g_autofree char *new = g_strconcat("WORK_PERCENT=1000  ", program,
+    g_autofree char *new = g_strconcat("NANOSECONDS=1500  ", program,
                                        " --benchmark_filter=hash --benchmark_min_time=0.001", NULL);
     g_autoptr(KymoTestRun) run = kymo_ab(AMPLE, base, new);
     g_assert_cmpint(run->status, ==, 1);
-    kymo_assert_contains(run->out, "hash,slower,");
-    kymo_assert_contains(run->out, "sort,removed,");
+    kymo_assert_contains(run->out, "hash/manual_time,slower,");
+    kymo_assert_contains(run->out, "sort/manual_time,removed,");
+    g_assert_null(strstr(run->out, "unwanted"));
 #else
     g_test_skip("Google Benchmark is not installed");
 #endif
