@@ -42,7 +42,7 @@ suites = {
   'spans': {},
   'frames': {'dependencies': draw_dep},
   'bench': {},
-  'page-order': {'sources': files('../sdk/bench/caches.c', '../sdk/bench/pages.c')},
+  'page-order': {'sources': files('../sdk/bench/pages.c')},
   'cold': {'sources': files('../sdk/bench/caches.c')},
   'compare': {'dependencies': draw_dep},
   'compare-statistics': {},

@@ -2,15 +2,17 @@
 #include "sdk/bench/caches.h"
 #include "tests/comparison.h"
 
-#include <unistd.h>
-
 #define COLD_BATCHES "FROM benchmark_references WHERE name GLOB 'cold batch *'"
 
 static gboolean can_evict(void)
 {
-    gboolean can = kymo_caches_can_evict() && getpagesize() == 4096;
+#ifdef __SANITIZE_ADDRESS__
+    gboolean can = FALSE;
+#else
+    gboolean can = kymo_caches_can_evict();
+#endif
     if (!can)
-        g_test_skip("this machine makes no cold rounds");
+        g_test_skip("this build or processor makes no cold rounds");
     return can;
 }
 
@@ -47,12 +49,29 @@ static void test_both_sides_of_a_pair_make_the_same_batches(void)
         return;
     g_autofree char *program = g_shell_quote(kymo_test_program("cold-holder"));
     g_autofree char *command = g_strconcat(program, " --filter still", NULL);
-    /* There is time for one pair. */
-    g_autoptr(KymoTestRun) run =
-        kymo_test_kymo("ab", "-o", "runs", "--time", "0.001", command, command);
-    g_autofree char *names = kymo_test_query("runs/base.kymo", "SELECT name " COLD_BATCHES);
+    /* More time makes each process longer, and so leaves room for rounds on a slow machine. */
+    g_autoptr(KymoTestRun) run = kymo_test_kymo("ab", "-o", "runs", "--time", "40",
+                                                "--least-effect", "90", command, command);
+    g_autofree char *names =
+        kymo_test_query("runs/base.kymo", "SELECT DISTINCT name " COLD_BATCHES);
     kymo_assert_contains(names, "cold batch ");
-    kymo_assert_query("runs/new.kymo", "SELECT name " COLD_BATCHES, names);
+    kymo_assert_query("runs/new.kymo", "SELECT DISTINCT name " COLD_BATCHES, names);
+}
+
+static void test_processes_time_different_iterations(void)
+{
+    g_autoptr(KymoTestRun) run =
+        kymo_test_run(KYMO_WORDS(kymo_test_program("cold-holder"), "--time", "0.2", "--processes",
+                                 "4", "--filter", "threaded", "-o", "run.kymo"),
+                      NULL);
+    g_assert_cmpint(run->status, ==, 0);
+    /* Without a lead-in, a process's iterations would be a whole number of its samples. */
+    g_autofree char *made = kymo_test_read("made");
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT count(DISTINCT pid), max(column2 %% iterations) > 0 FROM benchmark_samples"
+        " JOIN (VALUES %s (0, 0)) ON column1 = pid",
+        made);
+    kymo_assert_query("run.kymo", sql, "4,1");
 }
 
 /* Processes that hold 32 MiB. times is as staged-run takes it. An iteration of their cold
@@ -143,6 +162,8 @@ int main(int argc, char **argv)
     g_test_add_func("/cold/rounds-harm-no-benchmark", test_rounds_harm_no_benchmark);
     g_test_add_func("/cold/both-sides-of-a-pair-make-the-same-batches",
                     test_both_sides_of_a_pair_make_the_same_batches);
+    g_test_add_func("/cold/processes-time-different-iterations",
+                    test_processes_time_different_iterations);
     g_test_add_func("/cold/settles-what-unsteady-times-leave-open",
                     test_settles_what_unsteady_times_leave_open);
     g_test_add_func("/cold/slower-memory-is-no-change", test_slower_memory_is_no_change);

@@ -1,4 +1,6 @@
-/* The harness puts a benchmark's memory in order, and the benchmark must not notice. */
+/* The harness puts a benchmark's memory in order and evicts it, and the benchmark must not notice.
+ */
+#include "sdk/bench/caches.h"
 #include "sdk/bench/pages.h"
 #include "tests/support/support.h"
 
@@ -78,10 +80,52 @@ static void test_shared_memory_counts(void)
     munmap(shared, SIZE);
 }
 
+enum { WATCHED_PAGES = 6 };
+static const guint8 *watched;
+static char evicted[WATCHED_PAGES + 1];
+
+/* Only a clock could tell what the real one did. */
+void kymo_caches_evict(const void *memory, size_t size)
+{
+    for (gsize i = 0; i < WATCHED_PAGES; i++)
+        if ((guintptr)(watched + i * PAGE) - (guintptr)memory < size)
+            evicted[i] = 'e';
+}
+
+static void test_all_that_can_be_read_is_evicted(void)
+{
+    if (getpagesize() != PAGE) {
+        g_test_skip("pages of this size are never evicted");
+        return;
+    }
+    guint8 *pages = map_stretches(1);
+    watched = pages;
+    g_assert_no_errno(madvise(pages, STRETCH, MADV_NOHUGEPAGE));
+    for (gsize i = 0; i < WATCHED_PAGES; i++)
+        if (i != 1)
+            pages[i * PAGE] = 1;
+    g_assert_no_errno(mprotect(pages + (gsize)3 * PAGE, PAGE, PROT_READ));
+    g_assert_no_errno(mprotect(pages + (gsize)4 * PAGE, PAGE, PROT_NONE));
+    memset(evicted, '-', WATCHED_PAGES);
+    gboolean is_whole = kymo_pages_evict();
+    g_assert_cmpstr(evicted, ==, "e-ee-e");
+#ifdef __SANITIZE_ADDRESS__
+    g_assert_false(is_whole);
+#else
+    g_assert_true(is_whole);
+#endif
+
+    guint8 *arena = map_stretches(1024);
+    arena[0] = 1;
+    g_assert_false(kymo_pages_evict());
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
     g_test_add_func("/page-order/only-the-order-changes", test_only_the_order_changes);
     g_test_add_func("/page-order/shared-memory-counts", test_shared_memory_counts);
+    g_test_add_func("/page-order/all-that-can-be-read-is-evicted",
+                    test_all_that_can_be_read_is_evicted);
     return g_test_run();
 }

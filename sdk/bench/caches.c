@@ -1,9 +1,9 @@
 #include "sdk/bench/caches.h"
 
-enum { LINE = 64 };
-
-#if defined(__x86_64__)
+#ifdef __x86_64__
 #include <cpuid.h>
+
+enum { LINE = 64 };
 
 /* The older clflush waits for each line, and would take longer than the benchmark. */
 bool kymo_caches_can_evict(void)
@@ -12,34 +12,24 @@ bool kymo_caches_can_evict(void)
     return __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_CLFLUSHOPT) != 0;
 }
 
-#define EVICT_LINE "clflushopt (%0)"
-#define AWAIT_EVICTIONS "mfence"
-
-#elif defined(__aarch64__)
-
-bool kymo_caches_can_evict(void)
+void kymo_caches_evict(const void *memory, size_t size)
 {
-    return true;
+    for (size_t i = 0; i < size; i += LINE)
+        __asm__ volatile("clflushopt (%0)" : : "r"((const char *)memory + i) : "memory");
+    __asm__ volatile("mfence" : : : "memory");
 }
-
-#define EVICT_LINE "dc civac, %0"
-#define AWAIT_EVICTIONS "dsb ish"
 
 #else
 
+/* AArch64's instruction may fault on memory that is read-only. Leaving that in the caches would
+ * make a table seem faster for being const. */
 bool kymo_caches_can_evict(void)
 {
     return false;
 }
 
-#define EVICT_LINE ""
-#define AWAIT_EVICTIONS ""
+void kymo_caches_evict(const void *memory, size_t size)
+{
+}
 
 #endif
-
-void kymo_caches_evict(void *memory, size_t size)
-{
-    for (size_t i = 0; i < size; i += LINE)
-        __asm__ volatile(EVICT_LINE : : "r"((char *)memory + i) : "memory");
-    __asm__ volatile(AWAIT_EVICTIONS : : : "memory");
-}

@@ -6,5 +6,5 @@
 
 bool kymo_caches_can_evict(void);
 
-/* Only if that is possible. The memory must be writable, which some Arm processors insist on. */
-void kymo_caches_evict(void *memory, size_t size);
+/* Only if that is possible. The memory must be readable. */
+void kymo_caches_evict(const void *memory, size_t size);

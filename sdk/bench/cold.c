@@ -29,7 +29,7 @@ static int64_t begin_round(void)
 
 static bool is_worth_calibrating(const KymoJob *job)
 {
-    return job->keeps_to_itself && job->iteration_ns <= LONGEST_ITERATION_NS &&
+    return kymo_turns_are_safe() && job->iteration_ns <= LONGEST_ITERATION_NS &&
            job->kilobytes > KYMO_LITTLE_KILOBYTES && job->kilobytes <= KYMO_MOST_MOVED_KILOBYTES &&
            kymo_caches_can_evict();
 }

@@ -2,7 +2,7 @@
  * machines, and can move its time ninefold. The one state that they cannot change is the empty one.
  *
  * A round evicts the process's memory, and then makes batches of 1, 2, 4 and so on iterations. A
- * batch of some size therefore has the same past in every run, however each was calibrated. */
+ * batch of some size therefore finds the caches alike in every run, however each was calibrated. */
 #pragma once
 
 #include "sdk/bench/job.h"

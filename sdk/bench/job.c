@@ -12,6 +12,7 @@
 
 enum {
     WARM_UP_SHARE = 6, /* one batch in so many */
+    FEWEST_COLD_ROUNDS = 3,
     ALL_TURNS = 1 << 30,
 };
 
@@ -32,7 +33,8 @@ KymoJob kymo_job_plan(const KymoJob *calibrated, int64_t sample_ns, int64_t budg
     job.n_warm_ups = batches > WARM_UP_SHARE ? batches / WARM_UP_SHARE : 1;
     job.n_wanted = batches > 1 ? batches - job.n_warm_ups : 1;
     job.cold = calibrated->cold;
-    if (job.cold.iterations > 0 && job.cold.round_ns > 0)
+    if (job.cold.iterations > 0 && job.cold.round_ns > 0 &&
+        job.cold.round_ns <= budget_ns / FEWEST_COLD_ROUNDS)
         job.n_cold_rounds = (int)(budget_ns / job.cold.round_ns);
     return job;
 }

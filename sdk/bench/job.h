@@ -38,6 +38,7 @@ typedef struct {
     char partner[KYMO_JOB_PATH_SIZE];     /* a job to take turns with, or empty */
     int64_t budget_ns, timeout_ns;
     int64_t iterations; /* of each sample; a traced pass says here how many it made */
+    int64_t lead_in;    /* further iterations of the first warm-up */
     int n_warm_ups, n_wanted, n_cold_rounds;
     KymoColdPlan cold; /* a job that calibrates fills it in */
     bool keeps_cpu;    /* its partner's, or cpu, or if that is -1 the one that it is on */

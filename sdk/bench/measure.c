@@ -115,6 +115,7 @@ static bool take_sample(KymoJob *job, const KymoSample *sample)
         if (job->partner[0] == '\0')
             kymo_references_add_quick(job->reference_ns);
     }
+    current.batch = job->iterations;
     kymo_turns_pass(job);
     return job->n_samples < job->n_wanted && job->n_samples < KYMO_JOB_MAX_SAMPLES;
 }
@@ -211,7 +212,7 @@ static void advance(KymoJob *job)
         current.faulted_kilobytes = kymo_pages_count_faulted_kilobytes();
         current.phase = RUNNING;
         current.start_ns = kymo_now();
-        current.batch = job->iterations > 0 ? job->iterations : 1;
+        current.batch = job->iterations > 0 ? job->iterations + job->lead_in : 1;
     } else if (!end_batch(job)) {
         end_phase(job);
     }

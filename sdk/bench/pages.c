@@ -18,6 +18,7 @@
 
 enum { PAGE = 4 << 10, STRETCH = 2 << 20, ATTEMPTS = 3 };
 enum { SPARSEST = 256 }; /* a mapping with fewer than one page in so many is not searched */
+enum { ALWAYS_SEARCHED = 256 << 20 }; /* for pages to evict, up to this size */
 
 /* Bits of a word of /proc/self/pagemap. */
 #define IS_PRESENT (UINT64_C(1) << 63)
@@ -57,7 +58,7 @@ typedef struct {
     uintptr_t start, end;
     long kilobytes, huge_kilobytes; /* of anonymous memory */
     long resident_kilobytes, protection_key;
-    bool is_writable;
+    bool is_readable;
 } Mapping;
 
 static bool is_sparse(const Mapping *mapping, long kilobytes)
@@ -80,27 +81,27 @@ static long order_mapping(int pagemap, const Mapping *mapping)
 }
 
 /* Evicting a page that is not there would fault it in, and a key may forbid touching one that is.
- */
+ * Returns 1 if it could not be done. */
 static long evict_mapping(int pagemap, const Mapping *mapping)
 {
-    if (!mapping->is_writable || mapping->protection_key != 0 ||
-        is_sparse(mapping, mapping->resident_kilobytes))
+    if (!mapping->is_readable || mapping->resident_kilobytes == 0)
         return 0;
-    long evicted = 0;
+    if (mapping->protection_key != 0 || (mapping->end - mapping->start > ALWAYS_SEARCHED &&
+                                         is_sparse(mapping, mapping->resident_kilobytes)))
+        return 1;
     for (uintptr_t at = mapping->start; at < mapping->end; at += STRETCH) {
         uint64_t words[STRETCH / PAGE];
         size_t count = (mapping->end - at < STRETCH ? mapping->end - at : STRETCH) / PAGE;
         if (!read_pagemap(pagemap, at, words, count))
-            break;
+            return 1;
         for (size_t first = 0, end = 0; first < count; first = ++end) {
             while (end < count && (words[end] & IS_PRESENT) != 0)
                 end++;
             if (end > first)
-                kymo_caches_evict((void *)(at + first * PAGE), (end - first) * PAGE);
-            evicted += (long)(end - first) * (PAGE >> 10);
+                kymo_caches_evict((const void *)(at + first * PAGE), (end - first) * PAGE);
         }
     }
-    return evicted;
+    return 0;
 }
 
 static bool read_field(const char *line, const char *label, long *value)
@@ -111,12 +112,12 @@ static bool read_field(const char *line, const char *label, long *value)
     return is_it;
 }
 
-/* Returns the sum of what visit does. It gets -1 for the page map if that is not wanted. */
+/* Returns the sum of what visit does, or -1. visit gets -1 for a page map that is not wanted. */
 static long visit_mappings(long (*visit)(int, const Mapping *), bool wants_pagemap)
 {
     FILE *mappings = fopen("/proc/self/smaps", "re");
     if (mappings == NULL)
-        return 0;
+        return -1;
     int pagemap = wants_pagemap && getpagesize() == PAGE
                       ? open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC)
                       : -1;
@@ -128,7 +129,7 @@ static long visit_mappings(long (*visit)(int, const Mapping *), bool wants_pagem
         uintptr_t start = strtoumax(line, &rest, 16);
         if (*rest == '-') {
             mapping = (Mapping){.start = start, .end = strtoumax(rest + 1, &rest, 16)};
-            mapping.is_writable = strncmp(rest, " rw", 3) == 0;
+            mapping.is_readable = strncmp(rest, " r", 2) == 0;
         }
         read_field(line, "Rss:", &mapping.resident_kilobytes);
         read_field(line, "Anonymous:", &mapping.kilobytes);
@@ -146,12 +147,13 @@ static long visit_mappings(long (*visit)(int, const Mapping *), bool wants_pagem
 
 long kymo_pages_put_in_order(long most_kilobytes)
 {
-    return visit_mappings(order_mapping, kymo_pages_count_kilobytes() <= most_kilobytes);
+    long ordered = visit_mappings(order_mapping, kymo_pages_count_kilobytes() <= most_kilobytes);
+    return ordered > 0 ? ordered : 0;
 }
 
 bool kymo_pages_evict(void)
 {
-    return visit_mappings(evict_mapping, true) > 0;
+    return visit_mappings(evict_mapping, true) == 0;
 }
 
 long kymo_pages_count_kilobytes(void)

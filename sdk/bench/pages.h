@@ -14,7 +14,7 @@ enum { KYMO_MOST_MOVED_KILOBYTES = 128 << 10 };
  * pages are. */
 long kymo_pages_put_in_order(long most_kilobytes);
 
-/* Takes the pages that it may write out of the caches, or returns false. */
+/* Takes all the pages that it can read out of the caches, or returns false. */
 bool kymo_pages_evict(void);
 
 /* All of its own and its shared memory that is resident, or LONG_MAX if that is not known. */

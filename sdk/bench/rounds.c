@@ -13,6 +13,7 @@ enum {
     OTHER_PROCESSES = 2, /* one calibrates and one is traced */
     SAMPLES = 20,        /* in a process, with the warm-up */
     THREADED_SAMPLES = 6,
+    SHORT_CYCLE = 7, /* iterations, which even a short process may be led in by */
     MAX_CALIBRATING_NS = 50000000,
     MAX_TRACED_NS = 40000000,
 };
@@ -126,6 +127,17 @@ static void store_references(KymoRun *run, const KymoJob *job)
     }
 }
 
+/* Where iterations differ in cost, processes that all timed the same ones would agree on a time
+ * that another run's do not. */
+static int64_t draw_lead_in(const KymoJob *job, int64_t affordable)
+{
+    int64_t most = job->iterations * job->n_wanted / 3;
+    if (most < SHORT_CYCLE)
+        most = least(affordable, SHORT_CYCLE);
+    uint64_t random = (uint64_t)kymo_now() * 0x9e3779b97f4a7c15 >> 16;
+    return (int64_t)(random % (uint64_t)(most + 1));
+}
+
 static void time_once(KymoRun *run, KymoTally *tally)
 {
     int64_t share_ns = process_budget_ns(run);
@@ -141,6 +153,7 @@ static void time_once(KymoRun *run, KymoTally *tally)
     int64_t most_overhead_ns = tally->cold.iterations > 0 ? share_ns * 2 / 3 : share_ns / 2;
     int64_t budget_ns = share_ns - least(tally->overhead_ns, most_overhead_ns);
     job = kymo_job_plan(&job, budget_ns / (threads > 1 ? THREADED_SAMPLES : SAMPLES), budget_ns);
+    job.lead_in = draw_lead_in(&job, (int64_t)((double)share_ns / tally->iteration_ns));
     int64_t start_ns = kymo_now(), spent_before_ns = tally->spent_ns;
     if (!run_job(tally, &job))
         return;

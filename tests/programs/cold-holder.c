@@ -1,7 +1,7 @@
 /* Benchmarks with much memory, which the harness evicts from the caches. */
 #include <kymo/bench.h>
 #include <pthread.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -61,9 +61,16 @@ KYMO_BENCHMARK(threaded)
     pthread_t thread;
     if (pthread_create(&thread, NULL, do_nothing, NULL) != 0 || pthread_join(thread, NULL) != 0)
         kymo_benchmark_fail("no thread");
+    long iterations = 0;
     KYMO_MEASURE {
         KYMO_KEEP(memory);
+        iterations++;
     }
+    FILE *log = fopen("made", "a");
+    if (log == NULL)
+        kymo_benchmark_fail("cannot write");
+    fprintf(log, "(%d, %ld),", getpid(), iterations);
+    fclose(log);
 }
 
 KYMO_BENCHMARK_MAIN()

@@ -7,7 +7,7 @@ static gboolean has_mostly(const KymoBenchmarkRun *run, int size)
     guint count = 0;
     for (guint i = 0; i < run->processes->len; i++)
         count += g_array_index(run->processes, KymoBenchmarkProcess, i).cold_ns[size] > 0;
-    return count >= KYMO_MIN_VALUES && 2 * count > run->processes->len;
+    return 2 * count > run->processes->len;
 }
 
 /* A bit for each, so that the result is also the sum of their iterations. */
@@ -54,12 +54,13 @@ KymoColdView *kymo_cold_view_new(const KymoBenchmarkChange *benchmark)
     guint sizes = find_common_sizes(benchmark);
     if (sizes == 0)
         return NULL;
-    KymoColdView *view = g_memdup2(benchmark, sizeof *benchmark);
+    g_autoptr(KymoColdView) view = g_memdup2(benchmark, sizeof *benchmark);
     view->note = NULL;
     view->is_cold = view->leaves_out_stolen_time = TRUE;
     for (int side = 0; side < KYMO_SIDES; side++)
         keep_cold_processes(&view->runs[side], sizes);
-    return view;
+    guint fewest = MIN(view->runs[KYMO_BASE].processes->len, view->runs[KYMO_NEW].processes->len);
+    return fewest >= KYMO_MIN_VALUES ? g_steal_pointer(&view) : NULL;
 }
 
 void kymo_cold_view_free(KymoColdView *view)

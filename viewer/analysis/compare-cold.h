@@ -7,7 +7,7 @@
  * times in those and the cold references. It borrows the rest from the original. */
 typedef KymoBenchmarkChange KymoColdView;
 
-/* NULL unless both runs made batches of one size. (transfer full) */
+/* NULL unless enough processes of both runs made batches of one size. (transfer full) */
 KymoColdView *kymo_cold_view_new(const KymoBenchmarkChange *benchmark);
 void kymo_cold_view_free(KymoColdView *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoColdView, kymo_cold_view_free)

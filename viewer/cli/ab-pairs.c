@@ -209,8 +209,8 @@ static gboolean calibrate(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GError
     int64_t process_ns = (int64_t)(PROCESS_NS * fmax(sqrt((double)unit->budget_ns / 1e10), 1));
     int64_t sample_ns =
         MAX(unit->may_take_turns ? TURN_NS : LONE_SAMPLE_NS, process_ns / KYMO_JOB_MAX_SAMPLES);
-    KymoColdPlan cold =
-        plans[plans[KYMO_NEW].cold.iterations < plans[KYMO_BASE].cold.iterations].cold;
+    KymoColdPlan cold = {MIN(plans[KYMO_BASE].cold.iterations, plans[KYMO_NEW].cold.iterations),
+                         MAX(plans[KYMO_BASE].cold.round_ns, plans[KYMO_NEW].cold.round_ns)};
     for (int side = 0; side < KYMO_SIDES; side++) {
         double own_ns = plans[side].iteration_ns;
         plans[side].cold = cold;
