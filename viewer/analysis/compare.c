@@ -205,8 +205,7 @@ GStrv kymo_comparison_explain(const KymoComparison *comparison)
     if (has_cold)
         g_strv_builder_add(
             sentences,
-            "Cold: the usual times were too unsteady to decide, so the change is that of further "
-            "samples, taken with the benchmark's memory evicted from the caches.");
+            "Cold: the times were too unsteady, so the change was measured with emptied caches.");
     if (wants_samples)
         g_strv_builder_add(
             sentences,

@@ -149,9 +149,10 @@ static void draw_benchmark(Detail *detail, cairo_t *cr, cairo_rectangle_t plot)
             detail->sorted[side] = benchmark->runs[side].sample_ns;
     cairo_rectangle_t first = plot;
     first.width = round(plot.width * 0.45);
+    const char *remark = benchmark->note ? benchmark->note : "a mark for each process";
     kymo_compare_heading(detail->view, cr, benchmark->name,
-                         benchmark->note ? benchmark->note : "a mark for each process", plot.x,
-                         first.x + first.width - 110);
+                         benchmark->is_cold ? "the usual samples, not the cold ones" : remark,
+                         plot.x, first.x + first.width - 110);
     if (detail->sorted[KYMO_BASE] == NULL && detail->sorted[KYMO_NEW] == NULL) {
         kymo_compare_text(cr, theme->dim_text, KYMO_FONT_NORMAL,
                           benchmark->note ? benchmark->note : "No samples", plot.x, plot.y + 10,
