@@ -57,7 +57,9 @@ static void test_flame_graph_follows_the_range(KymoDesktop *desktop, gconstpoint
     kymo_desktop_point_at(desktop, second.x + 20, second.y + 8);
     kymo_xdotool(desktop, "mousedown", "3", "mousemove_relative", "40", "0", "mousemove_relative",
                  "40", "0", "mouseup", "3");
-    KYMO_AWAIT(kymo_desktop_see(desktop, 0x1c71d8).width > 70);
+    kymo_desktop_await(desktop, "label", "Selected range");
+    /* The overview's frame alone has that colour too. */
+    KYMO_AWAIT(kymo_desktop_see(desktop, 0x1c71d8).height > 100);
     kymo_desktop_click(desktop, NULL, "Flame Graph");
     KYMO_AWAIT(!kymo_desktop_shows(desktop, NULL, "Zoom In*"));
     KYMO_AWAIT(kymo_desktop_see(desktop, SECOND).width > 1200 &&
