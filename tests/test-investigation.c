@@ -55,7 +55,7 @@ static void find_the_spike(KymoDesktop *desktop)
     KYMO_AWAIT((spike = kymo_desktop_see(desktop, OVER_BUDGET)).width > 0 &&
                spike.width < chart.width * slow_ns / ask("SELECT sum(dur) FROM frames"));
     kymo_desktop_point_at(desktop, spike.x - 40, spike.y + 40);
-    kymo_xdotool(desktop, "click", "1");
+    kymo_desktop_click_here(desktop, 1);
     KYMO_AWAIT(!kymo_desktop_shows(desktop, "label", "Frame 60 took *"));
     kymo_xdotool(desktop, "key", "n");
     kymo_desktop_await(desktop, "label", "Frame 60 took *");
@@ -66,7 +66,7 @@ static void find_the_spike(KymoDesktop *desktop)
     kymo_xdotool(desktop, "key", "Left");
     kymo_desktop_await(desktop, "label", "Frame 59 took *");
     kymo_desktop_point_at(desktop, spike.x + spike.width / 2, spike.y + 40);
-    kymo_xdotool(desktop, "click", "1");
+    kymo_desktop_click_here(desktop, 1);
     await_label(desktop, "Frame 60 took ", kymo_format_duration((double)slow_ns), ", * the median");
 }
 
@@ -74,7 +74,7 @@ static void name_the_culprit(KymoDesktop *desktop)
 {
     cairo_rectangle_int_t flame = kymo_desktop_await(desktop, NULL, "Flame graph");
     kymo_desktop_point_at(desktop, flame.x + 50, flame.y + 55);
-    kymo_xdotool(desktop, "click", "1");
+    kymo_desktop_click_here(desktop, 1);
     kymo_desktop_await(desktop, NULL, "raise_alarm: ×*\nBase: *\nNew: *");
 
     g_autofree char *csv = kymo_desktop_save_as(desktop, "ctrl+shift+e", "names.csv");
@@ -159,7 +159,7 @@ static void follow_a_span_from_sql(KymoDesktop *desktop)
     kymo_desktop_await(desktop, "label", "1 row in *");
     kymo_desktop_point_at(desktop, 60,
                           kymo_desktop_await(desktop, NULL, "Results").y + FIRST_ROW_PX);
-    kymo_desktop_double_click(desktop);
+    kymo_desktop_click_here(desktop, 2);
     await_label(desktop, "", kymo_format_instant(ask("SELECT ts FROM " FIRST_TILE)), "");
 
     kymo_xdotool(desktop, "key", "Escape", "ctrl+t", "type", "load");
@@ -169,7 +169,7 @@ static void follow_a_span_from_sql(KymoDesktop *desktop)
                tiles.y < HEIGHT / 3 && tiles.height < HEIGHT / 4);
     g_assert_cmpint(count_rows_of_tiles(desktop, tiles), ==, 4);
     kymo_desktop_point_at(desktop, tiles.x + tiles.width / 2, tiles.y + 8);
-    kymo_xdotool(desktop, "click", "1");
+    kymo_desktop_click_here(desktop, 1);
     kymo_desktop_await(desktop, "label", "hills 0,0");
     kymo_desktop_await(desktop, "label", "34,560 bytes");
     kymo_desktop_await(desktop, "button", "Go to the linked block ask_for_tile*");

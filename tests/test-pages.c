@@ -56,7 +56,7 @@ static void test_flame_graph_by_keyboard(KymoDesktop *desktop, gconstpointer unu
 
     kymo_xdotool(desktop, "key", "alt+l");
     kymo_desktop_point_at(desktop, 200, kymo_desktop_await(desktop, NULL, "Totals by name").y + 42);
-    kymo_desktop_double_click(desktop);
+    kymo_desktop_click_here(desktop, 2);
     kymo_desktop_await(desktop, NULL, "Callees");
     g_autofree char *callers = kymo_desktop_save_as(desktop, "ctrl+shift+e", "callers.csv");
     g_autofree char *dur =
@@ -104,7 +104,7 @@ static void run_sql(KymoDesktop *desktop, const char *sql)
 static void open_first_result(KymoDesktop *desktop)
 {
     kymo_desktop_point_at(desktop, 60, kymo_desktop_await(desktop, NULL, "Results").y + 42);
-    kymo_desktop_double_click(desktop);
+    kymo_desktop_click_here(desktop, 2);
 }
 
 #define ENDLESS "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "

@@ -118,7 +118,7 @@ static void test_overview_and_history(KymoDesktop *desktop)
     kymo_desktop_click(desktop, "button", "Back*");
     KYMO_AWAIT(see(SECOND).width > 700);
     kymo_desktop_point_at(desktop, first.x + 150, y);
-    kymo_xdotool(desktop, "click", "1");
+    kymo_desktop_click_here(desktop, 1);
     KYMO_AWAIT(see(FIRST).width > 700 && see(SECOND).width == 0);
     press("m");
     await("label", "Selected range");

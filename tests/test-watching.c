@@ -82,7 +82,7 @@ static void test_click_starts_a_block(KymoDesktop *desktop, gconstpointer unused
     kymo_xdotool(desktop, "key", "0");
     kymo_desktop_point_at(desktop, CHECK_BOX_X, kymo_desktop_see(desktop, SEARCH).y + 6);
     gint64 before_us = g_get_monotonic_time();
-    kymo_xdotool(desktop, "click", "1");
+    kymo_desktop_click_here(desktop, 1);
     KYMO_AWAIT(kymo_desktop_see(desktop, SWITCHED).width > 0);
     gint64 after_us = g_get_monotonic_time();
     KYMO_AWAIT(draws_blocks(desktop, SEARCH));
@@ -149,10 +149,10 @@ static void test_stalled_link_leaves_the_window_free(KymoDesktop *desktop, gcons
     g_assert_cmpint(kill(link, SIGSTOP), ==, 0);
     int y = kymo_desktop_see(desktop, COMPRESS).y + 6;
     kymo_desktop_point_at(desktop, ARROW_X, y);
-    kymo_xdotool(desktop, "click", "1");
+    kymo_desktop_click_here(desktop, 1);
     kymo_desktop_await(desktop, NULL, "Forced on, without children");
     kymo_desktop_point_at(desktop, 2 * ARROW_X, y + LAST_MODE_PX);
-    kymo_xdotool(desktop, "click", "1");
+    kymo_desktop_click_here(desktop, 1);
     kymo_desktop_await(desktop, "label", "Waiting for an answer*");
     g_autofree char *flags = kymo_desktop_save_as(desktop, "ctrl+s", "saved.flags");
     kymo_assert_contains(flags, "\nforce-without-children compress\n");

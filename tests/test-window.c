@@ -42,7 +42,7 @@ static void test_keys_and_wheel_move_the_timeline(KymoDesktop *desktop, gconstpo
 
     /* The details pane shows the chosen block's colour. */
     kymo_desktop_point_at(desktop, second.x + second.width / 2, second.y + 8);
-    kymo_xdotool(desktop, "click", "1");
+    kymo_desktop_click_here(desktop, 1);
     KYMO_AWAIT(kymo_desktop_see(desktop, SECOND).height > 100);
     kymo_desktop_await(desktop, "label", "Self time");
     kymo_xdotool(desktop, "key", "f");
@@ -68,7 +68,7 @@ static void test_flame_graph_follows_the_range(KymoDesktop *desktop, gconstpoint
     KYMO_AWAIT(kymo_desktop_see(desktop, FIRST).height > 100);
     cairo_rectangle_int_t first = kymo_desktop_see(desktop, FIRST);
     kymo_desktop_point_at(desktop, first.x + first.width - 10, first.y + 8);
-    kymo_xdotool(desktop, "click", "1");
+    kymo_desktop_click_here(desktop, 1);
     KYMO_AWAIT(kymo_desktop_see(desktop, SECOND).width < 20 &&
                kymo_desktop_see(desktop, FIRST).width > 1200);
 }
@@ -84,7 +84,8 @@ static void test_saved_switches_change_the_next_run(KymoDesktop *desktop, gconst
     KYMO_AWAIT(kymo_desktop_see(desktop, SECOND).width == 0 &&
                kymo_desktop_see(desktop, FIRST).width > 0);
     kymo_desktop_point_at(desktop, 30, kymo_desktop_see(desktop, FIRST).y + 6);
-    kymo_xdotool(desktop, "click", "1", "sleep", "0.5", "key", "alt+1");
+    kymo_desktop_click_here(desktop, 1);
+    kymo_xdotool(desktop, "sleep", "0.5", "key", "alt+1");
     KYMO_AWAIT(kymo_desktop_see(desktop, SECOND).width > 20 &&
                kymo_desktop_see(desktop, FIRST).width == 0);
 
@@ -107,7 +108,7 @@ static void test_comparison_zooms_on_a_click(KymoDesktop *desktop, gconstpointer
     /* Each is as wide as on its longer side: 3 ms and 4 ms. */
     g_assert_cmpint(ABS(4 * grew.width - 3 * shrank.width), <, 20);
     kymo_desktop_point_at(desktop, shrank.x + 20, shrank.y + 8);
-    kymo_xdotool(desktop, "click", "1");
+    kymo_desktop_click_here(desktop, 1);
     KYMO_AWAIT(kymo_desktop_see(desktop, GREW).width == 0 &&
                kymo_desktop_see(desktop, SHRANK).width > grew.width);
 }

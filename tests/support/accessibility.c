@@ -186,5 +186,5 @@ void kymo_desktop_click(KymoDesktop *desktop, const char *role, const char *patt
 {
     cairo_rectangle_int_t box = await(desktop, role, pattern, TRUE);
     kymo_desktop_point_at(desktop, box.x + box.width / 2, box.y + box.height / 2);
-    kymo_xdotool(desktop, "click", "1");
+    kymo_desktop_click_here(desktop, 1);
 }

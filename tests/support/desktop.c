@@ -152,10 +152,14 @@ void kymo_desktop_point_at(KymoDesktop *desktop, int x, int y)
     kymo_xdotool(desktop, "mousemove", x_text, y_text);
 }
 
-/* A stall in a pause between the clicks would make them two single ones. */
-void kymo_desktop_double_click(KymoDesktop *desktop)
+/* On a busy machine GTK can lose a click if it draws between the press and the release, so the
+ * viewer gets both at once. A stall in a pause would part the two of a double click. */
+void kymo_desktop_click_here(KymoDesktop *desktop, int n_clicks)
 {
-    kymo_xdotool(desktop, "mousedown", "1", "mouseup", "1", "mousedown", "1", "mouseup", "1");
+    g_autofree char *count = g_strdup_printf("%d", n_clicks);
+    g_subprocess_send_signal(desktop->viewer, SIGSTOP);
+    kymo_xdotool(desktop, "click", "--repeat", count, "--delay", "0", "1");
+    g_subprocess_send_signal(desktop->viewer, SIGCONT);
 }
 
 void kymo_desktop_drag(KymoDesktop *desktop, const char *button, int x, int y, int to_x, int to_y)

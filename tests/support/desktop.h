@@ -45,7 +45,7 @@ GSubprocess *kymo_desktop_launch(KymoDesktop *desktop, const char *const *argv);
     g_free(kymo_test_output(KYMO_WORDS("xdotool", __VA_ARGS__), KYMO_WORDS((desktop)->setting)))
 
 void kymo_desktop_point_at(KymoDesktop *desktop, int x, int y);
-void kymo_desktop_double_click(KymoDesktop *desktop);
+void kymo_desktop_click_here(KymoDesktop *desktop, int n_clicks);
 void kymo_desktop_drag(KymoDesktop *desktop, const char *button, int x, int y, int to_x, int to_y);
 
 /* Gives the keyboard to the window whose title matches a regular expression. */
