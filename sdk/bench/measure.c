@@ -19,6 +19,7 @@
 
 enum {
     MAX_GROWTH = 10, /* of the batch in one step of calibration */
+    SUDDEN_SLOWING = 4,
     MAX_TRACED_ITERATIONS = 10000,
     COUNTED_INSTRUCTIONS = 4 << 20, /* at least; the harness's own few then do not matter */
     MAX_COUNTED_ITERATIONS = 1 << 20,
@@ -33,7 +34,7 @@ static struct {
     const KymoBenchmark *benchmark;
     KymoSite *block;
     Phase phase;
-    bool is_tracing;
+    bool is_tracing, has_doubted;
     int64_t start_ns;
     int n_batches;
     int64_t batch;                             /* iterations */
@@ -100,11 +101,15 @@ static bool calibrate(KymoJob *job, int64_t elapsed_ns)
     double iteration_ns = (double)(elapsed_ns + 1) / (double)current.batch;
     double wanted = (double)job->budget_ns / 3 / iteration_ns;
     double most = (double)current.batch * MAX_GROWTH;
+    /* A stall of a virtual machine can pass for CPU time, so one sudden slowing is checked. */
+    bool is_in_doubt = current.n_batches > 1 && !current.has_doubted &&
+                       iteration_ns > SUDDEN_SLOWING * job->iteration_ns;
+    current.has_doubted |= is_in_doubt;
     job->iteration_ns = iteration_ns;
 
     job->keeps_to_itself = kymo_turns_are_safe() && kymo_batch_count_sleeps() <= 1;
     current.batch = wanted < 1 ? 1 : (int64_t)(wanted < most ? wanted : most);
-    return current.n_batches < 2 || wanted >= most ||
+    return current.n_batches < 2 || wanted >= most || is_in_doubt ||
            kymo_now() - current.start_ns < job->budget_ns / 2;
 }
 
