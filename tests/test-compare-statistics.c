@@ -315,6 +315,30 @@ static void test_falling_out_of_a_shared_cache_is_no_change(void)
     g_assert_cmpfloat(estimate_across_a_fight(1.2, 0, TRUE).low, >, 0.1);
 }
 
+/* The processor's clock fell by a tenth between the runs, and within them references only jitter.
+ */
+static void test_change_shows_through_a_change_of_clock(void)
+{
+    enum { PROCESSES = 30 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(9);
+    KymoObservation runs[2][PROCESSES] = {0};
+    for (int side = 0; side < 2; side++) {
+        for (KymoObservation *seen = runs[side]; seen < runs[side] + PROCESSES; seen++) {
+            seen->time = side * (0.1 + log(1.2)) + 0.002 * next_normal(random);
+            for (int j = 0; j < KYMO_N_QUICK_REFERENCES; j++)
+                seen->references[j] = side * 0.1 + 0.008 * next_normal(random);
+            for (int j = KYMO_REFERENCE_CACHE; j <= KYMO_REFERENCE_BANDWIDTH; j++)
+                seen->references[j] = 0.05 * next_normal(random);
+        }
+    }
+    double drift;
+    KymoDriftQuery query = {
+        {runs[0], runs[1]}, {PROCESSES, PROCESSES}, .cpu_share = 1, .takes_no_pages = TRUE};
+    KymoChange change = kymo_estimate_change_despite_drift(&query, 0.01, &drift);
+    g_assert_cmpfloat_with_epsilon(change.change, 0.2, 0.01);
+    g_assert_cmpfloat(change.low, >, 0.12);
+}
+
 static void test_sequence_takes_many_equal_pairs(void)
 {
     enum { PAIRS = 5000 };
@@ -343,5 +367,7 @@ int main(int argc, char **argv)
                     test_slow_drift_of_memory_is_no_change);
     g_test_add_func("/statistics/sequence-takes-many-equal-pairs",
                     test_sequence_takes_many_equal_pairs);
+    g_test_add_func("/statistics/change-shows-through-a-change-of-clock",
+                    test_change_shows_through_a_change_of_clock);
     return g_test_run();
 }

@@ -107,13 +107,28 @@ typedef struct {
     gsize count;
     double *own;            /* each one's time less the references' part */
     KymoObservation centre; /* its time is the middle of own */
+    double trust[N];        /* the share of each reference's wandering that is more than jitter */
 } Side;
+
+/* Where the references truly were, as far as can be told. Taking their jitter for real would make
+ * every weight come out too low, and too certain. */
+static void find_references(const Side *side, gsize index, double references[N])
+{
+    for (int j = 0; j < N; j++) {
+        double centre = side->centre.references[j];
+        references[j] =
+            centre + side->trust[j] * (side->observations[index].references[j] - centre);
+    }
+}
 
 /* Returns the sum of the distances from the middle. */
 static double take_out_references(Side *side, const double weights[N])
 {
-    for (gsize i = 0; i < side->count; i++)
-        side->own[i] = side->observations[i].time - dot(weights, side->observations[i].references);
+    for (gsize i = 0; i < side->count; i++) {
+        double references[N];
+        find_references(side, i, references);
+        side->own[i] = side->observations[i].time - dot(weights, references);
+    }
     side->centre.time = kymo_trimmed_mean((KymoValues){side->own, side->count});
     double distances = 0;
     for (gsize i = 0; i < side->count; i++)
@@ -127,8 +142,9 @@ static void add_observations(Equations *equations, const Side *side, const doubl
 {
     for (gsize i = 0; i < side->count; i++) {
         double moves[N], residual = side->own[i] - side->centre.time;
+        find_references(side, i, moves);
         for (int j = 0; j < N; j++)
-            moves[j] = side->observations[i].references[j] - side->centre.references[j];
+            moves[j] -= side->centre.references[j];
         add_equation(equations, moves, residual + dot(weights, moves),
                      1 / (scatter * fmax(scatter, fabs(residual) / 1.5)));
     }
@@ -153,12 +169,12 @@ static double variance_of(const Side sides[2], int reference)
     return squares / (double)(sides[0].count + sides[1].count);
 }
 
-/* The share of a reference's variance that may be mere jitter. Its weight may have come out too
- * low by that share. */
-static double share_of_jitter(const Side sides[2], int reference)
+static void find_trust(Side sides[2])
 {
-    double jitter = jitters[reference] * jitters[reference];
-    return jitter / fmax(variance_of(sides, reference), jitter);
+    for (int j = 0; j < N; j++) {
+        double jitter = jitters[j] * jitters[j];
+        sides[0].trust[j] = sides[1].trust[j] = 1 - jitter / fmax(variance_of(sides, j), jitter);
+    }
 }
 
 /* For drift that no reference feels. It grows with the scatter that they leave unexplained, and
@@ -218,6 +234,7 @@ static KymoChange estimate_change(const KymoDriftQuery *query, double alpha, dou
                              .own = own + side * query->counts[0]};
         find_centre_of_references(&sides[side]);
     }
+    find_trust(sides);
     Equations equations;
     double scatter = fit(query, sides, &equations), weights[N], moves[N], spread[N];
     solve(equations, weights);
@@ -229,11 +246,7 @@ static KymoChange estimate_change(const KymoDriftQuery *query, double alpha, dou
     KymoShift shift = kymo_estimate_shift((KymoValues){sides[0].own, sides[0].count},
                                           (KymoValues){sides[1].own, sides[1].count});
     /* The weights' variance is known rather than estimated, so it adds degrees of freedom. */
-    const double *doubts = priors[query->holds_much_memory].doubts;
-    double unlearnt = 0;
-    for (int i = 0; i < N; i++)
-        unlearnt += pow(share_of_jitter(sides, i) * doubts[i] * exposure(query, i) * moves[i], 2);
-    double variance = shift.variance + fmax(dot(moves, spread), unlearnt);
+    double variance = shift.variance + dot(moves, spread);
     if (variance > 0)
         shift.degrees_of_freedom *= pow(variance / fmax(shift.variance, variance / 100), 2);
     shift.variance = variance;
@@ -241,8 +254,10 @@ static KymoChange estimate_change(const KymoDriftQuery *query, double alpha, dou
     KymoChange change = kymo_shift_to_change(
         shift, alpha, allow_for_unseen_drift(query, sides, scatter, dot(weights, moves)));
     allow_for(&change, allow_for_placement(query, moves));
-    /* Taking out a part that the code never felt would make a change of nothing. */
-    allow_for(&change, -dot(weights, moves) / 2);
+    /* Taking out a part that the code never felt would make a change of nothing. Cold code does
+     * feel memory, whatever the caches hold. */
+    if (!query->is_cold)
+        allow_for(&change, -dot(weights, moves) / 2);
     const double *ordered = query->ordered_kilobytes;
     if (kymo_is_better_placed(ordered[0], ordered[1]))
         allow_for(&change, DISORDER * query->cpu_share);
