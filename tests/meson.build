@@ -43,7 +43,7 @@ suites = {
   'frames': {'dependencies': draw_dep},
   'bench': {},
   'page-order': {'sources': files('../sdk/bench/pages.c')},
-  'cold': {'sources': files('../sdk/bench/caches.c')},
+  'cold': {'sources': files('../sdk/bench/caches.c', '../viewer/cli/ab-turns.c'), 'dependencies': analysis_dep},
   'compare': {'dependencies': draw_dep},
   'compare-statistics': {},
   'compare-names': {'dependencies': [draw_dep, formats_dep]},

@@ -1,6 +1,7 @@
 /* Cold rounds: that the harness makes them harmlessly, and what verdicts make of them. */
 #include "sdk/bench/caches.h"
 #include "tests/comparison.h"
+#include "viewer/cli/ab-turns.h"
 
 #define COLD_BATCHES "FROM benchmark_references WHERE name GLOB 'cold batch *'"
 
@@ -156,6 +157,32 @@ static void test_settles_pairs(void)
                "slower,0.03,24,with cold caches");
 }
 
+/* The base's cold rounds take 1000 ns, and the new side's wobble round cold_ns. */
+static void check_turns(int cold_ns, int wobble_ns, int n_pairs, int base_turn, int new_turn)
+{
+    KymoAbTurns turns;
+    kymo_ab_turns_init(&turns, TRUE, FALSE);
+    KymoJob base = {.iterations = 100, .cold_ns = {1000}}, new = base;
+    for (int pair = 0; pair < n_pairs; pair++) {
+        new.cold_ns[0] = cold_ns + (pair % 2 == 0 ? wobble_ns : -wobble_ns);
+        kymo_ab_turns_learn(&turns, TRUE, &base, &new);
+    }
+    g_assert_true(kymo_ab_turns_plan(&turns, &base, &new));
+    g_assert_cmpint(base.iterations, ==, base_turn);
+    g_assert_cmpint(new.iterations, ==, new_turn);
+    kymo_ab_turns_clear(&turns);
+}
+
+static void test_turns_are_evened_out_once_a_change_shows(void)
+{
+    check_turns(1030, 10, 10, 103, 100);
+    check_turns(970, 10, 10, 100, 103);
+    check_turns(2000, 10, 10, 105, 100);
+    check_turns(1030, 10, 9, 100, 100);
+    check_turns(1030, 100, 10, 100, 100);
+    check_turns(0, 0, 10, 100, 100);
+}
+
 int main(int argc, char **argv)
 {
     kymo_test_init(&argc, &argv);
@@ -170,5 +197,7 @@ int main(int argc, char **argv)
     g_test_add_func("/cold/never-shows-sameness", test_never_shows_sameness);
     g_test_add_func("/cold/steady-times-have-the-last-word", test_steady_times_have_the_last_word);
     g_test_add_func("/cold/settles-pairs", test_settles_pairs);
+    g_test_add_func("/cold/turns-are-evened-out-once-a-change-shows",
+                    test_turns_are_evened_out_once_a_change_shows);
     return g_test_run();
 }

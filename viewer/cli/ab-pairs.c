@@ -12,7 +12,6 @@
 enum {
     CALIBRATING_NS = 10000000,
     MOST_KILOBYTES = 512 << 10, /* for two to be alive at once */
-    TRIAL_PAIRS = 10, /* go both ways in turn; after them, one in so many goes the worse way */
     TURN_NS = 500000,
     LONE_SAMPLE_NS = 3000000,
     PROCESS_NS = 15000000, /* with a budget of up to 10 s */
@@ -196,19 +195,18 @@ static gboolean calibrate(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GError
         return FALSE;
     gboolean keeps_cpu = plans[KYMO_BASE].keeps_to_itself && plans[KYMO_NEW].keeps_to_itself;
     long kilobytes = MAX(plans[KYMO_BASE].kilobytes, plans[KYMO_NEW].kilobytes);
-    unit->may_take_turns = keeps_cpu && kilobytes < MOST_KILOBYTES;
     gboolean leaves_pages = must_leave_pages(plans);
     long scattered = leaves_pages ? kilobytes
                                   : MAX(plans[KYMO_BASE].scattered_kilobytes,
                                         plans[KYMO_NEW].scattered_kilobytes);
-    for (int way = 0; way < 2 && unit->may_take_turns && scattered > KYMO_LITTLE_KILOBYTES; way++)
-        unit->log_ratios[way] = g_array_new(FALSE, FALSE, sizeof(double));
-    /* Both make the very same iterations, unless one of them would have next to nothing to do. */
+    kymo_ab_turns_init(&unit->turns,
+                       keeps_cpu && kilobytes<MOST_KILOBYTES, scattered> KYMO_LITTLE_KILOBYTES);
+    /* Both plan the very same iterations, unless one of them would have next to nothing to do. */
     double slowest_ns = MAX(plans[KYMO_BASE].iteration_ns, plans[KYMO_NEW].iteration_ns);
     /* A larger budget makes processes longer too, so that they meet rarer costs. */
     int64_t process_ns = (int64_t)(PROCESS_NS * fmax(sqrt((double)unit->budget_ns / 1e10), 1));
     int64_t sample_ns =
-        MAX(unit->may_take_turns ? TURN_NS : LONE_SAMPLE_NS, process_ns / KYMO_JOB_MAX_SAMPLES);
+        MAX(unit->turns.are_possible ? TURN_NS : LONE_SAMPLE_NS, process_ns / KYMO_JOB_MAX_SAMPLES);
     KymoColdPlan cold = {MIN(plans[KYMO_BASE].cold.iterations, plans[KYMO_NEW].cold.iterations),
                          MAX(plans[KYMO_BASE].cold.round_ns, plans[KYMO_NEW].cold.round_ns)};
     for (int side = 0; side < KYMO_SIDES; side++) {
@@ -224,46 +222,16 @@ static gboolean calibrate(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GError
     return TRUE;
 }
 
-static double spread_of(GArray *values)
-{
-    g_array_sort(values, kymo_order_doubles);
-    const double *sorted = (const double *)values->data;
-    return kymo_quantile(sorted, values->len, 0.8) - kymo_quantile(sorted, values->len, 0.2);
-}
-
-/* Turns cancel the machine's moods. But a process that follows another gets the same pages, and
- * where many scattered ones lie can matter more. The choice rests on past pairs alone, so it biases
- * none. */
-static gboolean chooses_turns(KymoAbUnit *unit)
-{
-    if (unit->log_ratios[0] == NULL)
-        return unit->may_take_turns;
-    if (unit->n_pairs < TRIAL_PAIRS)
-        return unit->n_pairs % 2 == 0;
-    gboolean are_steadier = spread_of(unit->log_ratios[TRUE]) <= spread_of(unit->log_ratios[FALSE]);
-    return are_steadier != (unit->n_pairs % TRIAL_PAIRS == 0);
-}
-
-static double log_time_of(const KymoJob *job)
-{
-    double sum_ns = 1;
-    for (int i = 0; i < job->n_samples; i++)
-        sum_ns += (double)kymo_sample_get_own_ns(&job->samples[i]);
-    return log(sum_ns);
-}
-
 static gboolean run_harness(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GError **error)
 {
     if (!unit->is_present[KYMO_BASE] || !unit->is_present[KYMO_NEW] ||
         (unit->plans == NULL && !calibrate(sides, unit, error)))
         return *error == NULL;
     g_autofree KymoJob *jobs = g_memdup2(unit->plans, KYMO_SIDES * sizeof *jobs);
-    gboolean takes_turns = chooses_turns(unit);
+    gboolean takes_turns = kymo_ab_turns_plan(&unit->turns, &jobs[KYMO_BASE], &jobs[KYMO_NEW]);
     if (!run_jobs(sides, unit, jobs, takes_turns, error))
         return *error == NULL;
-    double log_ratio = log_time_of(&jobs[KYMO_NEW]) - log_time_of(&jobs[KYMO_BASE]);
-    if (unit->log_ratios[takes_turns] != NULL)
-        g_array_append_val(unit->log_ratios[takes_turns], log_ratio);
+    kymo_ab_turns_learn(&unit->turns, takes_turns, &jobs[KYMO_BASE], &jobs[KYMO_NEW]);
     for (int side = 0; side < KYMO_SIDES; side++)
         if (!kymo_ab_side_add_job(&sides[side], unit->name, unit->n_pairs, &jobs[side], error))
             return FALSE;

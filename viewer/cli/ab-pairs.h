@@ -2,6 +2,7 @@
 #pragma once
 
 #include "viewer/cli/ab-side.h"
+#include "viewer/cli/ab-turns.h"
 
 #define KYMO_AB_WHOLE_NAME "command"
 
@@ -13,8 +14,7 @@ typedef struct {
     gint64 n_pairs;
     gboolean is_done;
     KymoJob *plans; /* one for each side, once a benchmark of the harness has calibrated */
-    gboolean may_take_turns;
-    GArray *log_ratios[2]; /* of its pairs without and with turns, if both ways are being tried */
+    KymoAbTurns turns;
 } KymoAbUnit;
 
 /* A command that fails is a result, which makes the unit done. An error is this program's own. */

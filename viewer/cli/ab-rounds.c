@@ -29,8 +29,7 @@ static int64_t now_ns(void)
 static void unit_free(gpointer data)
 {
     KymoAbUnit *unit = data;
-    for (gsize i = 0; i < G_N_ELEMENTS(unit->log_ratios); i++)
-        g_clear_pointer(&unit->log_ratios[i], g_array_unref);
+    kymo_ab_turns_clear(&unit->turns);
     g_free(unit->plans);
     g_free(unit);
 }

@@ -3,6 +3,7 @@ cli_sources = files(
   'ab-pairs.c',
   'ab-rounds.c',
   'ab-side.c',
+  'ab-turns.c',
   'ab.c',
   'command.c',
   'compare-output.c',
