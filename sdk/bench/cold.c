@@ -15,16 +15,22 @@ enum {
 };
 
 static struct {
-    int made;
+    const void *stretch; /* for the references, unless a twin makes them needless */
     int64_t start_ns;
     int64_t sums_ns[KYMO_N_COLD_BATCHES];
 } rounds;
 
-/* Another thread could unmap memory while it is evicted. */
-static int64_t begin_round(void)
+/* Another thread could unmap memory while it is evicted. Memory's speed changes within
+ * milliseconds, so each round times the references: first, when the benchmark cannot bear on them.
+ */
+static int64_t begin_round(KymoJob *job)
 {
     rounds.start_ns = kymo_read_clock(CLOCK_THREAD_CPUTIME_ID);
-    return __libc_single_threaded && kymo_pages_evict() ? 1 : 0;
+    if (!__libc_single_threaded || !kymo_pages_evict())
+        return 0;
+    if (rounds.stretch != NULL)
+        kymo_references_add_cold(rounds.stretch, job->reference_ns);
+    return 1;
 }
 
 static bool is_worth_calibrating(const KymoJob *job)
@@ -38,7 +44,9 @@ int64_t kymo_cold_begin(KymoJob *job)
 {
     bool is_wanted =
         job->kind == KYMO_JOB_CALIBRATE ? is_worth_calibrating(job) : job->n_cold_rounds > 0;
-    return is_wanted ? begin_round() : 0;
+    if (is_wanted && job->partner[0] == '\0')
+        rounds.stretch = kymo_pages_map_stretch();
+    return is_wanted ? begin_round(job) : 0;
 }
 
 static int64_t calibrate(KymoJob *job, int64_t iterations, int64_t elapsed_ns)
@@ -50,7 +58,7 @@ static int64_t calibrate(KymoJob *job, int64_t iterations, int64_t elapsed_ns)
         (iterations > job->cold.iterations ||
          (iterations == job->cold.iterations && round_ns < job->cold.round_ns)))
         job->cold = (KymoColdPlan){iterations, round_ns};
-    return ++rounds.made < CALIBRATING_ROUNDS ? begin_round() : 0;
+    return ++job->n_cold_rounds_made < CALIBRATING_ROUNDS ? begin_round(job) : 0;
 }
 
 static int64_t take_sample(KymoJob *job, const KymoSample *sample)
@@ -60,11 +68,11 @@ static int64_t take_sample(KymoJob *job, const KymoSample *sample)
             rounds.sums_ns[i] += kymo_sample_get_own_ns(sample);
     if (sample->iterations < job->cold.iterations)
         return 2 * sample->iterations;
-    rounds.made++;
+    job->n_cold_rounds_made++;
     for (int i = 0; i < KYMO_N_COLD_BATCHES; i++)
-        job->cold_ns[i] = rounds.sums_ns[i] / rounds.made;
+        job->cold_ns[i] = rounds.sums_ns[i] / job->n_cold_rounds_made;
     kymo_turns_pass(job);
-    return rounds.made < job->n_cold_rounds ? begin_round() : 0;
+    return job->n_cold_rounds_made < job->n_cold_rounds ? begin_round(job) : 0;
 }
 
 int64_t kymo_cold_continue(KymoJob *job, const KymoSample *sample, int64_t elapsed_ns)

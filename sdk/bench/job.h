@@ -58,8 +58,9 @@ typedef struct {
     double iteration_ns;  /* with what is not measured */
     int n_samples;
     KymoSample samples[KYMO_JOB_MAX_SAMPLES];
-    int64_t reference_ns[KYMO_N_QUICK_REFERENCES]; /* summed over the samples */
-    int64_t cold_ns[KYMO_N_COLD_BATCHES];          /* means, from the last batch backwards; or 0 */
+    int n_cold_rounds_made;
+    int64_t reference_ns[KYMO_N_ALL_REFERENCES]; /* summed over the samples, or the cold rounds */
+    int64_t cold_ns[KYMO_N_COLD_BATCHES];        /* means, from the last batch backwards; or 0 */
 } KymoJob;
 
 /* Makes a job that has calibrated into one that times for about budget_ns, in samples of about

@@ -16,7 +16,7 @@
 #define MADV_COLLAPSE 25 /* headers before Linux 6.1 lack it, and such kernels refuse it */
 #endif
 
-enum { PAGE = 4 << 10, STRETCH = 2 << 20, ATTEMPTS = 3 };
+enum { PAGE = 4 << 10, STRETCH = KYMO_STRETCH_SIZE, ATTEMPTS = 3 };
 enum { SPARSEST = 256 }; /* a mapping with fewer than one page in so many is not searched */
 enum { ALWAYS_SEARCHED = 256 << 20 }; /* for pages to evict, up to this size */
 
@@ -149,6 +149,18 @@ long kymo_pages_put_in_order(long most_kilobytes)
 {
     long ordered = visit_mappings(order_mapping, kymo_pages_count_kilobytes() <= most_kilobytes);
     return ordered > 0 ? ordered : 0;
+}
+
+void *kymo_pages_map_stretch(void)
+{
+    char *memory =
+        mmap(NULL, (size_t)2 * STRETCH, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    char *stretch = memory + -(uintptr_t)memory % STRETCH;
+    memset(stretch, 0, STRETCH);
+    put_in_order(stretch);
+    return stretch;
 }
 
 bool kymo_pages_evict(void)

@@ -14,6 +14,11 @@ enum { KYMO_MOST_MOVED_KILOBYTES = 128 << 10 };
  * pages are. */
 long kymo_pages_put_in_order(long most_kilobytes);
 
+enum { KYMO_STRETCH_SIZE = 2 << 20 };
+
+/* A stretch of fresh memory, written and in order, that lasts as long as the process; or NULL. */
+void *kymo_pages_map_stretch(void);
+
 /* Takes all the pages that it can read out of the caches, or returns false. */
 bool kymo_pages_evict(void);
 

@@ -1,6 +1,5 @@
 #include "sdk/bench/references.h"
 
-#include "sdk/bench/caches.h"
 #include "sdk/bench/pages.h"
 #include "sdk/bench/turns.h"
 #include "sdk/probe/clocks.h"
@@ -49,9 +48,15 @@ __attribute__((noinline, aligned(64))) static void multiply(void)
     }
 }
 
-void kymo_references_add_quick(int64_t sums_ns[KYMO_N_QUICK_REFERENCES])
+__attribute__((noinline, aligned(64))) static void fill_slots(void)
 {
-    static void (*const work[])(void) = {follow_chain, fill_core, multiply};
+    for (int i = 0; i < 2500; i++)
+        __asm__ volatile(".rept 128\n nop\n .endr");
+}
+
+void kymo_references_add_quick(int64_t sums_ns[KYMO_N_ALL_REFERENCES])
+{
+    static void (*const work[])(void) = {follow_chain, fill_core, multiply, fill_slots};
     static int64_t least_ns[KYMO_N_QUICK_REFERENCES];
     for (int i = 0; i < KYMO_N_QUICK_REFERENCES; i++) {
         int64_t start_ns = cpu_now();
@@ -60,7 +65,8 @@ void kymo_references_add_quick(int64_t sums_ns[KYMO_N_QUICK_REFERENCES])
         if (least_ns[i] == 0 || ns < least_ns[i])
             least_ns[i] = ns;
         /* An interrupt would weigh far more in so short a time than it does in a sample. */
-        sums_ns[i] += ns < least_ns[i] * 8 / 5 ? ns : least_ns[i] * 8 / 5;
+        int64_t most_ns = least_ns[i] * (i == KYMO_REFERENCE_WIDTH ? 11 : 8) / 5;
+        sums_ns[i] += ns < most_ns ? ns : most_ns;
     }
 }
 
@@ -82,6 +88,12 @@ static int64_t time_stream(const volatile unsigned char *bytes, size_t size)
     return cpu_now() - start_ns;
 }
 
+void kymo_references_add_cold(const void *stretch, int64_t sums_ns[KYMO_N_ALL_REFERENCES])
+{
+    sums_ns[KYMO_REFERENCE_COLD_LATENCY] += time_chase(stretch, KYMO_STRETCH_SIZE, 400);
+    sums_ns[KYMO_REFERENCE_COLD_BANDWIDTH] += time_stream(stretch, KYMO_STRETCH_SIZE);
+}
+
 /* The fourth field is "RUNNABLE/ALL", and this thread is one of them. */
 static int64_t read_crowd(void)
 {
@@ -99,7 +111,7 @@ static int64_t read_crowd(void)
 /* The memory is fresh each time, and put in order as a benchmark's is. So it gets the pages that
  * the benchmark has just given back, some of which a virtual machine's host may serve more slowly.
  */
-static bool time_memory(bool wants_cold, int64_t times_ns[KYMO_N_ALL_REFERENCES])
+static bool time_memory(int64_t times_ns[KYMO_N_REFERENCES])
 {
     int64_t start_ns = cpu_now();
     unsigned char *memory = mmap(NULL, MEMORY_SIZE, PROT_READ | PROT_WRITE,
@@ -116,22 +128,16 @@ static bool time_memory(bool wants_cold, int64_t times_ns[KYMO_N_ALL_REFERENCES]
     time_stream(cached, CACHED_SIZE);
     time_chase(cached, CACHED_SIZE, CACHED_SIZE / LINE);
     times_ns[KYMO_REFERENCE_CACHE] = time_chase(cached, CACHED_SIZE, CACHED_SIZE / LINE);
-    if (wants_cold) {
-        kymo_caches_evict(memory, MEMORY_SIZE);
-        times_ns[KYMO_REFERENCE_COLD_LATENCY] = time_chase(memory, MEMORY_SIZE, 8000);
-        kymo_caches_evict(memory, MEMORY_SIZE);
-        times_ns[KYMO_REFERENCE_COLD_BANDWIDTH] = time_stream(memory, MEMORY_SIZE);
-    }
     munmap(memory, MEMORY_SIZE);
     return true;
 }
 
-bool kymo_references_time_others(int cpu, bool wants_cold, int64_t times_ns[KYMO_N_ALL_REFERENCES])
+bool kymo_references_time_others(int cpu, int64_t times_ns[KYMO_N_REFERENCES])
 {
     times_ns[KYMO_REFERENCE_CROWD] = read_crowd();
     cpu_set_t before;
     bool has_moved = kymo_confine_to_cpu(cpu, &before);
-    bool is_timed = time_memory(wants_cold, times_ns);
+    bool is_timed = time_memory(times_ns);
     if (has_moved)
         sched_setaffinity(0, sizeof before, &before);
     return is_timed;

@@ -10,6 +10,7 @@ typedef enum {
     KYMO_REFERENCE_CLOCK,      /* one chain of dependent arithmetic */
     KYMO_REFERENCE_CORE,       /* keeps a core full, and so feels a busy sibling thread too */
     KYMO_REFERENCE_MULTIPLIER, /* of which a core has one, to share with that sibling */
+    KYMO_REFERENCE_WIDTH,      /* takes every slot of the core, half of which go to that sibling */
     KYMO_N_QUICK_REFERENCES,
     /* These run between processes. */
     KYMO_REFERENCE_CACHE = KYMO_N_QUICK_REFERENCES,
@@ -19,17 +20,17 @@ typedef enum {
     KYMO_REFERENCE_SCATTER, /* bandwidth again, on those pages as they come */
     KYMO_REFERENCE_CROWD,   /* not a time: 1000, and 1000 more for each thread that a CPU runs */
     KYMO_N_REFERENCES,
-    /* For cold rounds, these stand in for latency and bandwidth. */
+    /* These run in each cold round, and stand in for latency and bandwidth there. */
     KYMO_REFERENCE_COLD_LATENCY = KYMO_N_REFERENCES,
     KYMO_REFERENCE_COLD_BANDWIDTH,
     KYMO_N_ALL_REFERENCES,
 } KymoReference;
 
 /* As they are stored. */
-#define KYMO_REFERENCE_NAMES                                                                \
-    {                                                                                       \
-        "clock", "core", "multiplier", "cache", "latency", "bandwidth", "pages", "scatter", \
-            "crowd", "cold latency", "cold bandwidth"                                       \
+#define KYMO_REFERENCE_NAMES                                                              \
+    {                                                                                     \
+        "clock", "core", "multiplier", "width", "cache", "latency", "bandwidth", "pages", \
+            "scatter", "crowd", "cold latency", "cold bandwidth"                          \
     }
 
 /* Stored beside them: the memory that the benchmark holds, and how much of it could not be put in
@@ -53,11 +54,14 @@ static inline bool kymo_is_better_placed(double ordered_kilobytes, double others
 }
 
 /* Adds each one's time to its sum. */
-void kymo_references_add_quick(int64_t sums_ns[KYMO_N_QUICK_REFERENCES]);
+void kymo_references_add_quick(int64_t sums_ns[KYMO_N_ALL_REFERENCES]);
 
-/* Sets all but the quick ones, timed on that CPU; the cold ones only if they are wanted. False if
- * there is no memory for them. */
-bool kymo_references_time_others(int cpu, bool wants_cold, int64_t times_ns[KYMO_N_ALL_REFERENCES]);
+/* The same for the cold ones. stretch is from kymo_pages_map_stretch(), and in no cache. */
+void kymo_references_add_cold(const void *stretch, int64_t sums_ns[KYMO_N_ALL_REFERENCES]);
+
+/* Sets those that run between processes, timed on that CPU. False if there is no memory for them.
+ */
+bool kymo_references_time_others(int cpu, int64_t times_ns[KYMO_N_REFERENCES]);
 
 /* The block that KYMO_UNMEASURED is in a traced pass. */
 #define KYMO_UNMEASURED_NAME "not measured"

@@ -114,17 +114,18 @@ static void store_reference(const KymoJob *job, const char *name, int64_t value)
 static void store_references(KymoRun *run, const KymoJob *job)
 {
     static const char *const names[] = KYMO_REFERENCE_NAMES;
-    int64_t after_ns[KYMO_N_ALL_REFERENCES] = {0};
-    if (!kymo_references_time_others(job->cpu, job->cold_ns[0] > 0, after_ns))
+    int64_t after_ns[KYMO_N_REFERENCES] = {0};
+    if (!kymo_references_time_others(job->cpu, after_ns))
         return;
-    for (int i = 0; i < KYMO_N_ALL_REFERENCES; i++) {
+    for (int i = 0; i < KYMO_N_REFERENCES; i++) {
         int64_t before_ns = run->references_ns[i] > 0 ? run->references_ns[i] : after_ns[i];
         int64_t ns = i < KYMO_N_QUICK_REFERENCES ? job->reference_ns[i] / job->n_samples
                                                  : (before_ns + after_ns[i]) / 2;
-        if (i < KYMO_N_REFERENCES || after_ns[i] > 0)
-            store_reference(job, names[i], ns);
+        store_reference(job, names[i], ns);
         run->references_ns[i] = after_ns[i];
     }
+    for (int i = KYMO_N_REFERENCES; i < KYMO_N_ALL_REFERENCES && job->n_cold_rounds_made > 0; i++)
+        store_reference(job, names[i], job->reference_ns[i] / job->n_cold_rounds_made);
 }
 
 /* Where iterations differ in cost, processes that all timed the same ones would agree on a time

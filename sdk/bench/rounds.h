@@ -11,7 +11,7 @@ typedef struct {
     size_t n_tallies;
     double *figures; /* the storage of every tally's */
     int64_t start_ns;
-    int64_t references_ns[KYMO_N_ALL_REFERENCES]; /* after the latest process */
+    int64_t references_ns[KYMO_N_REFERENCES]; /* after the latest process */
 } KymoRun;
 
 void kymo_rounds_run(KymoRun *run);

@@ -14,14 +14,15 @@ enum { N = KYMO_N_REFERENCES, FITTING_ROUNDS = 4 };
 static const struct {
     double guesses[N], doubts[N];
 } priors[2] = {
-    {{0.4, 0.2, 0.1, 0.05, 0.1, 0.05, 0, 0, 0.6}, {0.5, 0.4, 0.4, 0.3, 0.4, 0.3, 0.4, 0.3, 0.5}},
-    {{0.15, 0.05, 0.05, 0.05, 0.5, 0.2, 0, 0, 0.6},
-     {0.4, 0.3, 0.3, 0.2, 0.4, 0.3, 0.15, 0.15, 0.5}},
+    {{0.3, 0.1, 0.1, 0.2, 0.05, 0.1, 0.05, 0, 0, 0.6},
+     {0.5, 0.4, 0.4, 0.3, 0.3, 0.4, 0.3, 0.4, 0.3, 0.5}},
+    {{0.1, 0.05, 0.05, 0.05, 0.05, 0.5, 0.2, 0, 0, 0.6},
+     {0.4, 0.3, 0.3, 0.3, 0.2, 0.4, 0.3, 0.15, 0.15, 0.5}},
 };
 /* All but the crowd's add up to about 1. */
 #define DOUBT_OF_SUM 0.15
 /* How much each reference jitters by itself. No code follows that part. */
-static const double jitters[N] = {0.01, 0.015, 0.01, 0.04, 0.02, 0.025, 0.012, 0.025, 0.05};
+static const double jitters[N] = {0.01, 0.015, 0.01, 0.025, 0.04, 0.02, 0.025, 0.012, 0.025, 0.05};
 
 /* An allowance for code with much memory: how much of it stays cached depends on other machines
  * that share the processor. */
