@@ -16,6 +16,9 @@ typedef struct {
     uint64_t config;
 } KymoEvent;
 
+/* It counts nothing, and any user of perf events may open it. */
+#define KYMO_DUMMY_EVENT ((KymoEvent){PERF_TYPE_SOFTWARE, KYMO_EVENT_USER, PERF_COUNT_SW_DUMMY})
+
 /* -EBADMSG if the name is none that kymo_perf_event_name() describes. */
 int kymo_event_parse(const char *name, KymoEvent *event);
 

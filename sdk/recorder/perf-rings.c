@@ -38,8 +38,6 @@ struct KymoPerfRings {
     GByteArray *batch;   /* those that are being read, or were too new to be */
 };
 
-static const KymoEvent carrier = {PERF_TYPE_SOFTWARE, KYMO_EVENT_USER, PERF_COUNT_SW_DUMMY};
-
 static struct perf_event_attr common_attributes(void)
 {
     return (struct perf_event_attr){.sample_type =
@@ -88,7 +86,7 @@ static int add_ring(KymoPerfRings *self, int cpu, gsize bytes)
     struct perf_event_attr attr = common_attributes();
     attr.disabled = attr.watermark = 1;
     attr.wakeup_watermark = bytes / 8;
-    Ring ring = {cpu, kymo_event_open(carrier, &attr, 0, cpu, -1), NULL, bytes + getpagesize()};
+    Ring ring = {cpu, kymo_event_open(KYMO_DUMMY_EVENT, &attr, 0, cpu, -1), NULL, bytes + getpagesize()};
     if (ring.fd < 0)
         return ring.fd == -ENODEV ? 0 : ring.fd; /* the CPU is offline */
     ring.page = mmap(NULL, ring.mapped_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);
@@ -167,7 +165,7 @@ void kymo_perf_rings_free(KymoPerfRings *self)
 static int open_layer(KymoLayer layer, int tid, int cpu)
 {
     struct perf_event_attr attr = common_attributes();
-    KymoEvent event = carrier;
+    KymoEvent event = KYMO_DUMMY_EVENT;
     attr.inherit = attr.task = attr.comm = attr.comm_exec = 1;
     attr.read_format = FORMAT_LOST;
     attr.context_switch = layer == KYMO_LAYER_SWITCHES;

@@ -23,6 +23,14 @@ static gboolean load_events(KymoPerfPlan *plan, GError **error)
                              error);
 }
 
+/* It asks for a thread that cannot exist: a real event could wait while the kernel turns them on.
+ */
+static gboolean are_events_allowed(void)
+{
+    return kymo_event_open(KYMO_DUMMY_EVENT, &(struct perf_event_attr){0}, INT_MAX, -1, -1) ==
+           -ESRCH;
+}
+
 gboolean kymo_perf_settings_load(KymoSettings *settings, GError **error)
 {
     settings->traces_switches = is_set("KYMO_SWITCHES");
@@ -30,7 +38,7 @@ gboolean kymo_perf_settings_load(KymoSettings *settings, GError **error)
     gboolean counts = is_set("KYMO_COUNTERS");
     if (counts && !load_events(&settings->perf, error))
         return FALSE;
-    if (counts || (settings->traces_switches && kymo_perf_test("task-clock:u") != 0)) {
+    if (counts || (settings->traces_switches && !are_events_allowed())) {
         g_auto(GStrv) globs =
             g_strsplit(is_set("KYMO_COUNTERS_FOR") ? g_getenv("KYMO_COUNTERS_FOR") : "*", "\n", 0);
         for (char **glob = globs; *glob != NULL; glob++)

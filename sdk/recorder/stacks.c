@@ -12,7 +12,7 @@ enum { LEAST_WARNED_PERCENT = 5, LEAST_WARNED_STACKS = 3 };
 typedef struct {
     KymoModule *module; /* NULL for code that has no file */
     char *name;
-    gboolean is_system, starts_threads;
+    gboolean starts_threads;
     GHashTable *places; /* Place, by offset in the file: no more than the file has instructions */
     gint64 n_gaps;
 } Library;
@@ -145,7 +145,6 @@ static gboolean has_any_prefix(const char *text, const char *const *prefixes)
 
 static Library *get_library(KymoStacks *self, KymoModule *module, const char *path)
 {
-    static const char *const system_folders[] = {"/usr/lib", "/lib", NULL};
     static const char *const runtimes[] = {"libc.so",   "libpthread", "ld-", "libstdc++",
                                            "libc++.so", "libgomp",    NULL};
 
@@ -158,7 +157,6 @@ static Library *get_library(KymoStacks *self, KymoModule *module, const char *pa
     library->name = module                        ? g_filename_display_basename(path)
                     : g_str_equal(path, "[vdso]") ? g_strdup("vdso")
                                                   : g_strdup("generated code");
-    library->is_system = has_any_prefix(path, system_folders);
     library->starts_threads = has_any_prefix(library->name, runtimes);
     library->places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_hash_table_insert(self->libraries, key, library);
@@ -208,7 +206,7 @@ static void describe_place(KymoStacks *self, Place *place, guint64 offset)
         return;
     }
     /* The system's debug information is slow to unpack, and its sources are not at hand. */
-    if (!place->library->is_system)
+    if (!kymo_module_is_of_system(module))
         kymo_module_locate_function(module, function);
     place->descriptor =
         add_function(self, function->name, function->file, function->line, KYMO_NO_COLOR);

@@ -40,13 +40,21 @@ static char *identify(const char *path, const struct stat *status)
                            (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec, path);
 }
 
+gboolean kymo_module_is_of_system(const KymoModule *module)
+{
+    return g_str_has_prefix(module->path, "/usr/lib") || g_str_has_prefix(module->path, "/lib");
+}
+
 /* NULL if it is no ELF file, or is gone. One that took its place would give wrong names. */
 static Dwfl_Module *get_file(KymoModule *module)
 {
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
+    /* A full search that fails loads debuginfod's thirty libraries, which takes 20 ms. Packages put
+     * their debug files where the build id says. */
+    static const Dwfl_Callbacks anywhere = {.find_debuginfo = dwfl_standard_find_debuginfo},
+                                by_id = {.find_debuginfo = dwfl_build_id_find_debuginfo};
     if (module->session != NULL)
         return module->file;
-    module->session = dwfl_begin(&callbacks);
+    module->session = dwfl_begin(kymo_module_is_of_system(module) ? &by_id : &anywhere);
     int fd = open(module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return NULL;

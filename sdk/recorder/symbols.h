@@ -24,6 +24,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KymoSymbols, kymo_symbols_free)
 /* The file that has the path now. It is read when first asked. Never NULL: a module that cannot be
  * read by then, or was replaced, has no functions. */
 KymoModule *kymo_symbols_get_module(KymoSymbols *symbols, const char *path);
+gboolean kymo_module_is_of_system(const KymoModule *module);
 
 /* The address of the byte at `offset` in the file, or 0 if that is not loaded. */
 guint64 kymo_module_address_at_offset(KymoModule *module, guint64 offset);

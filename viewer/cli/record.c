@@ -1,5 +1,6 @@
 #include "schema/destination.h"
 #include "schema/trace.h"
+#include "sdk/perf/events.h"
 #include "sdk/probe/launch.h"
 #include "sdk/probe/session.h"
 #include "sdk/probe/system.h"
@@ -125,11 +126,20 @@ static void forward_signals(gboolean forwards)
         sigaction(numbers[i], forwards ? &forward : &before[i], forwards ? &before[i] : NULL);
 }
 
+/* The kernel takes some 15 ms to turn perf events on, and leaves them on for a second. That wait
+ * can pass while the recorder starts. */
+static void rouse_perf_events(void)
+{
+    if (g_getenv("KYMO_SWITCHES") || g_getenv("KYMO_SAMPLE") || g_getenv("KYMO_COUNTERS"))
+        kymo_perf_test("task-clock:u");
+}
+
 /* The child waits for the spool's name on the pipe, so that the trace can be named by its pid and
  * an output that cannot be written is reported before it runs. */
 static void G_GNUC_NORETURN become_command(char **command, int pipe_fd)
 {
     static char variable[PATH_MAX + 32];
+    rouse_perf_events();
     if (read(pipe_fd, variable, sizeof variable - 1) > 0) {
         putenv(variable);
         execvp(command[0], command);
