@@ -123,7 +123,7 @@ static void test_traits_threads_and_pauses_are_stored(void)
         "run.kymo",
         "SELECT count(*), min(value) > 0 FROM benchmark_references WHERE benchmark = 'paused'"
         " AND name != 'fresh kilobytes'",
-        "11,1");
+        "12,1");
 }
 
 static void test_total_time_bounds_the_suite(void)

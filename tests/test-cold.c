@@ -36,7 +36,8 @@ static void test_rounds_harm_no_benchmark(void)
         "4,1");
     kymo_assert_query("run.kymo",
                       "SELECT benchmark, count(*) FROM benchmark_references"
-                      " WHERE name IN ('cold latency', 'cold bandwidth') GROUP BY 1 ORDER BY 1",
+                      " WHERE name IN ('cold latency', 'cold bandwidth') AND value > 0"
+                      " GROUP BY 1 ORDER BY 1",
                       "guarded,2\nstill,2");
     kymo_assert_query("run.kymo",
                       "SELECT benchmark, value > 256 FROM benchmark_references"
@@ -57,6 +58,9 @@ static void test_both_sides_of_a_pair_make_the_same_batches(void)
         kymo_test_query("runs/base.kymo", "SELECT DISTINCT name " COLD_BATCHES);
     kymo_assert_contains(names, "cold batch ");
     kymo_assert_query("runs/new.kymo", "SELECT DISTINCT name " COLD_BATCHES, names);
+    kymo_assert_query(
+        "runs/new.kymo",
+        "SELECT count(*) FROM benchmark_references WHERE name GLOB 'cold *' AND value = 0", "0");
 }
 
 static void test_processes_time_different_iterations(void)

@@ -21,8 +21,7 @@ static struct {
 } rounds;
 
 /* Another thread could unmap memory while it is evicted. Memory's speed changes within
- * milliseconds, so each round times the references: first, when the benchmark cannot bear on them.
- */
+ * milliseconds, so each round times the references, before the benchmark can bear on them. */
 static int64_t begin_round(KymoJob *job)
 {
     rounds.start_ns = kymo_read_clock(CLOCK_THREAD_CPUTIME_ID);

@@ -59,8 +59,7 @@ void kymo_references_add_quick(int64_t sums_ns[KYMO_N_ALL_REFERENCES]);
 /* The same for the cold ones. stretch is from kymo_pages_map_stretch(), and in no cache. */
 void kymo_references_add_cold(const void *stretch, int64_t sums_ns[KYMO_N_ALL_REFERENCES]);
 
-/* Sets those that run between processes, timed on that CPU. False if there is no memory for them.
- */
+/* Times, on that CPU, those that run between processes. False if there is no memory for them. */
 bool kymo_references_time_others(int cpu, int64_t times_ns[KYMO_N_REFERENCES]);
 
 /* The block that KYMO_UNMEASURED is in a traced pass. */

@@ -125,7 +125,8 @@ static void store_references(KymoRun *run, const KymoJob *job)
         run->references_ns[i] = after_ns[i];
     }
     for (int i = KYMO_N_REFERENCES; i < KYMO_N_ALL_REFERENCES && job->n_cold_rounds_made > 0; i++)
-        store_reference(job, names[i], job->reference_ns[i] / job->n_cold_rounds_made);
+        if (job->reference_ns[i] > 0)
+            store_reference(job, names[i], job->reference_ns[i] / job->n_cold_rounds_made);
 }
 
 /* Where iterations differ in cost, processes that all timed the same ones would agree on a time

@@ -86,7 +86,8 @@ static int add_ring(KymoPerfRings *self, int cpu, gsize bytes)
     struct perf_event_attr attr = common_attributes();
     attr.disabled = attr.watermark = 1;
     attr.wakeup_watermark = bytes / 8;
-    Ring ring = {cpu, kymo_event_open(KYMO_DUMMY_EVENT, &attr, 0, cpu, -1), NULL, bytes + getpagesize()};
+    Ring ring = {cpu, kymo_event_open(KYMO_DUMMY_EVENT, &attr, 0, cpu, -1), NULL,
+                 bytes + getpagesize()};
     if (ring.fd < 0)
         return ring.fd == -ENODEV ? 0 : ring.fd; /* the CPU is offline */
     ring.page = mmap(NULL, ring.mapped_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);

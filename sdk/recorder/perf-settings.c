@@ -23,8 +23,7 @@ static gboolean load_events(KymoPerfPlan *plan, GError **error)
                              error);
 }
 
-/* It asks for a thread that cannot exist: a real event could wait while the kernel turns them on.
- */
+/* It names a thread that cannot exist: a real event would wait while the kernel turns them on. */
 static gboolean are_events_allowed(void)
 {
     return kymo_event_open(KYMO_DUMMY_EVENT, &(struct perf_event_attr){0}, INT_MAX, -1, -1) ==
