@@ -70,7 +70,12 @@ built_programs += example_programs + {
     ['programs/benchmarks.c', 'programs/benchmarks-faulty.c'],
     dependencies: kymo_dep,
   ),
-  'contender': executable('contender', 'programs/contender.c', dependencies: kymo_dep),
+  'contender': executable(
+    'contender',
+    'programs/contender.c',
+    include_directories: root_include,
+    dependencies: kymo_dep,
+  ),
   'page-holder': executable('page-holder', 'programs/page-holder.c', dependencies: kymo_dep),
   'staged-run': executable(
     'staged-run',

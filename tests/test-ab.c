@@ -43,6 +43,17 @@ static void test_benchmarks_take_turns_where_that_is_safe(void)
     kymo_assert_query("runs/base.kymo", between, "1");
 }
 
+static void test_disturbed_calibration_favours_no_side(void)
+{
+    g_autoptr(KymoTestRun) run =
+        kymo_ab(AMPLE, "--least-effect", "50", contender("disturbed 1000 --filter works"),
+                contender("harness 1000 --filter works"));
+    const char *last = "SELECT iterations FROM benchmark_samples ORDER BY pair DESC LIMIT 1";
+    g_autofree char *iterations = kymo_test_query("runs/base.kymo", last);
+    g_assert_cmpstr(iterations, !=, "");
+    kymo_assert_query("runs/new.kymo", last, iterations);
+}
+
 static void test_pages_move_on_both_sides_or_neither(void)
 {
     if (getpagesize() != 4096) {
@@ -223,6 +234,8 @@ int main(int argc, char **argv)
     kymo_test_init(&argc, &argv);
     g_test_add_func("/ab/benchmarks-take-turns-where-that-is-safe",
                     test_benchmarks_take_turns_where_that_is_safe);
+    g_test_add_func("/ab/disturbed-calibration-favours-no-side",
+                    test_disturbed_calibration_favours_no_side);
     g_test_add_func("/ab/pages-move-on-both-sides-or-neither",
                     test_pages_move_on_both_sides_or_neither);
     g_test_add_func("/ab/warnings-name-no-file-that-is-gone",

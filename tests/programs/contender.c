@@ -1,11 +1,14 @@
-/* One side for `kymo ab`: contender harness|plain|quitter|blocks STEPS [OPTION...]. Its work grows
- * with STEPS, and at 0 it crashes. */
+/* One side for `kymo ab`: contender harness|disturbed|plain|quitter|blocks STEPS [OPTION...]. Its
+ * work grows with STEPS, and at 0 it crashes. */
+#include "sdk/bench/job.h"
+
 #include <fcntl.h>
 #include <kymo/bench.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 static long steps;
 
@@ -48,10 +51,25 @@ static void quit_halfway(void)
         kymo_benchmark_end(steps == 2 ? "wrong" : NULL);
 }
 
+static bool is_calibrating(void)
+{
+    static KymoJob job;
+    const char *path = getenv(KYMO_JOB_VARIABLE);
+    int fd = path != NULL ? open(path, O_RDONLY) : -1;
+    if (fd < 0)
+        return false;
+    bool is_read = read(fd, &job, sizeof job) == sizeof job;
+    close(fd);
+    return is_read && job.kind == KYMO_JOB_CALIBRATE;
+}
+
 int main(int argc, char **argv)
 {
     steps = strtol(argv[2], NULL, 10);
-    if (strcmp(argv[1], "harness") == 0)
+    bool is_disturbed = strcmp(argv[1], "disturbed") == 0;
+    if (is_disturbed && is_calibrating())
+        steps *= 100;
+    if (is_disturbed || strcmp(argv[1], "harness") == 0)
         return kymo_benchmark_main(argc - 2, argv + 2);
     if (strcmp(argv[1], "quitter") == 0) {
         quit_halfway();

@@ -216,7 +216,7 @@ static gboolean calibrate(KymoAbSide sides[KYMO_SIDES], KymoAbUnit *unit, GError
         plans[side] = kymo_job_plan(&plans[side], sample_ns, process_ns);
         plans[side].keeps_cpu = keeps_cpu;
         plans[side].leaves_pages = leaves_pages;
-        if (own_ns * 4 < slowest_ns)
+        if (own_ns * KYMO_AB_FAR_APART < slowest_ns)
             plans[side].iterations = MAX((int64_t)((double)sample_ns / own_ns), 1);
     }
     return TRUE;

@@ -16,7 +16,8 @@ void kymo_ab_turns_init(KymoAbTurns *turns, gboolean are_possible, gboolean are_
         are_possible,
         are_possible && are_on_trial,
         {g_array_new(FALSE, FALSE, sizeof(double)), g_array_new(FALSE, FALSE, sizeof(double))},
-        g_array_new(FALSE, FALSE, sizeof(double))};
+        g_array_new(FALSE, FALSE, sizeof(double)),
+        FALSE};
 }
 
 void kymo_ab_turns_clear(KymoAbTurns *turns)
@@ -67,6 +68,9 @@ static void even_out(GArray *cold_ratios, KymoJob *base, KymoJob *new)
 
 gboolean kymo_ab_turns_plan(KymoAbTurns *turns, KymoJob *base, KymoJob *new)
 {
+    /* A disturbed calibration may have set them apart, which would favour one in every pair. */
+    if (turns->have_been_close)
+        base->iterations = new->iterations = MIN(base->iterations, new->iterations);
     gboolean are_taken = chooses_turns(turns);
     if (are_taken)
         even_out(turns->cold_log_ratios, base, new);
@@ -95,6 +99,7 @@ void kymo_ab_turns_learn(KymoAbTurns *turns, gboolean were_taken, const KymoJob 
     double ratio = log(time_of(new) / time_of(base));
     double cold_ratio = log(cold_time_of(new) / cold_time_of(base));
     g_array_append_val(turns->log_ratios[were_taken], ratio);
+    turns->have_been_close |= fabs(ratio) < log(KYMO_AB_FAR_APART);
     if (isfinite(cold_ratio))
         g_array_append_val(turns->cold_log_ratios, cold_ratio);
 }
