@@ -74,7 +74,7 @@ built_programs += example_programs + {
     'contender',
     'programs/contender.c',
     include_directories: root_include,
-    dependencies: kymo_dep,
+    dependencies: kymo_static_dep,
   ),
   'page-holder': executable('page-holder', 'programs/page-holder.c', dependencies: kymo_dep),
   'staged-run': executable(

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 static long steps;
 
@@ -53,14 +52,9 @@ static void quit_halfway(void)
 
 static bool is_calibrating(void)
 {
-    static KymoJob job;
     const char *path = getenv(KYMO_JOB_VARIABLE);
-    int fd = path != NULL ? open(path, O_RDONLY) : -1;
-    if (fd < 0)
-        return false;
-    bool is_read = read(fd, &job, sizeof job) == sizeof job;
-    close(fd);
-    return is_read && job.kind == KYMO_JOB_CALIBRATE;
+    const KymoJob *job = path != NULL ? kymo_job_map(path) : NULL;
+    return job != NULL && job->kind == KYMO_JOB_CALIBRATE;
 }
 
 int main(int argc, char **argv)
